@@ -1,0 +1,177 @@
+/* SPDX-License-Identifier: ((GPL-2.0 WITH Linux-syscall-note) OR Linux-OpenIB) */
+/*
+ * The interface between the rdma_mrc module and its rdma-core provider.
+ *
+ * Commands and responses grow only at their end. Reserved fields and unknown
+ * trailing bytes of a command must be zero, or it fails with EOPNOTSUPP.
+ */
+#ifndef MRC_ABI_USER_H
+#define MRC_ABI_USER_H
+
+#include <linux/types.h>
+
+#define MRC_ABI_VERSION		1
+
+/* "MRC" in ASCII: far from the values of enum rdma_driver_id. */
+#define MRC_ABI_DRIVER_ID	0x4d5243
+
+/*
+ * Send, receive and completion queues are rings that user space maps. Both
+ * indices run freely and wrap at 2^32; entry i starts at byte
+ * (i & (entries - 1)) * stride of @data. A ring is full when the indices
+ * differ by its number of entries. Each side publishes its index with a
+ * release store and reads the other's with an acquire load.
+ *
+ * To post: write the entries, publish @producer, issue a full barrier, and
+ * read @flags. If MRC_ABI_RING_DOORBELL is set, send the uverbs POST_SEND or
+ * POST_RECV command with no work requests.
+ *
+ * The kernel frees a work queue's entry before it shows the completion. A move
+ * to RESET frees every entry: @consumer catches up with @producer.
+ */
+struct mrc_abi_ring {
+	__u32 producer;
+	__u32 reserved0[15];
+	__u32 consumer;
+	__u32 reserved1[15];
+	__u32 flags;		/* enum mrc_abi_ring_flags; the kernel writes it */
+	__u32 reserved2[31];
+	__u8 data[];
+};
+
+enum mrc_abi_ring_flags {
+	/* The kernel will not look at this work queue until it is told to. */
+	MRC_ABI_RING_DOORBELL	= 1 << 0,
+	/* The device was removed or the CQ overran: nothing more will happen. */
+	MRC_ABI_RING_DEAD	= 1 << 1,
+};
+
+struct mrc_abi_ring_info {
+	__aligned_u64 mmap_offset;
+	__u32 mmap_size;
+	__u32 entries;		/* a power of two, or 0 */
+	__u32 stride;
+	__u32 reserved;
+};
+
+struct mrc_abi_sge {
+	__aligned_u64 addr;
+	__u32 length;
+	__u32 lkey;
+};
+
+enum mrc_abi_send_opcode {
+	MRC_ABI_SEND_WRITE,
+	MRC_ABI_SEND_WRITE_IMM,
+};
+
+enum mrc_abi_send_flags {
+	MRC_ABI_SEND_SIGNALED	= 1 << 0,
+	MRC_ABI_SEND_SOLICITED	= 1 << 1,
+	MRC_ABI_SEND_INLINE	= 1 << 2,
+};
+
+/* With MRC_ABI_SEND_INLINE, @inline_length bytes of data replace @sge. */
+struct mrc_abi_send_wqe {
+	__aligned_u64 wr_id;
+	__aligned_u64 remote_addr;
+	__u32 rkey;
+	__be32 imm_data;
+	__u8 opcode;		/* enum mrc_abi_send_opcode */
+	__u8 flags;		/* enum mrc_abi_send_flags */
+	__u16 num_sge;
+	__u32 inline_length;
+	struct mrc_abi_sge sge[];
+};
+
+/* Only immediates consume receives, so a receive has no buffer. */
+struct mrc_abi_recv_wqe {
+	__aligned_u64 wr_id;
+};
+
+struct mrc_abi_cqe {
+	__aligned_u64 wr_id;
+	__u32 byte_len;
+	__be32 imm_data;
+	__u32 qp_num;
+	__u32 src_qp;
+	__u8 status;		/* enum ibv_wc_status */
+	__u8 opcode;		/* enum ibv_wc_opcode */
+	__u16 wc_flags;		/* enum ibv_wc_flags */
+	__u32 reserved;
+};
+
+enum mrc_abi_device_caps {
+	MRC_ABI_DEVICE_TRIM_NACK	= 1 << 0,
+	MRC_ABI_DEVICE_DYNAMIC_MPR	= 1 << 1,
+	MRC_ABI_DEVICE_SERVICE_TIME	= 1 << 2,
+};
+
+struct mrc_abi_alloc_context_resp {
+	__u32 caps;		/* enum mrc_abi_device_caps */
+	__u32 max_inline_data;
+	__u16 max_wimm;		/* in either direction */
+	__u8 max_mpr;
+	__u8 reserved[5];
+};
+
+struct mrc_abi_create_cq_resp {
+	struct mrc_abi_ring_info ring;
+};
+
+enum mrc_abi_qp_caps {
+	MRC_ABI_QP_PEER_LACKS_TRIM_NACK		= 1 << 0,
+	MRC_ABI_QP_DYNAMIC_MPR			= 1 << 1,
+	MRC_ABI_QP_PEER_LACKS_SERVICE_TIME	= 1 << 2,
+};
+
+/* The attributes that MRC adds to a QP. A move to RESET restores defaults. */
+struct mrc_abi_qp_settings {
+	__aligned_u64 ev_profile;
+	__aligned_u64 cc_profile;
+	__u32 caps;		/* enum mrc_abi_qp_caps */
+	/* Traffic hints; 0 means unknown. */
+	__u32 qps_per_peer;
+	__u32 send_peers;
+	__u32 remote_recv_peers;
+	__u16 max_wimm;		/* immediates in flight to the peer */
+	__u16 max_wimm_dest;	/* immediates stashed for the peer */
+	__u8 mpr;		/* send window, in units of 128 PSNs */
+	__u8 mpr_dest;		/* receive window, likewise */
+	__u8 timeout;		/* 1.024 us * 2^timeout */
+	__u8 linear_retries;
+	__u8 exp_retries;
+	__u8 reserved[7];
+};
+
+enum mrc_abi_qp_settings_mask {
+	MRC_ABI_SET_MAX_WIMM		= 1 << 0,
+	MRC_ABI_SET_MAX_WIMM_DEST	= 1 << 1,
+	MRC_ABI_SET_MPR			= 1 << 2,
+	MRC_ABI_SET_MPR_DEST		= 1 << 3,
+	MRC_ABI_SET_TIMEOUT		= 1 << 4,
+	MRC_ABI_SET_EV_PROFILE		= 1 << 5,
+	MRC_ABI_SET_CC_PROFILE		= 1 << 6,
+	MRC_ABI_SET_HINTS		= 1 << 7,
+	MRC_ABI_SET_RETRIES		= 1 << 8,
+	MRC_ABI_SET_CAPS		= 1 << 9,
+};
+
+struct mrc_abi_create_qp_resp {
+	struct mrc_abi_ring_info sq;
+	struct mrc_abi_ring_info rq;
+	struct mrc_abi_qp_settings settings;	/* the defaults */
+};
+
+/* Driver data of the extended MODIFY_QP command; for driver QPs only. */
+struct mrc_abi_modify_qp {
+	__u32 mask;		/* enum mrc_abi_qp_settings_mask */
+	__u32 reserved;
+	struct mrc_abi_qp_settings settings;
+};
+
+struct mrc_abi_modify_qp_resp {
+	struct mrc_abi_qp_settings settings;	/* all that are now in force */
+};
+
+#endif /* MRC_ABI_USER_H */
