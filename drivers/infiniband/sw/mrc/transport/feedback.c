@@ -1,0 +1,306 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * What a requester learns from replies. They may be late, repeated, reordered
+ * or forged, so each is held against what is really outstanding.
+ */
+#include "recovery.h"
+
+/* What one reply says about the packets that it is the first to acknowledge. */
+struct arrivals {
+	u64 first_sent_at;	/* the earliest among those sent only once */
+	bool any;
+};
+
+static u64 age(u64 sent_at, u64 now)
+{
+	/* Send times can run a little ahead of the clock. */
+	return now > sent_at ? now - sent_at : 1;
+}
+
+static void note_arrival(struct mrc_requester *requester, u32 seq, struct arrivals *arrivals)
+{
+	struct mrc_scoreboard *board = &requester->board;
+	struct mrc_slot *slot = mrc_scoreboard_slot(board, seq);
+
+	if (slot->state == MRC_SLOT_ARRIVED)
+		return;
+
+	/* Of a packet sent twice, we cannot tell here which copy arrived. */
+	if (!slot->resends) {
+		u64 sent_at = mrc_scoreboard_sent_at(board, slot);
+
+		requester->overtaker_sent_at = max(requester->overtaker_sent_at, sent_at);
+		arrivals->first_sent_at = min(arrivals->first_sent_at, sent_at);
+	}
+	mrc_scoreboard_move(board, seq, MRC_SLOT_ARRIVED);
+	arrivals->any = true;
+}
+
+/*
+ * Only the responder's own cack moves ours. Bitmaps may show a later one, but
+ * the responder's window starts where it says it does.
+ */
+static void note_cack(struct mrc_requester *requester, u32 cack, struct arrivals *arrivals)
+{
+	while (mrc_seq_after(cack, requester->board.cack))
+		note_arrival(requester, ++requester->board.cack, arrivals);
+}
+
+static void note_bitmap(struct mrc_requester *requester, u32 base, u64 bitmap,
+			struct arrivals *arrivals)
+{
+	struct mrc_scoreboard *board = &requester->board;
+	u64 news = bitmap & mrc_seq_mask64(base, board->newest) &
+		   ~mrc_seq_mask64(base, board->cack) & ~mrc_seq_read64(&board->arrived, base);
+
+	for (; news; news &= news - 1)
+		note_arrival(requester, base + __ffs64(news), arrivals);
+}
+
+/* The round trip of something sent at @sent_at, less the responder's service time. */
+static u64 sample_rtt(struct mrc_requester *requester, const struct mrc_packet *reply,
+		      u64 sent_at, u64 now)
+{
+	u64 service = (u64)reply->stamp.value << MRC_STAMP_SHIFT;
+	u64 elapsed = age(sent_at, now);
+
+	/* Timers must allow for the service time; congestion control must not. */
+	mrc_rtt_sample(&requester->rtt, elapsed, now);
+	return elapsed > service ? elapsed - service : elapsed;
+}
+
+/* Whether @reply can only have been drawn by the latest copy of the packet. */
+static bool answers_latest_copy(const struct mrc_slot *slot, const struct mrc_packet *reply)
+{
+	return slot->resends == reply->resend;
+}
+
+static u64 note_trigger(struct mrc_requester *requester, const struct mrc_packet *reply, u32 seq,
+			u64 now, struct arrivals *arrivals)
+{
+	struct mrc_scoreboard *board = &requester->board;
+	struct mrc_slot *slot = mrc_scoreboard_slot(board, seq);
+	bool is_news = slot->state != MRC_SLOT_ARRIVED;
+	u64 sent_at;
+
+	if (!mrc_scoreboard_remembers(board, seq))
+		return 0;
+
+	sent_at = mrc_scoreboard_sent_at(board, slot);
+	note_arrival(requester, seq, arrivals);
+	if (!answers_latest_copy(slot, reply)) {
+		/* The first copy was only slow: it outlasted the wait, and then some. */
+		if (slot->resends == 1)
+			mrc_rtt_note_delay(&requester->rtt,
+					   requester->rtt.mean + age(sent_at, now), now);
+		return 0;
+	}
+
+	/* An old slot's time may have wrapped, or the network kept a copy for long. */
+	if (!is_news && !mrc_requester_busy(requester))
+		return 0;
+	requester->overtaker_sent_at = max(requester->overtaker_sent_at, sent_at);
+	mrc_paths_marked(requester->config.paths, slot->ev, reply->sack.mark);
+	return sample_rtt(requester, reply, sent_at, now);
+}
+
+static void note_probe_reply(struct mrc_requester *requester, const struct mrc_packet *reply,
+			     u64 now)
+{
+	u64 sent_at = mrc_paths_probe_answered(requester->config.paths, reply->sack.probe_id,
+					       reply->sack.mark);
+
+	if (sent_at <= requester->answered_probe_sent_at)
+		return;
+	requester->answered_probe_sent_at = sent_at;
+	/* Probes pass through no sender's queue, so they stand in only for want of better. */
+	if (!requester->rtt.mean)
+		sample_rtt(requester, reply, sent_at, now);
+}
+
+static void tell_congestion_control(struct mrc_requester *requester, const struct mrc_sack *sack,
+				    u64 rtt, u64 now)
+{
+	const struct mrc_cc_ops *ops = requester->cc.config.ops;
+	s32 advance = max(mrc_diff24(sack->received, requester->peer_received), 0);
+
+	requester->peer_received += advance;
+	if (ops->on_sack)
+		ops->on_sack(&requester->cc, &(struct mrc_cc_sack){
+			.now = now,
+			.rtt = rtt,
+			.received = (u32)advance << MRC_RECEIVED_SHIFT,
+			.in_flight = requester->board.in_flight,
+			.penalty = sack->penalty,
+			.restore = sack->restore,
+			.marked = sack->mark == MRC_MARK_SKIP_ONCE,
+		});
+}
+
+static enum mrc_verdict receive_sack(struct mrc_requester *requester,
+				     const struct mrc_packet *reply, u64 now)
+{
+	struct arrivals arrivals = { .first_sent_at = MRC_NEVER };
+	struct mrc_scoreboard *board = &requester->board;
+	const struct mrc_sack *sack = &reply->sack;
+	u32 cack = mrc_seq_from_psn(sack->cack, board->cack);
+	u64 rtt = 0;
+
+	if (mrc_seq_after(cack, board->newest))
+		return MRC_DROP_STALE_REPLY;
+
+	if (requester->config.dynamic_mpr && sack->mpr && mrc_seq_after(cack, board->cack))
+		requester->psn_window = min(sack->mpr, requester->config.mpr) * MRC_PSNS_PER_MPR;
+
+	if (sack->probe_reply)
+		note_probe_reply(requester, reply, now);
+	else
+		rtt = note_trigger(requester, reply, cack + sack->trigger_offset, now, &arrivals);
+	note_cack(requester, cack, &arrivals);
+	note_bitmap(requester, cack + sack->bitmap_offset, sack->bitmap, &arrivals);
+
+	/* Packets wait at the responder for a SACK, and that must not pass for loss. */
+	if (arrivals.first_sent_at != MRC_NEVER && !sack->probe_reply && !reply->resend)
+		mrc_rtt_note_delay(&requester->rtt, age(arrivals.first_sent_at, now), now);
+	if (arrivals.any)
+		mrc_recovery_progress(requester, now);
+
+	tell_congestion_control(requester, sack, rtt, now);
+	mrc_recovery_detect(requester, now);
+	return MRC_ACCEPTED;
+}
+
+/* @seq must be above @acked and have been sent. */
+static u32 message_holding(const struct mrc_requester *requester, u32 seq)
+{
+	u32 number = requester->done;
+
+	while (number != requester->sending &&
+	       mrc_seq_after(seq, mrc_message_last_seq(mrc_requester_message(requester, number),
+						       requester->config.mtu)))
+		number++;
+	return number;
+}
+
+static void fail(struct mrc_requester *requester, enum mrc_failure failure, u32 seq)
+{
+	requester->failure = failure;
+	requester->failed_message = message_holding(requester, seq);
+}
+
+static enum mrc_verdict receive_nack(struct mrc_requester *requester,
+				     const struct mrc_packet *reply, u64 now)
+{
+	const struct mrc_retry_policy *retry = &requester->config.retry;
+	struct mrc_scoreboard *board = &requester->board;
+	u32 seq = mrc_seq_from_psn(reply->nack.psn, board->cack);
+	struct mrc_slot *slot = mrc_scoreboard_slot(board, seq);
+	u64 rtt = 0;
+
+	switch (reply->nack.reason) {
+	case MRC_NACK_UNEXPECTED_EVENT:
+		if (!mrc_seq_within(seq, requester->acked, board->newest))
+			return MRC_DROP_STALE_REPLY;
+		fail(requester, MRC_FAILURE_REMOTE_OPERATION, seq);
+		return MRC_ACCEPTED;
+	case MRC_NACK_TRIMMED:
+	case MRC_NACK_TRIMMED_LAST_HOP:
+	case MRC_NACK_NO_BITMAP:
+	case MRC_NACK_NO_PACKET_BUFFER:
+	case MRC_NACK_NO_RESOURCE:
+	case MRC_NACK_OUT_OF_WINDOW:
+		break;
+	default:
+		return MRC_DROP_STALE_REPLY;
+	}
+
+	if (!mrc_seq_within(seq, board->cack, board->newest) ||
+	    slot->state != (reply->resend ? MRC_SLOT_RESENT : MRC_SLOT_SENT))
+		return MRC_DROP_STALE_REPLY;
+
+	if (!retry->nacks_are_free && mrc_retries_spent(retry, slot->nacks++)) {
+		fail(requester, MRC_FAILURE_RETRIES, seq);
+		return MRC_ACCEPTED;
+	}
+
+	if (reply->nack.reason == MRC_NACK_TRIMMED)
+		mrc_paths_marked(requester->config.paths, slot->ev, MRC_MARK_SKIP_ONCE);
+	/* A trimmed packet jumps the queues, so its trip says nothing of other packets'. */
+	if (answers_latest_copy(slot, reply))
+		rtt = age(mrc_scoreboard_sent_at(board, slot), now);
+	mrc_recovery_lose(requester, seq,
+			  mrc_is_trim_nack(reply) ? MRC_LOSS_TRIMMED : MRC_LOSS_REFUSED, rtt, now);
+	mrc_recovery_progress(requester, now);
+	return MRC_ACCEPTED;
+}
+
+static void complete_before(struct mrc_requester *requester, u32 end)
+{
+	for (; requester->done != end; requester->done++)
+		requester->immediates -= mrc_requester_message(requester,
+							       requester->done)->has_immediate;
+}
+
+static enum mrc_verdict receive_nak(struct mrc_requester *requester, const struct mrc_ack *nak,
+				    u32 seq)
+{
+	u32 succeeded = (nak->msn - requester->done) & MRC_PSN_MASK;
+
+	switch (nak->syndrome) {
+	case MRC_SYNDROME_INVALID_REQUEST:
+		fail(requester, MRC_FAILURE_REMOTE_INVALID_REQUEST, seq);
+		break;
+	case MRC_SYNDROME_ACCESS:
+		fail(requester, MRC_FAILURE_REMOTE_ACCESS, seq);
+		break;
+	case MRC_SYNDROME_OPERATION:
+		fail(requester, MRC_FAILURE_REMOTE_OPERATION, seq);
+		break;
+	default:
+		return MRC_DROP_STALE_REPLY;
+	}
+
+	/* The PSN may lie above a hole, so only the MSN vouches for earlier messages. */
+	if (succeeded <= requester->failed_message - requester->done)
+		complete_before(requester, requester->done + succeeded);
+	return MRC_ACCEPTED;
+}
+
+static enum mrc_verdict receive_ack(struct mrc_requester *requester,
+				    const struct mrc_packet *reply, u64 now)
+{
+	struct arrivals arrivals = { .first_sent_at = MRC_NEVER };
+	u32 seq = mrc_seq_from_psn(reply->psn, requester->acked);
+	/* The low five bits are RC's credit count, which MRC has no use for. */
+	bool is_ack = reply->ack.syndrome <= MRC_SYNDROME_ACK;
+
+	if (!mrc_seq_within(seq, requester->acked, requester->board.newest))
+		return is_ack && !mrc_seq_after(seq, requester->acked) ? MRC_ACCEPTED :
+									 MRC_DROP_STALE_REPLY;
+	if (!is_ack)
+		return receive_nak(requester, &reply->ack, seq);
+
+	note_cack(requester, seq, &arrivals);
+	requester->acked = seq;
+	requester->duplicate_wanted = false;
+	complete_before(requester, message_holding(requester, seq + 1));
+	mrc_recovery_progress(requester, now);
+	return MRC_ACCEPTED;
+}
+
+/* Takes a SACK, NACK, ACK or NAK that passed the host's checks. */
+enum mrc_verdict mrc_requester_receive(struct mrc_requester *requester,
+				       const struct mrc_packet *reply, u64 now)
+{
+	if (requester->failure)
+		return MRC_DROP_QP_STATE;
+
+	switch (reply->opcode) {
+	case MRC_OP_SACK:
+		return receive_sack(requester, reply, now);
+	case MRC_OP_NACK:
+		return receive_nack(requester, reply, now);
+	default:
+		return receive_ack(requester, reply, now);
+	}
+}

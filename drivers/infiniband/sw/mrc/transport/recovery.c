@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Finds lost packets, by three means of growing patience:
+ *
+ * - Fast detection. A packet is lost once one sent after it has arrived and it
+ *   is older than the slowest path explains. This resends it at most once.
+ * - Probes. They go out after a short silence, or when a resend looks lost. The
+ *   reply overtakes everything sent before the probe, resends included. If all
+ *   has arrived and only the ACK is missing, a duplicate goes instead.
+ * - The retry timer, which runs from the last progress and alone can give up.
+ */
+#include "recovery.h"
+
+#define TIMEOUT_UNIT_NS		1024ULL
+/* With half the paths dead most probes vanish, so the first few do not back off. */
+#define PROMPT_PROBES		6
+#define MAX_PROBE_BACKOFF	16
+
+void mrc_recovery_progress(struct mrc_requester *requester, u64 now)
+{
+	requester->timer_started = now;
+	requester->quiet_since = now;
+	requester->timeouts = 0;
+	requester->probes = 0;
+}
+
+void mrc_recovery_lose(struct mrc_requester *requester, u32 seq, enum mrc_loss_cause cause,
+		       u64 rtt, u64 now)
+{
+	struct mrc_scoreboard *board = &requester->board;
+	const struct mrc_cc_ops *ops = requester->cc.config.ops;
+
+	mrc_scoreboard_move(board, seq, MRC_SLOT_LOST);
+	if (ops->on_loss)
+		ops->on_loss(&requester->cc, &(struct mrc_cc_loss){
+			.now = now,
+			.rtt = rtt,
+			.size = mrc_scoreboard_slot(board, seq)->size,
+			.in_flight = board->in_flight,
+			.cause = cause,
+		});
+}
+
+/* When the oldest packet in @state was sent, or MRC_NEVER. */
+static u64 oldest_sent_at(const struct mrc_scoreboard *board, enum mrc_slot_state state)
+{
+	u16 first = board->lists[state].first;
+
+	return first == MRC_NO_INDEX ? MRC_NEVER :
+				       mrc_scoreboard_sent_at(board, &board->slots[first]);
+}
+
+static u32 oldest_seq(const struct mrc_scoreboard *board, enum mrc_slot_state state)
+{
+	return mrc_scoreboard_seq(board, board->lists[state].first);
+}
+
+/* When the oldest packet in @state will count as lost, on today's evidence. */
+static u64 loss_time(const struct mrc_requester *requester, enum mrc_slot_state state)
+{
+	u64 sent_at = oldest_sent_at(&requester->board, state);
+	u64 evidence = requester->answered_probe_sent_at;
+
+	if (state == MRC_SLOT_SENT)
+		evidence = max(evidence, requester->overtaker_sent_at);
+	return sent_at < evidence ? sent_at + mrc_recovery_reorder_wait(requester) : MRC_NEVER;
+}
+
+/* When to ask about a resend that was overtaken and that no answered probe covers. */
+static u64 resend_probe_time(const struct mrc_requester *requester)
+{
+	u64 sent_at = oldest_sent_at(&requester->board, MRC_SLOT_RESENT);
+
+	if (sent_at >= requester->overtaker_sent_at || sent_at < requester->answered_probe_sent_at)
+		return MRC_NEVER;
+	if (requester->probe_sent_at < sent_at)
+		return sent_at + mrc_recovery_reorder_wait(requester);
+	/* Once the peer falls silent, the probes for that take over and back off. */
+	if (requester->probe_sent_at > requester->timer_started)
+		return MRC_NEVER;
+	return requester->probe_sent_at + mrc_recovery_reply_wait(requester);
+}
+
+static u64 silence_probe_time(const struct mrc_requester *requester)
+{
+	unsigned int backoff = max_t(u8, requester->probes, PROMPT_PROBES) - PROMPT_PROBES;
+
+	return requester->quiet_since + (mrc_recovery_reply_wait(requester) << backoff);
+}
+
+static u64 retry_time(const struct mrc_requester *requester)
+{
+	const struct mrc_retry_policy *retry = &requester->config.retry;
+	unsigned int doublings = max(requester->timeouts, retry->linear) - retry->linear;
+
+	return requester->timer_started +
+	       (TIMEOUT_UNIT_NS << min_t(unsigned int, retry->timeout + doublings, MRC_MAX_TIMEOUT));
+}
+
+void mrc_recovery_detect(struct mrc_requester *requester, u64 now)
+{
+	struct mrc_scoreboard *board = &requester->board;
+	enum mrc_slot_state state;
+
+	for (state = MRC_SLOT_SENT; state <= MRC_SLOT_RESENT; state++) {
+		while (loss_time(requester, state) <= now) {
+			u32 seq = oldest_seq(board, state);
+
+			mrc_paths_lost(requester->config.paths, mrc_scoreboard_slot(board, seq)->ev);
+			mrc_recovery_lose(requester, seq, MRC_LOSS_INFERRED, 0, now);
+		}
+	}
+	if (resend_probe_time(requester) <= now)
+		requester->probe_wanted = true;
+}
+
+static bool all_arrived(const struct mrc_requester *requester)
+{
+	return requester->board.cack == requester->board.newest;
+}
+
+static void break_silence(struct mrc_requester *requester, u64 now)
+{
+	if (all_arrived(requester))
+		requester->duplicate_wanted = true;
+	else
+		requester->probe_wanted = true;
+	requester->quiet_since = now;
+	if (requester->probes < PROMPT_PROBES + MAX_PROBE_BACKOFF)
+		requester->probes++;
+}
+
+static void retry_or_give_up(struct mrc_requester *requester, u64 now)
+{
+	struct mrc_scoreboard *board = &requester->board;
+	enum mrc_slot_state state;
+
+	if (mrc_retries_spent(&requester->config.retry, requester->timeouts)) {
+		requester->failure = MRC_FAILURE_RETRIES;
+		requester->failed_message = requester->done;
+		return;
+	}
+	if (requester->timeouts < U8_MAX)
+		requester->timeouts++;
+	requester->timer_started = now;
+
+	/* What arrived may lack only its ACK, and must not be blamed if we give up. */
+	if (requester->acked != board->cack)
+		requester->duplicate_wanted = true;
+	for (state = MRC_SLOT_SENT; state <= MRC_SLOT_RESENT; state++)
+		while (!mrc_list_empty(&board->lists[state]))
+			mrc_recovery_lose(requester, oldest_seq(board, state), MRC_LOSS_INFERRED, 0,
+					  now);
+}
+
+/* When mrc_requester_expire() has work, or MRC_NEVER. Calling it early is harmless. */
+u64 mrc_requester_deadline(const struct mrc_requester *requester)
+{
+	u64 deadline;
+	u16 ev;
+
+	if (requester->failure || !mrc_requester_busy(requester))
+		return MRC_NEVER;
+
+	deadline = min(retry_time(requester), silence_probe_time(requester));
+	deadline = min(deadline, loss_time(requester, MRC_SLOT_SENT));
+	deadline = min(deadline, loss_time(requester, MRC_SLOT_RESENT));
+	deadline = min(deadline, resend_probe_time(requester));
+	return min(deadline, mrc_paths_probe_due(requester->config.paths,
+						 mrc_recovery_reply_wait(requester), &ev));
+}
+
+/* Returns whether the retry timer ran out. */
+bool mrc_requester_expire(struct mrc_requester *requester, u64 now)
+{
+	if (requester->failure || !mrc_requester_busy(requester))
+		return false;
+
+	mrc_recovery_detect(requester, now);
+	if (retry_time(requester) <= now) {
+		retry_or_give_up(requester, now);
+		return true;
+	}
+	if (silence_probe_time(requester) <= now)
+		break_silence(requester, now);
+	return false;
+}

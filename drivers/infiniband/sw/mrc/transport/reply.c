@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Composes the SACKs, NACKs, ACKs and NAKs that a responder owes. */
+#include "responder.h"
+
+static u16 returned_stamp(const struct mrc_responder *responder, const struct mrc_stamp *stamp,
+			  u64 service_ns)
+{
+	u16 service = 0;
+
+	if (responder->config.report_service_time)
+		service = min_t(u64, service_ns >> MRC_STAMP_SHIFT, U16_MAX);
+	if (!stamp->valid)
+		return service;
+	return stamp->private_unit ? stamp->value : stamp->value + service;
+}
+
+/* Successive bitmaps walk up from the oldest news until they reach the top. */
+static u32 next_bitmap_base(struct mrc_responder *responder)
+{
+	u32 base = mrc_seq_max(responder->unreported, responder->cack);
+
+	if (!mrc_seq_after(responder->highest, base + MRC_SACK_BITS))
+		base = mrc_seq_max(responder->highest - MRC_SACK_BITS, responder->cack);
+	responder->unreported = base + MRC_SACK_BITS;
+	return base;
+}
+
+static void compose_sack(struct mrc_responder *responder, const struct mrc_packet *request,
+			 const struct mrc_arrival *arrival, struct mrc_packet *reply)
+{
+	u32 base = next_bitmap_base(responder), cack = responder->cack;
+	struct mrc_sack *sack = &reply->sack;
+
+	reply->opcode = MRC_OP_SACK;
+	reply->resend = request->resend;
+	*sack = (struct mrc_sack){
+		/* cack itself has arrived, though it has no bit of its own. */
+		.bitmap = mrc_seq_read64(&responder->arrived, base) | (base == cack),
+		.entropy = arrival->entropy,
+		.cack = cack & MRC_PSN_MASK,
+		.received = ((responder->received_bytes + BIT(MRC_RECEIVED_SHIFT) - 1) >>
+			     MRC_RECEIVED_SHIFT) & MRC_PSN_MASK,
+		.bitmap_offset = base - cack,
+		.out_of_order = responder->out_of_order,
+		.mark = arrival->ecn_marked ? MRC_MARK_SKIP_ONCE : MRC_MARK_NONE,
+		.mpr = responder->config.dynamic_mpr ? responder->config.mpr : 0,
+		.probe_reply = request->opcode == MRC_OP_PROBE,
+	};
+	if (sack->probe_reply) {
+		sack->probe_id = request->probe.id;
+		reply->psn = 0;
+	} else {
+		sack->trigger_offset = mrc_diff24(request->psn, cack);
+	}
+	responder->bytes_since_sack = 0;
+}
+
+static void compose_nack(const struct mrc_packet *request, const struct mrc_arrival *arrival,
+			 u8 reason, u32 seq, struct mrc_packet *reply)
+{
+	reply->opcode = MRC_OP_NACK;
+	reply->resend = request->resend;
+	reply->psn = seq & MRC_PSN_MASK;
+	reply->nack = (struct mrc_nack){
+		.entropy = arrival->entropy,
+		.psn = reply->psn,
+		.reason = reason,
+	};
+}
+
+static void compose_ack(const struct mrc_responder *responder, u8 syndrome, u32 seq,
+			struct mrc_packet *reply)
+{
+	reply->opcode = MRC_OP_ACK;
+	reply->psn = seq & MRC_PSN_MASK;
+	reply->ack.syndrome = syndrome;
+	reply->ack.msn = responder->messages & MRC_PSN_MASK;
+}
+
+static void compose_fault(struct mrc_responder *responder, const struct mrc_packet *request,
+			  const struct mrc_arrival *arrival, struct mrc_packet *reply)
+{
+	static const u8 syndromes[] = {
+		[MRC_FAULT_INVALID_REQUEST] = MRC_SYNDROME_INVALID_REQUEST,
+		[MRC_FAULT_ACCESS] = MRC_SYNDROME_ACCESS,
+		[MRC_FAULT_NO_RECEIVE] = MRC_SYNDROME_OPERATION,
+	};
+
+	if (responder->fault == MRC_FAULT_CQ_OVERRUN)
+		compose_nack(request, arrival, MRC_NACK_UNEXPECTED_EVENT, responder->fault_seq,
+			     reply);
+	else
+		compose_ack(responder, syndromes[responder->fault], responder->fault_seq, reply);
+}
+
+/**
+ * mrc_responder_reply - take the next reply owed for the latest request
+ * @responder: the connection's receiving half
+ * @request: as given to mrc_responder_receive()
+ * @arrival: likewise
+ * @now: the time, in ns
+ * @reply: the result
+ *
+ * The host sends a trim NACK with the trimmed packet's UDP length.
+ *
+ * Return: false when nothing more is owed.
+ */
+bool mrc_responder_reply(struct mrc_responder *responder, const struct mrc_packet *request,
+			 const struct mrc_arrival *arrival, u64 now, struct mrc_packet *reply)
+{
+	const struct mrc_responder_config *config = &responder->config;
+
+	if (!mrc_responder_owes_reply(responder))
+		return false;
+
+	*reply = (struct mrc_packet){
+		.pkey = config->pkey,
+		.dest_qp = config->remote_qpn,
+		.psn = responder->cack & MRC_PSN_MASK,
+		.requester_id = config->remote_qpn,
+		.responder_id = config->local_qpn,
+		.stamp.value = returned_stamp(responder, &request->stamp, now - arrival->time),
+	};
+
+	if (responder->owed_nack_reason) {
+		compose_nack(request, arrival, responder->owed_nack_reason, request->psn, reply);
+		responder->owed_nack_reason = 0;
+	} else if (responder->owes_sack) {
+		compose_sack(responder, request, arrival, reply);
+		responder->owes_sack = false;
+	} else if (responder->owes_ack) {
+		compose_ack(responder, MRC_SYNDROME_ACK, responder->cack, reply);
+		responder->owes_ack = false;
+	} else {
+		compose_fault(responder, request, arrival, reply);
+		responder->owes_fault = false;
+	}
+	return true;
+}

@@ -1,0 +1,142 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The sending half of a connection. The host posts messages, passes replies to
+ * mrc_requester_receive(), and calls mrc_requester_expire() at the time that
+ * mrc_requester_deadline() gives. After any of these it sends what
+ * mrc_requester_next() offers, completes messages up to @done, and looks at
+ * @failure. Times are ns on a clock that never goes back.
+ */
+#ifndef MRC_TRANSPORT_REQUESTER_H
+#define MRC_TRANSPORT_REQUESTER_H
+
+#include "congestion.h"
+#include "paths.h"
+#include "rtt.h"
+#include "scoreboard.h"
+#include "wire.h"
+
+#define MRC_MAX_MESSAGE_SIZE	(1U << 30)
+#define MRC_MAX_TIMEOUT		24
+#define MRC_MAX_LINEAR_RETRIES	7
+#define MRC_RETRY_FOREVER	25
+
+/* Why a requester stopped for good. */
+enum mrc_failure {
+	MRC_FAILURE_NONE,
+	MRC_FAILURE_RETRIES,
+	MRC_FAILURE_REMOTE_INVALID_REQUEST,
+	MRC_FAILURE_REMOTE_ACCESS,
+	MRC_FAILURE_REMOTE_OPERATION,
+};
+
+struct mrc_message {
+	u64 remote_address;
+	u32 rkey;
+	u32 length;
+	u32 immediate;
+	bool has_immediate;
+	bool solicited;
+	bool signaled;
+	/* Set when its first packet is sent. */
+	u16 rqmsn;
+	u32 first_seq;
+};
+
+/* May be changed at any time. */
+struct mrc_retry_policy {
+	u8 timeout;		/* 1.024 us * 2^timeout */
+	u8 linear;
+	u8 exponential;		/* or MRC_RETRY_FOREVER */
+	bool nacks_are_free;	/* a NACK spends no retry */
+};
+
+struct mrc_requester_config {
+	struct mrc_cc_config cc;
+	struct mrc_retry_policy retry;
+	struct mrc_paths *paths;
+	struct mrc_message *messages;	/* a ring that the host provides */
+	u32 max_messages;	/* a power of two up to 2^16 */
+	u32 local_qpn;
+	u32 remote_qpn;
+	u32 first_psn;
+	u32 least_wait;		/* ns; shorter silences are the host's own jitter */
+	u16 pkey;
+	u16 mtu;		/* a power of two */
+	u16 max_immediates;
+	u8 mpr;
+	bool dynamic_mpr;
+};
+
+/* One packet to send. */
+struct mrc_transmission {
+	struct mrc_packet packet;
+	u32 message;		/* for a Write: whose payload, */
+	u32 offset;		/* and from where */
+	u16 ev;
+};
+
+struct mrc_requester {
+	struct mrc_requester_config config;
+	struct mrc_scoreboard board;
+	struct mrc_rtt rtt;
+	struct mrc_cc cc;
+
+	/* Messages are numbered from 0; done <= sending <= posted. */
+	u32 done;
+	u32 sending;
+	u32 posted;
+	u32 sending_offset;
+	u16 immediates;		/* begun and not done */
+	u16 rqmsn;
+
+	u32 acked;		/* the transport ACK has reached here; never past cack */
+	u32 psn_window;
+	u32 peer_received;	/* the latest count in a SACK */
+	u32 since_ack_request;
+	bool ack_wanted;	/* a signalled message has ended since then */
+
+	u64 overtaker_sent_at;	/* the last sent of the packets that arrived */
+	u64 answered_probe_sent_at;
+	u64 probe_sent_at;	/* of the last probe sent to find losses */
+	u64 quiet_since;	/* the last progress, transmission or probe */
+	u64 timer_started;
+	u8 probes;		/* since the last progress */
+	u8 timeouts;		/* likewise */
+	bool probe_wanted;
+	bool duplicate_wanted;	/* everything has arrived, but an ACK is missing */
+
+	enum mrc_failure failure;
+	u32 failed_message;
+};
+
+int mrc_requester_init(struct mrc_requester *requester, const struct mrc_requester_config *config,
+		       u64 now);
+void mrc_requester_destroy(struct mrc_requester *requester);
+void mrc_requester_post(struct mrc_requester *requester, const struct mrc_message *message);
+bool mrc_requester_next(struct mrc_requester *requester, u64 now, struct mrc_transmission *out);
+
+enum mrc_verdict mrc_requester_receive(struct mrc_requester *requester,
+				       const struct mrc_packet *reply, u64 now);
+
+u64 mrc_requester_deadline(const struct mrc_requester *requester);
+bool mrc_requester_expire(struct mrc_requester *requester, u64 now);
+
+static inline struct mrc_message *mrc_requester_message(const struct mrc_requester *requester,
+							u32 number)
+{
+	return &requester->config.messages[number & (requester->config.max_messages - 1)];
+}
+
+/* The last packet of a message that has begun. */
+static inline u32 mrc_message_last_seq(const struct mrc_message *message, u16 mtu)
+{
+	return message->first_seq + (message->length ? (message->length - 1) / mtu : 0);
+}
+
+/* Whether a packet has been sent that no transport ACK covers. */
+static inline bool mrc_requester_busy(const struct mrc_requester *requester)
+{
+	return requester->acked != requester->board.newest;
+}
+
+#endif /* MRC_TRANSPORT_REQUESTER_H */

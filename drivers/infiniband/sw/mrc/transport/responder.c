@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Admits requests to the PSN window, has them placed, and delivers immediates. */
+#include <linux/errno.h>
+#include <linux/log2.h>
+#include <linux/slab.h>
+
+#include "envelope.h"
+#include "responder.h"
+
+/* Small packets count as this much, so that they too draw SACKs. */
+#define SACK_LEAST_CHARGE	1024
+
+int mrc_responder_init(struct mrc_responder *responder, const struct mrc_responder_config *config)
+{
+	u32 bits = roundup_pow_of_two(config->mpr * MRC_PSNS_PER_MPR);
+	u32 stash_size = roundup_pow_of_two(config->max_immediates ?: 1);
+	u32 cack = config->first_psn - 1;
+	u64 *words = kcalloc(3, bits / 8, GFP_KERNEL_ACCOUNT);
+
+	if (!words)
+		return -ENOMEM;
+
+	*responder = (struct mrc_responder){
+		.config = *config,
+		.cack = cack,
+		.highest = cack,
+		.unreported = cack,
+		.arrived = { words, bits - 1 },
+		.ends_message = { words + bits / 64, bits - 1 },
+		.wants_ack = { words + 2 * bits / 64, bits - 1 },
+		.stash = kcalloc(stash_size, sizeof(*responder->stash), GFP_KERNEL_ACCOUNT),
+		.stash_mask = stash_size - 1,
+	};
+	if (!responder->stash) {
+		mrc_responder_destroy(responder);
+		return -ENOMEM;
+	}
+	return 0;
+}
+
+/* Leaves @responder all zero, and accepts one that is. */
+void mrc_responder_destroy(struct mrc_responder *responder)
+{
+	kfree(responder->arrived.words);
+	kfree(responder->stash);
+	*responder = (struct mrc_responder){};
+}
+
+static void owe_fault(struct mrc_responder *responder)
+{
+	responder->owes_fault = true;
+	responder->owes_sack = false;
+	/* A NAK's MSN says what succeeded. An overrun's NACK needs an ACK for that. */
+	responder->owes_ack = responder->fault == MRC_FAULT_CQ_OVERRUN;
+}
+
+static bool succeeded(struct mrc_responder *responder, enum mrc_fault fault, u32 seq)
+{
+	if (fault == MRC_FAULT_NONE)
+		return true;
+	responder->fault = fault;
+	responder->fault_seq = seq;
+	return false;
+}
+
+static struct mrc_immediate immediate_of(const struct mrc_packet *request, u32 seq)
+{
+	return (struct mrc_immediate){
+		.seq = seq,
+		.value = request->write.immediate,
+		.message_length = request->write.message_length,
+		.solicited = request->solicited,
+	};
+}
+
+static struct mrc_immediate *stash_entry(struct mrc_responder *responder, unsigned int position)
+{
+	return &responder->stash[(responder->stash_first + position) & responder->stash_mask];
+}
+
+static void stash_insert(struct mrc_responder *responder, struct mrc_immediate immediate)
+{
+	unsigned int position = responder->stash_count++;
+
+	for (; position && mrc_seq_after(stash_entry(responder, position - 1)->seq, immediate.seq);
+	     position--)
+		*stash_entry(responder, position) = *stash_entry(responder, position - 1);
+	*stash_entry(responder, position) = immediate;
+}
+
+/* The entry stays readable until the next insertion. */
+static const struct mrc_immediate *stash_take(struct mrc_responder *responder, u32 seq)
+{
+	const struct mrc_immediate *first = stash_entry(responder, 0);
+
+	if (!responder->stash_count || first->seq != seq)
+		return NULL;
+	responder->stash_first++;
+	responder->stash_count--;
+	return first;
+}
+
+static bool is_well_formed_write(const struct mrc_packet *request, u32 mtu)
+{
+	u32 length = request->payload_length;
+
+	switch (request->opcode) {
+	case MRC_OP_WRITE_FIRST:
+	case MRC_OP_WRITE_MIDDLE:
+		return length == mtu;
+	case MRC_OP_WRITE_LAST:
+	case MRC_OP_WRITE_LAST_IMM:
+		return length && length <= mtu;
+	case MRC_OP_WRITE_ONLY:
+	case MRC_OP_WRITE_ONLY_IMM:
+		return length <= mtu && length == request->write.message_length;
+	default:
+		return false;
+	}
+}
+
+static enum mrc_fault check_request(const struct mrc_responder *responder,
+				    const struct mrc_packet *request, bool is_next)
+{
+	/* The next packet's immediate is delivered without a stay in the stash. */
+	u16 stashed = is_next ? 0 : responder->stash_count;
+
+	if (!is_well_formed_write(request, responder->config.mtu) ||
+	    (mrc_op_has_immediate(request->opcode) && stashed >= responder->config.max_immediates))
+		return MRC_FAULT_INVALID_REQUEST;
+	return MRC_FAULT_NONE;
+}
+
+/* Moves cack over the next packet, which has been placed. */
+static bool advance(struct mrc_responder *responder, bool ends_message,
+		    const struct mrc_immediate *immediate)
+{
+	if (immediate) {
+		enum mrc_fault fault = responder->config.ops->deliver(responder, immediate);
+
+		if (!succeeded(responder, fault, immediate->seq))
+			return false;
+		/* Whoever sees the completion may destroy the QP at once. */
+		responder->owes_ack = true;
+	}
+	responder->cack++;
+	responder->messages += ends_message;
+	return true;
+}
+
+/* Moves cack over the packets that were waiting for a hole to fill. */
+static void advance_over_early(struct mrc_responder *responder)
+{
+	const struct mrc_responder_config *config = &responder->config;
+
+	while (responder->out_of_order) {
+		u32 seq = responder->cack + 1;
+
+		if (!mrc_seq_test_and_clear(&responder->arrived, seq))
+			return;
+		responder->out_of_order--;
+
+		if (config->place_in_order &&
+		    !succeeded(responder, config->ops->place_held(responder, seq), seq))
+			return;
+		if (!advance(responder, mrc_seq_test_and_clear(&responder->ends_message, seq),
+			     stash_take(responder, seq)))
+			return;
+		if (mrc_seq_test_and_clear(&responder->wants_ack, seq)) {
+			responder->owes_sack = true;
+			responder->owes_ack = true;
+		}
+	}
+}
+
+static void take_next(struct mrc_responder *responder, const struct mrc_packet *request, u32 seq)
+{
+	struct mrc_immediate immediate = immediate_of(request, seq);
+
+	if (advance(responder, mrc_op_ends_message(request->opcode),
+		    mrc_op_has_immediate(request->opcode) ? &immediate : NULL))
+		advance_over_early(responder);
+}
+
+static void take_early(struct mrc_responder *responder, const struct mrc_packet *request, u32 seq)
+{
+	mrc_seq_set(&responder->arrived, seq);
+	responder->out_of_order++;
+	if (mrc_op_ends_message(request->opcode))
+		mrc_seq_set(&responder->ends_message, seq);
+	if (request->ack_request)
+		mrc_seq_set(&responder->wants_ack, seq);
+	if (mrc_op_has_immediate(request->opcode))
+		stash_insert(responder, immediate_of(request, seq));
+}
+
+static void account_new(struct mrc_responder *responder, const struct mrc_packet *request,
+			const struct mrc_arrival *arrival, u32 seq, bool moved_cack)
+{
+	responder->highest = mrc_seq_max(responder->highest, seq);
+	responder->received_bytes += mrc_nominal_size(request);
+	responder->bytes_since_sack += max_t(u32, request->payload_length, SACK_LEAST_CHARGE);
+
+	responder->owes_ack |= request->ack_request;
+	responder->owes_sack |= request->ack_request || request->resend || arrival->ecn_marked ||
+				responder->bytes_since_sack > responder->config.sack_threshold;
+	if (responder->owes_sack)
+		return;
+
+	if (moved_cack)
+		responder->unreported = mrc_seq_max(responder->unreported, responder->cack);
+	else
+		responder->unreported = mrc_seq_min(responder->unreported, seq);
+}
+
+static enum mrc_verdict receive_new(struct mrc_responder *responder,
+				    const struct mrc_packet *request,
+				    const struct mrc_arrival *arrival, u32 seq)
+{
+	const struct mrc_responder_ops *ops = responder->config.ops;
+	bool is_next = seq == responder->cack + 1;
+	bool must_wait = !is_next && responder->config.place_in_order;
+
+	if (!succeeded(responder, check_request(responder, request, is_next), seq))
+		return MRC_ACCEPTED;
+
+	if (must_wait) {
+		if (!ops->hold(responder, request, arrival->buffer, seq)) {
+			responder->owed_nack_reason = MRC_NACK_NO_PACKET_BUFFER;
+			return MRC_DROP_NO_BUFFER;
+		}
+	} else if (!succeeded(responder, ops->place(responder, request, arrival->buffer), seq)) {
+		return MRC_ACCEPTED;
+	}
+
+	if (is_next)
+		take_next(responder, request, seq);
+	else
+		take_early(responder, request, seq);
+	account_new(responder, request, arrival, seq, is_next);
+	return must_wait ? MRC_HELD : MRC_ACCEPTED;
+}
+
+/**
+ * mrc_responder_receive - take a request or probe that passed the host's checks
+ * @responder: the connection's receiving half
+ * @request: the decoded packet
+ * @arrival: how it came
+ *
+ * Return: what became of it. With MRC_HELD the hold operation has kept the
+ * buffer. A request that ends the connection is MRC_ACCEPTED and sets @fault.
+ */
+enum mrc_verdict mrc_responder_receive(struct mrc_responder *responder,
+				       const struct mrc_packet *request,
+				       const struct mrc_arrival *arrival)
+{
+	u32 distance = (request->psn - responder->cack - 1) & MRC_PSN_MASK;
+	u32 seq = responder->cack + 1 + distance;
+	bool is_old = distance > BIT(23);
+	enum mrc_verdict verdict;
+
+	if (responder->fault) {
+		/* The NAK may have been lost, and the peer deserves the real cause. */
+		if (request->resend || request->opcode == MRC_OP_PROBE)
+			owe_fault(responder);
+		return MRC_DROP_QP_STATE;
+	}
+
+	if (request->opcode == MRC_OP_PROBE) {
+		responder->owes_sack = true;
+		return MRC_ACCEPTED;
+	}
+
+	if (!is_old && distance >= responder->config.mpr * MRC_PSNS_PER_MPR)
+		return MRC_DROP_OUT_OF_WINDOW;
+
+	if (arrival->trim_reason) {
+		if (responder->config.nack_trims)
+			responder->owed_nack_reason = arrival->trim_reason;
+		return MRC_TRIMMED;
+	}
+
+	if (is_old || (responder->out_of_order && mrc_seq_test(&responder->arrived, seq))) {
+		/* A SACK must name its trigger, and has only 16 bits for that. */
+		responder->owes_sack = mrc_diff24(request->psn, responder->cack) >= S16_MIN;
+		responder->owes_ack = true;
+		return MRC_DUPLICATE;
+	}
+
+	verdict = receive_new(responder, request, arrival, seq);
+	if (responder->fault)
+		owe_fault(responder);
+	return verdict;
+}

@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The receiving half of a connection. After each mrc_responder_receive(), the
+ * host sends what mrc_responder_reply() gives it, then looks at @fault.
+ */
+#ifndef MRC_TRANSPORT_RESPONDER_H
+#define MRC_TRANSPORT_RESPONDER_H
+
+#include "sequence.h"
+#include "wire.h"
+
+#define MRC_DEFAULT_SACK_THRESHOLD	16384
+
+/* Why a responder stopped for good. */
+enum mrc_fault {
+	MRC_FAULT_NONE,
+	MRC_FAULT_INVALID_REQUEST,
+	MRC_FAULT_ACCESS,
+	MRC_FAULT_NO_RECEIVE,
+	MRC_FAULT_CQ_OVERRUN,
+};
+
+/* What the host knows of a request beyond its MRC headers. */
+struct mrc_arrival {
+	void *buffer;		/* the host's handle on the payload */
+	u64 time;
+	u32 entropy;
+	u8 trim_reason;		/* the NACK it deserves if trimmed, else 0 */
+	bool ecn_marked;
+};
+
+struct mrc_immediate {
+	u32 seq;
+	u32 value;
+	u32 message_length;
+	bool solicited;
+};
+
+struct mrc_responder;
+
+/**
+ * struct mrc_responder_ops - how a responder reaches memory and queues
+ * @place: check the key, rights and bounds of a Write and copy its payload
+ * @hold: keep an early Write for later; false if there is no room
+ * @place_held: as @place, for the Write that was held as @seq, and release it
+ * @deliver: consume a receive and complete it
+ *
+ * @hold and @place_held are needed only for placement in order.
+ */
+struct mrc_responder_ops {
+	enum mrc_fault (*place)(struct mrc_responder *responder, const struct mrc_packet *packet,
+				void *buffer);
+	bool (*hold)(struct mrc_responder *responder, const struct mrc_packet *packet,
+		     void *buffer, u32 seq);
+	enum mrc_fault (*place_held)(struct mrc_responder *responder, u32 seq);
+	enum mrc_fault (*deliver)(struct mrc_responder *responder,
+				  const struct mrc_immediate *immediate);
+};
+
+struct mrc_responder_config {
+	const struct mrc_responder_ops *ops;
+	u32 local_qpn;
+	u32 remote_qpn;
+	u32 first_psn;
+	u32 sack_threshold;	/* bytes */
+	u16 pkey;
+	u16 mtu;
+	u16 max_immediates;
+	u8 mpr;
+	bool place_in_order;
+	bool dynamic_mpr;
+	bool nack_trims;
+	bool report_service_time;
+};
+
+struct mrc_responder {
+	struct mrc_responder_config config;
+
+	u32 cack;		/* everything up to here has arrived */
+	u32 highest;		/* the greatest that has arrived */
+	u32 unreported;		/* where the next SACK's bitmap should start */
+	u32 messages;		/* those wholly at or below cack */
+	u32 bytes_since_sack;
+	u16 out_of_order;	/* packets above cack */
+	u64 received_bytes;
+
+	/* For packets above cack; clear elsewhere. */
+	struct mrc_seq_bits arrived;
+	struct mrc_seq_bits ends_message;
+	struct mrc_seq_bits wants_ack;
+
+	/* Immediates above cack: a ring, sorted by sequence number. */
+	struct mrc_immediate *stash;
+	u16 stash_mask;
+	u16 stash_first;
+	u16 stash_count;
+
+	/* Replies owed for the latest arrival. */
+	bool owes_sack;
+	bool owes_ack;
+	bool owes_fault;
+	u8 owed_nack_reason;
+
+	enum mrc_fault fault;
+	u32 fault_seq;
+};
+
+int mrc_responder_init(struct mrc_responder *responder, const struct mrc_responder_config *config);
+void mrc_responder_destroy(struct mrc_responder *responder);
+enum mrc_verdict mrc_responder_receive(struct mrc_responder *responder,
+				       const struct mrc_packet *request,
+				       const struct mrc_arrival *arrival);
+bool mrc_responder_reply(struct mrc_responder *responder, const struct mrc_packet *request,
+			 const struct mrc_arrival *arrival, u64 now, struct mrc_packet *reply);
+
+static inline bool mrc_responder_owes_reply(const struct mrc_responder *responder)
+{
+	return responder->owes_sack || responder->owes_ack || responder->owes_fault ||
+	       responder->owed_nack_reason;
+}
+
+#endif /* MRC_TRANSPORT_RESPONDER_H */

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * Round-trip times over all the paths of a connection, in ns. Paths differ, so
+ * besides the mean and its deviation this follows the slowest recent trip.
+ */
+#ifndef MRC_TRANSPORT_RTT_H
+#define MRC_TRANSPORT_RTT_H
+
+#include <linux/minmax.h>
+#include <linux/types.h>
+
+/* What to expect until there is a sample. */
+#define MRC_RTT_UNKNOWN		1000000
+/* The peak falls by an eighth after this many times its own length. */
+#define MRC_RTT_PEAK_HOLD	4
+
+struct mrc_rtt {
+	u64 mean;
+	u64 deviation;
+	u64 peak;
+	u64 peak_time;
+};
+
+/* Notes that news of a packet took @delay to come back. */
+static inline void mrc_rtt_note_delay(struct mrc_rtt *rtt, u64 delay, u64 now)
+{
+	if (now > rtt->peak_time + MRC_RTT_PEAK_HOLD * rtt->peak) {
+		rtt->peak -= rtt->peak / 8;
+		rtt->peak_time = now;
+	}
+	if (delay >= rtt->peak) {
+		rtt->peak = delay;
+		rtt->peak_time = now;
+	}
+}
+
+static inline void mrc_rtt_sample(struct mrc_rtt *rtt, u64 sample, u64 now)
+{
+	if (rtt->mean) {
+		u64 error = max(sample, rtt->mean) - min(sample, rtt->mean);
+
+		rtt->deviation = (3 * rtt->deviation + error) / 4;
+		rtt->mean = (7 * rtt->mean + sample) / 8;
+	} else {
+		rtt->mean = sample;
+		rtt->deviation = sample / 2;
+	}
+	mrc_rtt_note_delay(rtt, sample, now);
+}
+
+/* How long a reply may take before its absence means something. */
+static inline u64 mrc_rtt_reply_wait(const struct mrc_rtt *rtt)
+{
+	if (!rtt->mean)
+		return MRC_RTT_UNKNOWN;
+	return max(2 * rtt->mean, rtt->mean + 4 * rtt->deviation);
+}
+
+/* How old a packet must be before one that overtook it shows that it is lost. */
+static inline u64 mrc_rtt_reorder_wait(const struct mrc_rtt *rtt)
+{
+	if (!rtt->mean)
+		return MRC_RTT_UNKNOWN;
+	return max(rtt->peak + rtt->peak / 4, rtt->mean + 4 * rtt->deviation);
+}
+
+#endif /* MRC_TRANSPORT_RTT_H */

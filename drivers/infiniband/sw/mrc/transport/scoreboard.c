@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Every change of a slot takes constant time, whatever the window. */
+#include <linux/errno.h>
+#include <linux/log2.h>
+#include <linux/slab.h>
+
+#include "scoreboard.h"
+
+#define MAX_COUNTED_RESENDS	3
+
+int mrc_scoreboard_init(struct mrc_scoreboard *board, u32 window, u32 first_seq)
+{
+	u32 count = roundup_pow_of_two(window);
+	unsigned int state;
+
+	/* A slot and its link make 16 bytes, so together they waste nothing. */
+	*board = (struct mrc_scoreboard){
+		.slots = kvcalloc(count, sizeof(*board->slots) + sizeof(*board->links),
+				  GFP_KERNEL_ACCOUNT),
+		.arrived = { kcalloc(count / 64, sizeof(u64), GFP_KERNEL_ACCOUNT), count - 1 },
+		.cack = first_seq - 1,
+		.newest = first_seq - 1,
+	};
+	if (!board->slots || !board->arrived.words) {
+		mrc_scoreboard_destroy(board);
+		return -ENOMEM;
+	}
+
+	board->links = (struct mrc_link *)(board->slots + count);
+	for (state = 0; state < MRC_SLOT_ARRIVED; state++)
+		mrc_list_init(&board->lists[state]);
+	return 0;
+}
+
+void mrc_scoreboard_destroy(struct mrc_scoreboard *board)
+{
+	kvfree(board->slots);
+	kfree(board->arrived.words);
+	*board = (struct mrc_scoreboard){};
+}
+
+/* A send time that is close to @now and unique, so that it also gives the order. */
+u64 mrc_scoreboard_stamp(struct mrc_scoreboard *board, u64 now)
+{
+	board->last_tick = max(now >> MRC_TICK_SHIFT, board->last_tick + 1);
+	return board->last_tick << MRC_TICK_SHIFT;
+}
+
+static void enter(struct mrc_scoreboard *board, u32 seq, enum mrc_slot_state state)
+{
+	struct mrc_slot *slot = mrc_scoreboard_slot(board, seq);
+
+	slot->state = state;
+	if (state == MRC_SLOT_ARRIVED) {
+		mrc_seq_set(&board->arrived, seq);
+		return;
+	}
+	mrc_list_append(&board->lists[state], board->links, slot - board->slots);
+	if (state != MRC_SLOT_LOST)
+		board->in_flight += slot->size;
+}
+
+/* @seq must not have arrived. */
+void mrc_scoreboard_move(struct mrc_scoreboard *board, u32 seq, enum mrc_slot_state state)
+{
+	struct mrc_slot *slot = mrc_scoreboard_slot(board, seq);
+
+	mrc_list_remove(&board->lists[slot->state], board->links, slot - board->slots);
+	if (slot->state != MRC_SLOT_LOST)
+		board->in_flight -= slot->size;
+	enter(board, seq, state);
+}
+
+/* Records the packet after the newest. */
+void mrc_scoreboard_sent(struct mrc_scoreboard *board, u16 message, u16 size, u16 ev, u64 now)
+{
+	u32 seq = ++board->newest;
+
+	*mrc_scoreboard_slot(board, seq) = (struct mrc_slot){
+		.sent_tick = mrc_scoreboard_stamp(board, now) >> MRC_TICK_SHIFT,
+		.message = message,
+		.size = size,
+		.ev = ev,
+	};
+	mrc_seq_test_and_clear(&board->arrived, seq);
+	enter(board, seq, MRC_SLOT_SENT);
+}
+
+/* A packet that has arrived may be resent too, to draw an ACK; it stays arrived. */
+void mrc_scoreboard_resent(struct mrc_scoreboard *board, u32 seq, u16 ev, u64 now)
+{
+	struct mrc_slot *slot = mrc_scoreboard_slot(board, seq);
+
+	slot->sent_tick = mrc_scoreboard_stamp(board, now) >> MRC_TICK_SHIFT;
+	slot->ev = ev;
+	if (slot->state == MRC_SLOT_ARRIVED) {
+		/* No reply to it says anything about timing any more. */
+		slot->resends = MAX_COUNTED_RESENDS;
+		return;
+	}
+	if (slot->resends < MAX_COUNTED_RESENDS)
+		slot->resends++;
+	mrc_scoreboard_move(board, seq, MRC_SLOT_RESENT);
+}

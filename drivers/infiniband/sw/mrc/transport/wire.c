@@ -1,0 +1,433 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Encodes and decodes MRC headers. Each header is a run of big-endian 32-bit
+ * words, named here by the masks of their fields.
+ */
+#include <linux/bitfield.h>
+#include <linux/bits.h>
+#include <linux/string.h>
+#include <linux/unaligned.h>
+
+#include "wire.h"
+
+#define HIGH_HALF		GENMASK(31, 16)
+#define LOW_HALF		GENMASK(15, 0)
+#define TOP_BYTE		GENMASK(31, 24)
+#define LOW_24			GENMASK(23, 0)
+
+#define BTH_SOLICITED		BIT(23)
+#define BTH_PAD			GENMASK(21, 20)
+#define BTH_VERSION		GENMASK(19, 16)
+#define BTH_ACK_REQUEST		BIT(31)
+#define BTH_RESEND		BIT(29)
+#define BTH_STAMPED		BIT(28)
+
+#define TSETH_PRIVATE_UNIT	BIT(15)
+#define TSETH_FORMAT		GENMASK(3, 0)
+#define TSETH_FORMAT_STAMP	1
+
+#define SETH_MARK		GENMASK(22, 21)
+#define SETH_PROBE_REPLY	BIT(17)
+#define SETH_MPR		GENMASK(23, 16)
+#define CC_OUT_OF_ORDER		GENMASK(14, 0)
+#define CC_RESTORE		BIT(31)
+#define CC_PENALTY		GENMASK(30, 24)
+
+#define NETH_REASON		GENMASK(15, 8)
+#define NETH_CC_TYPE		GENMASK(31, 28)
+#define NETH_CC_TYPE_STAMP	2
+
+#define VENDOR_BYTE		GENMASK(7, 0)
+#define ERTH_OP			GENMASK(17, 16)
+#define EETH_OP			GENMASK(19, 18)
+
+#define METH_SIZE		4
+#define TSETH_SIZE		4
+#define RETH_SIZE		16
+#define IMMDT_SIZE		4
+#define AETH_SIZE		4
+#define SETH_SIZE		28
+#define CC_STATE_SIZE		8
+#define NETH_SIZE		20
+#define PETH_SIZE		16
+#define ERTH_SIZE		16
+#define EETH_SIZE		36
+
+static u32 get_word(const u8 *header, unsigned int index)
+{
+	return get_unaligned_be32(header + 4 * index);
+}
+
+static void put_word(u8 *header, unsigned int index, u32 word)
+{
+	put_unaligned_be32(word, header + 4 * index);
+}
+
+static u32 halves(u16 high, u16 low)
+{
+	return FIELD_PREP(HIGH_HALF, high) | low;
+}
+
+/* RC's Sends, Read and atomics keep their places among MRC's opcodes. */
+static bool is_unsupported_request(u8 opcode)
+{
+	switch (opcode) {
+	case 0xc0 ... 0xc5:
+	case 0xcc:
+	case 0xd3 ... 0xd4:
+	case 0xd6 ... 0xd7:
+		return true;
+	default:
+		return false;
+	}
+}
+
+/* The BTH and the opcode's headers; just the BTH if the opcode is unknown. */
+unsigned int mrc_wire_header_size(const struct mrc_packet *packet)
+{
+	if (mrc_op_is_write(packet->opcode))
+		return MRC_BTH_SIZE + METH_SIZE + RETH_SIZE +
+		       (packet->stamp.valid ? TSETH_SIZE : 0) +
+		       (mrc_op_has_immediate(packet->opcode) ? IMMDT_SIZE : 0);
+
+	switch (packet->opcode) {
+	case MRC_OP_ACK:
+		return MRC_BTH_SIZE + AETH_SIZE;
+	case MRC_OP_SACK:
+		return MRC_BTH_SIZE + SETH_SIZE + CC_STATE_SIZE;
+	case MRC_OP_NACK:
+		return MRC_BTH_SIZE + NETH_SIZE;
+	case MRC_OP_PROBE:
+		return MRC_BTH_SIZE + PETH_SIZE;
+	case MRC_OP_ENDPOINT_REQUEST:
+		return MRC_BTH_SIZE + ERTH_SIZE;
+	case MRC_OP_ENDPOINT_RESPONSE:
+		return MRC_BTH_SIZE + EETH_SIZE;
+	default:
+		return MRC_BTH_SIZE;
+	}
+}
+
+static u32 encode_tseth(const struct mrc_stamp *stamp)
+{
+	if (!stamp->valid)
+		return 0;
+	return halves(stamp->value, TSETH_FORMAT_STAMP) |
+	       FIELD_PREP(TSETH_PRIVATE_UNIT, stamp->private_unit);
+}
+
+static void decode_tseth(struct mrc_stamp *stamp, u32 word)
+{
+	stamp->valid = FIELD_GET(TSETH_FORMAT, word) == TSETH_FORMAT_STAMP;
+	stamp->value = FIELD_GET(HIGH_HALF, word);
+	stamp->private_unit = word & TSETH_PRIVATE_UNIT;
+}
+
+static void encode_write(const struct mrc_packet *packet, u8 *header)
+{
+	const struct mrc_write *write = &packet->write;
+
+	put_word(header, 0, halves(write->rqmsn, write->msn));
+	header += METH_SIZE;
+	if (packet->stamp.valid) {
+		put_word(header, 0, encode_tseth(&packet->stamp));
+		header += TSETH_SIZE;
+	}
+	put_unaligned_be64(write->address, header);
+	put_word(header, 2, write->rkey);
+	put_word(header, 3, write->message_length);
+	if (mrc_op_has_immediate(packet->opcode))
+		put_word(header, 4, write->immediate);
+}
+
+/*
+ * A Write's stamp is valid whenever a TSETH is present, whatever its format,
+ * since the header's size follows from that.
+ */
+static const u8 *decode_write_prefix(struct mrc_packet *packet, const u8 *header)
+{
+	packet->write.rqmsn = FIELD_GET(HIGH_HALF, get_word(header, 0));
+	packet->write.msn = FIELD_GET(LOW_HALF, get_word(header, 0));
+	header += METH_SIZE;
+	if (!packet->stamp.valid)
+		return header;
+
+	decode_tseth(&packet->stamp, get_word(header, 0));
+	if (!packet->stamp.valid)
+		packet->stamp = (struct mrc_stamp){ .valid = true };
+	return header + TSETH_SIZE;
+}
+
+static void decode_write(struct mrc_packet *packet, const u8 *header)
+{
+	struct mrc_write *write = &packet->write;
+
+	header = decode_write_prefix(packet, header);
+	write->address = get_unaligned_be64(header);
+	write->rkey = get_word(header, 2);
+	write->message_length = get_word(header, 3);
+	if (mrc_op_has_immediate(packet->opcode))
+		write->immediate = get_word(header, 4);
+}
+
+static u32 encode_ids(const struct mrc_packet *packet)
+{
+	return halves(packet->requester_id, packet->responder_id);
+}
+
+static void decode_ids(struct mrc_packet *packet, u32 word)
+{
+	packet->requester_id = FIELD_GET(HIGH_HALF, word);
+	packet->responder_id = FIELD_GET(LOW_HALF, word);
+}
+
+static void encode_sack(const struct mrc_packet *packet, u8 *header)
+{
+	const struct mrc_sack *sack = &packet->sack;
+
+	put_word(header, 0, FIELD_PREP(SETH_MARK, sack->mark) |
+			    FIELD_PREP(SETH_PROBE_REPLY, sack->probe_reply) | sack->probe_id);
+	put_word(header, 1, sack->entropy);
+	put_word(header, 2, encode_ids(packet));
+	put_word(header, 3, FIELD_PREP(LOW_24, sack->cack));
+	put_word(header, 4, FIELD_PREP(SETH_MPR, sack->mpr) | (u16)sack->bitmap_offset);
+	put_unaligned_be64(sack->bitmap, header + 20);
+
+	header += SETH_SIZE;
+	put_word(header, 0, halves(packet->stamp.value,
+				   FIELD_PREP(CC_OUT_OF_ORDER, sack->out_of_order)));
+	put_word(header, 1, FIELD_PREP(CC_RESTORE, sack->restore) |
+			    FIELD_PREP(CC_PENALTY, sack->penalty) |
+			    FIELD_PREP(LOW_24, sack->received));
+}
+
+static void decode_sack(struct mrc_packet *packet, const u8 *header)
+{
+	struct mrc_sack *sack = &packet->sack;
+
+	sack->mark = FIELD_GET(SETH_MARK, get_word(header, 0));
+	sack->probe_reply = get_word(header, 0) & SETH_PROBE_REPLY;
+	sack->probe_id = FIELD_GET(LOW_HALF, get_word(header, 0));
+	sack->entropy = get_word(header, 1);
+	decode_ids(packet, get_word(header, 2));
+	sack->cack = FIELD_GET(LOW_24, get_word(header, 3));
+	sack->mpr = FIELD_GET(SETH_MPR, get_word(header, 4));
+	sack->bitmap_offset = (s16)FIELD_GET(LOW_HALF, get_word(header, 4));
+	sack->bitmap = get_unaligned_be64(header + 20);
+
+	header += SETH_SIZE;
+	packet->stamp.value = FIELD_GET(HIGH_HALF, get_word(header, 0));
+	sack->out_of_order = FIELD_GET(CC_OUT_OF_ORDER, get_word(header, 0));
+	sack->restore = get_word(header, 1) & CC_RESTORE;
+	sack->penalty = FIELD_GET(CC_PENALTY, get_word(header, 1));
+	sack->received = FIELD_GET(LOW_24, get_word(header, 1));
+}
+
+static void encode_nack(const struct mrc_packet *packet, u8 *header)
+{
+	const struct mrc_nack *nack = &packet->nack;
+
+	put_word(header, 0, FIELD_PREP(NETH_REASON, nack->reason) | nack->vendor);
+	put_word(header, 1, nack->entropy);
+	put_word(header, 2, encode_ids(packet));
+	put_word(header, 3, FIELD_PREP(LOW_24, nack->psn));
+	put_word(header, 4, FIELD_PREP(NETH_CC_TYPE, NETH_CC_TYPE_STAMP) | packet->stamp.value);
+}
+
+static void decode_nack(struct mrc_packet *packet, const u8 *header)
+{
+	struct mrc_nack *nack = &packet->nack;
+
+	nack->reason = FIELD_GET(NETH_REASON, get_word(header, 0));
+	nack->vendor = FIELD_GET(VENDOR_BYTE, get_word(header, 0));
+	nack->entropy = get_word(header, 1);
+	decode_ids(packet, get_word(header, 2));
+	nack->psn = FIELD_GET(LOW_24, get_word(header, 3));
+	packet->stamp.value = FIELD_GET(LOW_HALF, get_word(header, 4));
+}
+
+static void encode_probe(const struct mrc_packet *packet, u8 *header)
+{
+	put_word(header, 0, packet->probe.vendor);
+	put_word(header, 1, halves(packet->probe.id, 0));
+	put_word(header, 2, encode_ids(packet));
+	put_word(header, 3, encode_tseth(&packet->stamp));
+}
+
+static void decode_probe(struct mrc_packet *packet, const u8 *header)
+{
+	packet->probe.vendor = FIELD_GET(VENDOR_BYTE, get_word(header, 0));
+	packet->probe.id = FIELD_GET(HIGH_HALF, get_word(header, 1));
+	decode_ids(packet, get_word(header, 2));
+	decode_tseth(&packet->stamp, get_word(header, 3));
+}
+
+static void encode_endpoint_request(const struct mrc_packet *packet, u8 *header)
+{
+	put_word(header, 0, FIELD_PREP(ERTH_OP, packet->endpoint.op) | packet->endpoint.vendor);
+	put_word(header, 1, packet->endpoint.port_mask);
+	put_word(header, 2, 0);
+	put_word(header, 3, encode_tseth(&packet->stamp));
+}
+
+static void decode_endpoint_request(struct mrc_packet *packet, const u8 *header)
+{
+	packet->endpoint.op = FIELD_GET(ERTH_OP, get_word(header, 0));
+	packet->endpoint.vendor = FIELD_GET(VENDOR_BYTE, get_word(header, 0));
+	packet->endpoint.port_mask = get_word(header, 1);
+	decode_tseth(&packet->stamp, get_word(header, 3));
+}
+
+static void encode_endpoint_response(const struct mrc_packet *packet, u8 *header)
+{
+	memset(header, 0, EETH_SIZE);
+	put_word(header, 0, FIELD_PREP(EETH_OP, packet->endpoint.op));
+	put_word(header, 7, halves(packet->stamp.value, 0));
+}
+
+static void decode_endpoint_response(struct mrc_packet *packet, const u8 *header)
+{
+	packet->endpoint.op = FIELD_GET(EETH_OP, get_word(header, 0));
+	packet->stamp.value = FIELD_GET(HIGH_HALF, get_word(header, 7));
+}
+
+/* Writes mrc_wire_header_size() bytes. Only a PSN's low 24 bits are used. */
+void mrc_wire_encode(const struct mrc_packet *packet, u8 *bth)
+{
+	bool is_write = mrc_op_is_write(packet->opcode);
+	u8 *header = bth + MRC_BTH_SIZE;
+
+	put_word(bth, 0, FIELD_PREP(TOP_BYTE, packet->opcode) |
+			 FIELD_PREP(BTH_SOLICITED, packet->solicited) |
+			 FIELD_PREP(BTH_PAD, mrc_wire_pad(packet)) | packet->pkey);
+	put_word(bth, 1, FIELD_PREP(LOW_24, packet->dest_qp));
+	put_word(bth, 2, FIELD_PREP(BTH_ACK_REQUEST, packet->ack_request) |
+			 FIELD_PREP(BTH_RESEND, packet->resend) |
+			 FIELD_PREP(BTH_STAMPED, is_write && packet->stamp.valid) |
+			 FIELD_PREP(LOW_24, packet->psn));
+
+	switch (packet->opcode) {
+	case MRC_OP_WRITE_FIRST ... MRC_OP_WRITE_ONLY_IMM:
+		encode_write(packet, header);
+		break;
+	case MRC_OP_ACK:
+		put_word(header, 0, FIELD_PREP(TOP_BYTE, packet->ack.syndrome) |
+				    FIELD_PREP(LOW_24, packet->ack.msn));
+		break;
+	case MRC_OP_SACK:
+		encode_sack(packet, header);
+		break;
+	case MRC_OP_NACK:
+		encode_nack(packet, header);
+		break;
+	case MRC_OP_PROBE:
+		encode_probe(packet, header);
+		break;
+	case MRC_OP_ENDPOINT_REQUEST:
+		encode_endpoint_request(packet, header);
+		break;
+	case MRC_OP_ENDPOINT_RESPONSE:
+		encode_endpoint_response(packet, header);
+		break;
+	}
+}
+
+static enum mrc_verdict decode_bth(struct mrc_packet *packet, const u8 *bth, unsigned int size)
+{
+	u32 first, last;
+
+	if (size < MRC_BTH_SIZE)
+		return MRC_DROP_TRUNCATED;
+
+	first = get_word(bth, 0);
+	last = get_word(bth, 2);
+	*packet = (struct mrc_packet){
+		.opcode = FIELD_GET(TOP_BYTE, first),
+		.solicited = first & BTH_SOLICITED,
+		.pkey = FIELD_GET(LOW_HALF, first),
+		.dest_qp = FIELD_GET(LOW_24, get_word(bth, 1)),
+		.ack_request = last & BTH_ACK_REQUEST,
+		.resend = last & BTH_RESEND,
+		.psn = FIELD_GET(LOW_24, last),
+	};
+	packet->stamp.valid = mrc_op_is_write(packet->opcode) && (last & BTH_STAMPED);
+	return first & BTH_VERSION ? MRC_DROP_BAD_VERSION : MRC_ACCEPTED;
+}
+
+/**
+ * mrc_wire_decode - parse a packet's headers and check its length
+ * @packet: the result
+ * @bth: the packet; at most MRC_MAX_HEADERS bytes of it are read
+ * @size: bytes from the BTH to the end of the iCRC
+ *
+ * A request that MRC lacks, such as a Send, is accepted with only its BTH
+ * parsed, for the responder to refuse.
+ *
+ * Return: MRC_ACCEPTED, or the reason to drop the packet.
+ */
+enum mrc_verdict mrc_wire_decode(struct mrc_packet *packet, const u8 *bth, unsigned int size)
+{
+	enum mrc_verdict verdict = decode_bth(packet, bth, size);
+	const u8 *header = bth + MRC_BTH_SIZE;
+	unsigned int header_size, body, pad;
+
+	if (verdict != MRC_ACCEPTED)
+		return verdict;
+
+	header_size = mrc_wire_header_size(packet);
+	if (header_size == MRC_BTH_SIZE && !is_unsupported_request(packet->opcode))
+		return MRC_DROP_BAD_OPCODE;
+	if (size < header_size + MRC_ICRC_SIZE)
+		return MRC_DROP_TRUNCATED;
+
+	body = size - header_size - MRC_ICRC_SIZE;
+	pad = FIELD_GET(BTH_PAD, get_word(bth, 0));
+	if (body % 4 || pad > body || body > U16_MAX)
+		return MRC_DROP_BAD_LENGTH;
+	packet->payload_length = body - pad;
+
+	switch (packet->opcode) {
+	case MRC_OP_WRITE_FIRST ... MRC_OP_WRITE_ONLY_IMM:
+		decode_write(packet, header);
+		return MRC_ACCEPTED;
+	case MRC_OP_ACK:
+		packet->ack.syndrome = FIELD_GET(TOP_BYTE, get_word(header, 0));
+		packet->ack.msn = FIELD_GET(LOW_24, get_word(header, 0));
+		break;
+	case MRC_OP_SACK:
+		decode_sack(packet, header);
+		break;
+	case MRC_OP_NACK:
+		decode_nack(packet, header);
+		break;
+	case MRC_OP_PROBE:
+		decode_probe(packet, header);
+		break;
+	case MRC_OP_ENDPOINT_REQUEST:
+		decode_endpoint_request(packet, header);
+		break;
+	case MRC_OP_ENDPOINT_RESPONSE:
+		decode_endpoint_response(packet, header);
+		break;
+	default:
+		return MRC_ACCEPTED;
+	}
+	return body ? MRC_DROP_BAD_LENGTH : MRC_ACCEPTED;
+}
+
+/* Parses what a switch left of a Write: its headers as far as the TSETH. */
+enum mrc_verdict mrc_wire_decode_trimmed(struct mrc_packet *packet, const u8 *bth,
+					 unsigned int size)
+{
+	enum mrc_verdict verdict = decode_bth(packet, bth, size);
+
+	if (verdict != MRC_ACCEPTED)
+		return verdict;
+	if (!mrc_op_is_write(packet->opcode))
+		return MRC_DROP_BAD_OPCODE;
+	if (size < MRC_BTH_SIZE + METH_SIZE + (packet->stamp.valid ? TSETH_SIZE : 0))
+		return MRC_DROP_TRUNCATED;
+
+	decode_write_prefix(packet, bth + MRC_BTH_SIZE);
+	return MRC_ACCEPTED;
+}

@@ -1,0 +1,212 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The MRC 1.0 headers, from the BTH on. */
+#ifndef MRC_TRANSPORT_WIRE_H
+#define MRC_TRANSPORT_WIRE_H
+
+#include <linux/types.h>
+
+#define MRC_BTH_SIZE		12
+#define MRC_ICRC_SIZE		4
+/* A BTH followed by the longest set of headers, a SACK's. */
+#define MRC_MAX_HEADERS		48
+/* The longest headers that come with a payload: BTH, METH, TSETH, RETH, ImmDt. */
+#define MRC_MAX_WRITE_HEADERS	40
+
+#define MRC_DEFAULT_PKEY	0xffff
+#define MRC_ENDPOINT_QPN	2
+#define MRC_SACK_BITS		64
+#define MRC_PSNS_PER_MPR	128
+#define MRC_MAX_MPR		32
+/* Stamps and service times count 128 ns. */
+#define MRC_STAMP_SHIFT		7
+/* A SACK counts received bytes in units of 256. */
+#define MRC_RECEIVED_SHIFT	8
+
+enum mrc_opcode {
+	MRC_OP_WRITE_FIRST		= 0xc6,
+	MRC_OP_WRITE_MIDDLE		= 0xc7,
+	MRC_OP_WRITE_LAST		= 0xc8,
+	MRC_OP_WRITE_LAST_IMM		= 0xc9,
+	MRC_OP_WRITE_ONLY		= 0xca,
+	MRC_OP_WRITE_ONLY_IMM		= 0xcb,
+	MRC_OP_ACK			= 0xd1,
+	MRC_OP_ENDPOINT_REQUEST		= 0xd8,
+	MRC_OP_ENDPOINT_RESPONSE	= 0xd9,
+	MRC_OP_SACK			= 0xdc,
+	MRC_OP_NACK			= 0xdd,
+	MRC_OP_PROBE			= 0xde,
+};
+
+enum mrc_syndrome {
+	MRC_SYNDROME_ACK		= 0x1f,
+	MRC_SYNDROME_INVALID_REQUEST	= 0x61,
+	MRC_SYNDROME_ACCESS		= 0x62,
+	MRC_SYNDROME_OPERATION		= 0x63,
+};
+
+enum mrc_nack_reason {
+	MRC_NACK_TRIMMED		= 0x01,
+	MRC_NACK_TRIMMED_LAST_HOP	= 0x02,
+	MRC_NACK_NO_BITMAP		= 0x06,
+	MRC_NACK_NO_PACKET_BUFFER	= 0x07,
+	MRC_NACK_NO_RESOURCE		= 0x0a,
+	MRC_NACK_OUT_OF_WINDOW		= 0x0b,
+	MRC_NACK_UNEXPECTED_EVENT	= 0x19,
+};
+
+/* What the responder thinks of the path that a SACK's trigger took. */
+enum mrc_mark {
+	MRC_MARK_NONE,
+	MRC_MARK_SKIP_ONCE,
+	MRC_MARK_ALWAYS_SKIP,
+};
+
+enum mrc_endpoint_op {
+	MRC_ENDPOINT_PORT_STATUS,
+	MRC_ENDPOINT_EV_PROBE,
+};
+
+/* What became of a packet that arrived. */
+enum mrc_verdict {
+	MRC_ACCEPTED,
+	MRC_DUPLICATE,
+	MRC_HELD,
+	MRC_TRIMMED,
+	MRC_DROP_TRUNCATED,
+	MRC_DROP_BAD_VERSION,
+	MRC_DROP_BAD_OPCODE,
+	MRC_DROP_BAD_LENGTH,
+	MRC_DROP_OUT_OF_WINDOW,
+	MRC_DROP_NO_BUFFER,
+	MRC_DROP_STALE_REPLY,
+	MRC_DROP_QP_STATE,
+};
+
+/* A TSETH. Replies carry only @value. */
+struct mrc_stamp {
+	u16 value;
+	bool private_unit;
+	bool valid;
+};
+
+struct mrc_write {
+	u64 address;
+	u32 rkey;
+	u32 message_length;
+	u32 immediate;
+	u16 rqmsn;
+	u16 msn;
+};
+
+struct mrc_ack {
+	u32 msn;
+	u8 syndrome;
+};
+
+struct mrc_sack {
+	u64 bitmap;
+	u32 entropy;
+	u32 cack;
+	u32 received;
+	union {
+		s16 trigger_offset;
+		u16 probe_id;
+	};
+	s16 bitmap_offset;
+	u16 out_of_order;
+	u8 mark;
+	u8 mpr;
+	u8 penalty;
+	bool restore;
+	bool probe_reply;
+};
+
+struct mrc_nack {
+	u32 entropy;
+	u32 psn;
+	u8 reason;
+	u8 vendor;
+};
+
+struct mrc_probe {
+	u16 id;
+	u8 vendor;
+};
+
+struct mrc_endpoint {
+	u32 port_mask;
+	u8 op;
+	u8 vendor;
+};
+
+struct mrc_packet {
+	u8 opcode;
+	bool solicited;
+	bool ack_request;
+	bool resend;
+	u16 pkey;
+	u16 payload_length;
+	u32 dest_qp;
+	u32 psn;
+	/* The low halves of both QPNs, in SACKs, NACKs and probes. */
+	u16 requester_id;
+	u16 responder_id;
+	struct mrc_stamp stamp;
+	union {
+		struct mrc_write write;
+		struct mrc_ack ack;
+		struct mrc_sack sack;
+		struct mrc_nack nack;
+		struct mrc_probe probe;
+		struct mrc_endpoint endpoint;
+	};
+};
+
+static inline bool mrc_op_is_write(u8 opcode)
+{
+	return opcode >= MRC_OP_WRITE_FIRST && opcode <= MRC_OP_WRITE_ONLY_IMM;
+}
+
+static inline bool mrc_op_ends_message(u8 opcode)
+{
+	return opcode >= MRC_OP_WRITE_LAST && opcode <= MRC_OP_WRITE_ONLY_IMM;
+}
+
+static inline bool mrc_op_has_immediate(u8 opcode)
+{
+	return opcode == MRC_OP_WRITE_LAST_IMM || opcode == MRC_OP_WRITE_ONLY_IMM;
+}
+
+/* Replies are for the requester; all else on a QP is for the responder. */
+static inline bool mrc_op_is_reply(u8 opcode)
+{
+	return opcode == MRC_OP_ACK || opcode == MRC_OP_SACK || opcode == MRC_OP_NACK;
+}
+
+static inline bool mrc_is_trim_nack(const struct mrc_packet *packet)
+{
+	return packet->opcode == MRC_OP_NACK &&
+	       (packet->nack.reason == MRC_NACK_TRIMMED ||
+		packet->nack.reason == MRC_NACK_TRIMMED_LAST_HOP);
+}
+
+static inline unsigned int mrc_wire_pad(const struct mrc_packet *packet)
+{
+	return -packet->payload_length & 3;
+}
+
+unsigned int mrc_wire_header_size(const struct mrc_packet *packet);
+
+/* From the BTH to the end of the iCRC. */
+static inline unsigned int mrc_wire_size(const struct mrc_packet *packet)
+{
+	return mrc_wire_header_size(packet) + packet->payload_length +
+	       mrc_wire_pad(packet) + MRC_ICRC_SIZE;
+}
+
+void mrc_wire_encode(const struct mrc_packet *packet, u8 *bth);
+enum mrc_verdict mrc_wire_decode(struct mrc_packet *packet, const u8 *bth, unsigned int size);
+enum mrc_verdict mrc_wire_decode_trimmed(struct mrc_packet *packet, const u8 *bth,
+					 unsigned int size);
+
+#endif /* MRC_TRANSPORT_WIRE_H */
