@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#
+# One non-recursive build: each part of the tree adds to the lists below from
+# its own build.mk. Documentation/building.md describes the contract.
+
+BUILD ?= build
+PREFIX ?= /usr
+LIBDIR ?= $(PREFIX)/lib/$(MULTIARCH)
+CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/soft-mrc
+CFLAGS ?= -O2 -g
+
+MULTIARCH = $(shell $(CC) -print-multiarch)
+USER_CFLAGS = -std=gnu11 -Wall -Wextra -Werror $(CPPFLAGS) $(CFLAGS)
+LIBMRC := $(BUILD)/lib/libmrc.so.1
+
+export SOFT_MRC_CACHE := $(abspath $(CACHE))
+
+ALL :=
+TEST_BUILDS :=
+INSTALL_TARGETS :=
+UNINSTALL_TARGETS :=
+NATIVE_TESTS :=
+VM_TESTS :=
+TIDY_TARGETS :=
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+
+include mk/deps.mk
+include mk/module.mk
+include $(wildcard rdma-core-provider/build.mk examples/build.mk \
+		   tools/*/build.mk selftests/*/build.mk)
+include mk/lint.mk
+
+.PHONY: all install uninstall clean help
+.PHONY: $(INSTALL_TARGETS) $(UNINSTALL_TARGETS) $(TIDY_TARGETS)
+
+all: module $(ALL)
+install: install-module $(INSTALL_TARGETS)
+uninstall: uninstall-module $(UNINSTALL_TARGETS)
+
+clean:
+	rm -rf $(BUILD)
+
+define HELP
+Targets:
+  all        build the module, the provider and the tools (default)
+  module     build only the module, for KVER
+  install    install under DESTDIR and PREFIX; uninstall undoes it
+  demo       move verified data over a fabric in a VM while a path fails
+  shell      open a shell in a VM with a ready fabric
+  test       run the native and VM tests; TESTS='name ...' picks some
+  bench      compare with Soft-RoCE in a VM; CASES='name ...' picks some
+  lint       run every style and static check
+  format     lay out user-space C and Python as lint expects
+  clean      remove $(BUILD)/; downloads stay in $(CACHE)
+
+Variables: BUILD, CACHE, DESTDIR, PREFIX, LIBDIR, KVER, KDIR, RDMA_CORE
+endef
+
+help:
+	@: $(info $(HELP))

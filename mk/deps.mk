@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#
+# What the build needs from outside the tree.
+
+# Packages are installed while make parses, because build.mk files may run
+# pkg-config and the compiler as they are read.
+goals := $(or $(MAKECMDGOALS),all)
+package_groups := $(if $(filter-out clean help uninstall,$(goals)),build) \
+		  $(if $(filter lab test demo bench shell,$(goals)),lab) \
+		  $(if $(filter lint% format,$(goals)),lint)
+dry_run := $(findstring n,$(firstword -$(MAKEFLAGS)))
+
+ifeq ($(dry_run)$(MAKELEVEL),0)
+$(shell SOFT_MRC_CACHE='$(SOFT_MRC_CACHE)' mk/install-packages.sh $(package_groups) >&2)
+ifneq ($(.SHELLSTATUS),0)
+$(error Cannot install the packages listed above)
+endif
+endif
+
+LAB_KERNEL := $(SOFT_MRC_CACHE)/kernel
+LAB_KERNEL_READY := $(LAB_KERNEL)/version
+# Known only once the kernel is fetched, so use it in recipes alone.
+LAB_KVER = $(shell cat $(LAB_KERNEL_READY) 2>/dev/null)
+CHECKPATCH := $(SOFT_MRC_CACHE)/checkpatch/checkpatch.pl
+
+$(LAB_KERNEL_READY):
+	@mk/fetch.sh kernel
+
+$(CHECKPATCH): | $(LAB_KERNEL_READY)
+	@mk/fetch.sh checkpatch
+
+# The tree is unpacked under BUILD so that "sudo make install" finds it again.
+RDMA_CORE ?= $(BUILD)/rdma-core
+RDMA_CORE_READY := $(BUILD)/rdma-core$(subst /,-,$(RDMA_CORE:$(BUILD)/rdma-core=)).ready
+
+$(RDMA_CORE_READY):
+ifeq ($(RDMA_CORE),$(BUILD)/rdma-core)
+	@mk/fetch.sh rdma-core
+	@mkdir -p $(RDMA_CORE)
+	tar -xf $(SOFT_MRC_CACHE)/rdma-core/source.tar.gz -C $(RDMA_CORE) --strip-components=1
+endif
+	@CC='$(CC)' mk/check-verbs-abi.sh $(RDMA_CORE)
+	@mkdir -p $(@D) && touch $@

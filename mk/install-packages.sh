@@ -1,0 +1,57 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#
+# install-packages.sh GROUP...: install what packages.txt lists and is missing.
+set -euo pipefail
+shopt -s inherit_errexit
+
+here=$(dirname "$0")
+# shellcheck source=mk/apt.sh
+. "$here/apt.sh"
+
+missing_packages() {
+	local group wanted
+
+	wanted=$(for group; do
+		sed -n "s/^$group //p" "$here/packages.txt"
+	done | tr ' ' '\n' | sort -u)
+	# shellcheck disable=SC2016 # dpkg-query expands them
+	comm -23 <(echo "$wanted") <(dpkg-query -W -f '${db:Status-Status} ${Package}\n' |
+		sed -n 's/^installed //p' | sort -u)
+}
+
+as_root() {
+	if ((EUID)); then
+		sudo env DEBIAN_FRONTEND=noninteractive "$@"
+	else
+		DEBIAN_FRONTEND=noninteractive "$@"
+	fi
+}
+
+# Debian 12's QEMU 7.2 can emulate reliably on one thread only.
+install_backported_qemu() {
+	local state sources status=0
+
+	state=$(mktemp -d)
+	sources=$(release_sources && apt_source deb bookworm-backports) &&
+		private_apt "$state" "$sources" &&
+		as_root "${APT[@]}" install -y --no-install-recommends \
+			-t bookworm-backports qemu-system-x86 >/dev/null || status=$?
+	as_root rm -rf "$state"
+	return "$status"
+}
+
+# Elsewhere than on Debian, providing the tools is left to the user.
+if (($# == 0)) || ! grep -qx ID=debian /etc/os-release; then
+	exit 0
+fi
+mapfile -t missing < <(missing_packages "$@")
+((${#missing[@]})) || exit 0
+
+echo "Installing missing Debian packages: ${missing[*]}"
+as_root apt-get -qq update || echo "Going on with the package lists at hand."
+if [[ $(debian_codename) == bookworm && " ${missing[*]} " == *" qemu-system-x86 "* ]]; then
+	echo "Taking QEMU from bookworm-backports."
+	install_backported_qemu || echo "That failed; using Debian 12's slower QEMU."
+fi
+as_root apt-get -qq install -y --no-install-recommends --no-upgrade "${missing[@]}" >/dev/null

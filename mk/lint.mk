@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#
+# Style and static checks. Each lint-* target can be run alone.
+
+# $(call sources,PATTERNS): files that git tracks or would, and that exist.
+sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard -- $(1)))
+
+kernel_c = $(call sources,'drivers/*.[ch]' 'kernel-include/*.h')
+user_c = $(call sources,'*.[ch]' ':!drivers' ':!kernel-include')
+# $(call scripts,INTERPRETER,SUFFIX)
+scripts = $(sort $(call sources,'*.$(2)') \
+	  $(shell awk 'FNR == 1 { if (/^#!.*$(1)/) print FILENAME; nextfile }' $(call sources,.)))
+shell_scripts = $(call scripts,sh$$,sh)
+python_scripts = $(call scripts,python3,py)
+
+RUFF := $(or $(shell command -v ruff),$(SOFT_MRC_CACHE)/ruff/ruff)
+export RUFF_CACHE_DIR := $(BUILD)/lint/ruff
+
+$(SOFT_MRC_CACHE)/ruff/ruff:
+	@mk/fetch.sh ruff
+
+LINTS := lint-spdx lint-format lint-shell lint-python lint-checkpatch lint-module lint-tidy
+.PHONY: lint format $(LINTS)
+
+lint: $(LINTS)
+
+lint-spdx:
+	@! grep -L 'SPDX-License-Identifier: .*GPL-2.0.* OR Linux-OpenIB' \
+		$(call sources,'*.[ch]' '*.mk' '*Makefile' '*Kbuild') \
+		$(shell_scripts) $(python_scripts) | sed 's/$$/: no SPDX line/' | grep .
+
+lint-format:
+	@clang-format --dry-run --Werror $(user_c) </dev/null
+
+lint-shell:
+	@shellcheck --external-sources --source-path=SCRIPTDIR $(shell_scripts)
+
+lint-python: $(RUFF)
+	@$(RUFF) check --quiet $(python_scripts)
+	@$(RUFF) format --quiet --diff $(python_scripts)
+	@$(if $(python_scripts),mypy --no-error-summary --cache-dir=$(BUILD)/lint/mypy $(python_scripts))
+
+# Without a kernel tree checkpatch cannot check licences; lint-spdx does.
+lint-checkpatch: $(CHECKPATCH)
+	@printf '%s\n' $(kernel_c) | xargs -n 4 -P $$(nproc) $(CHECKPATCH) \
+		--no-tree --strict --quiet --terse --show-types --no-summary --file
+
+lint-module: $(LAB_KERNEL_READY)
+ifneq ($(wildcard Kbuild),)
+	+@$(call kbuild,$(LAB_KERNEL)/build,$(BUILD)/lint/module,-s W=1 KCFLAGS=-Werror)
+endif
+
+lint-tidy: $(TIDY_TARGETS)
+
+format: $(RUFF)
+	@clang-format -i $(user_c)
+	@$(RUFF) format --quiet $(python_scripts)
