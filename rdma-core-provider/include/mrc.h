@@ -59,18 +59,14 @@ struct mrc_device_attr {
 
 /* These return 0, or -1. Without MRC they succeed and clear *supported. */
 #if MRC_API_VER_USED >= MRC_API_VER(1, 0, 1)
-int mrc_query_device_ex(struct ibv_context *context,
-			struct mrc_context *mrc_ctx,
+int mrc_query_device_ex(struct ibv_context *context, struct mrc_context *mrc_ctx,
 			struct mrc_device_attr *attr, int *supported);
 #endif
-int mrc_query_device(struct ibv_context *context, struct mrc_device_attr *attr,
-		     int *supported);
+int mrc_query_device(struct ibv_context *context, struct mrc_device_attr *attr, int *supported);
 
 /* The versions of the library in use. Any pointer may be NULL. */
-void mrc_query_version(uint32_t *current_version,
-		       uint32_t *last_supported_version,
-		       uint32_t *vendor_current_version,
-		       uint32_t *vendor_last_supported_version);
+void mrc_query_version(uint32_t *current_version, uint32_t *last_supported_version,
+		       uint32_t *vendor_current_version, uint32_t *vendor_last_supported_version);
 
 struct mrc_context_attr {
 	uint32_t mrc_api_version_used; /* MRC_API_VER_USED; 0: the newest */
@@ -78,25 +74,22 @@ struct mrc_context_attr {
 };
 
 /* Returns NULL on failure. attr may be NULL. */
-struct mrc_context *mrc_create_context(struct ibv_context *context,
-				       struct mrc_context_attr *attr);
+struct mrc_context *mrc_create_context(struct ibv_context *context, struct mrc_context_attr *attr);
 /* Returns 0, or -1. */
 int mrc_destroy_context(struct mrc_context *mrc_ctx);
 
 /* Completion channels and queues */
 
 /* Returns 0, or an errno value. */
-int mrc_create_comp_channel(struct mrc_context *mrc_ctx,
-			    struct mrc_comp_channel **channel);
+int mrc_create_comp_channel(struct mrc_context *mrc_ctx, struct mrc_comp_channel **channel);
 /* Returns 0, or -1. */
 int mrc_get_comp_channel_fd(struct mrc_comp_channel *channel, int *fd);
 /* Returns 0, or an errno value. */
 int mrc_destroy_comp_channel(struct mrc_comp_channel *channel);
 
 /* Returns NULL on failure. channel may be NULL. */
-struct mrc_cq *mrc_create_cq(struct mrc_context *mrc_ctx, int cqe,
-			     void *cq_context, struct mrc_comp_channel *channel,
-			     int comp_vector);
+struct mrc_cq *mrc_create_cq(struct mrc_context *mrc_ctx, int cqe, void *cq_context,
+			     struct mrc_comp_channel *channel, int comp_vector);
 /* Returns the number of completions taken, or -1. */
 int mrc_poll_cq(struct mrc_cq *cq, int num_entries, struct ibv_wc *wc);
 /* Returns 0, or an errno value. Waits until the CQ's events are acked. */
@@ -128,10 +121,8 @@ struct mrc_qp_hint *mrc_create_qp_hint(struct mrc_context *mrc_ctx,
 				       struct mrc_qp_hint_init_attr *init_attr);
 /* These return 0, or -1. */
 int mrc_destroy_qp_hint(struct mrc_qp_hint *hint);
-int mrc_query_qp_hint(struct mrc_qp_hint *hint, struct mrc_qp_hint_attr *attr,
-		      int attr_mask);
-int mrc_modify_qp_hint(struct mrc_qp_hint *hint, struct mrc_qp_hint_attr *attr,
-		       int attr_mask);
+int mrc_query_qp_hint(struct mrc_qp_hint *hint, struct mrc_qp_hint_attr *attr, int attr_mask);
+int mrc_modify_qp_hint(struct mrc_qp_hint *hint, struct mrc_qp_hint_attr *attr, int attr_mask);
 
 /* Queue pairs */
 
@@ -147,8 +138,7 @@ struct mrc_qp_init_attr {
 };
 
 /* Returns NULL on failure. */
-struct mrc_qp *mrc_create_qp(struct mrc_context *mrc_ctx,
-			     struct mrc_qp_init_attr *init_attr);
+struct mrc_qp *mrc_create_qp(struct mrc_context *mrc_ctx, struct mrc_qp_init_attr *init_attr);
 /* Returns 0, or an errno value. Waits until the QP's events are acked. */
 int mrc_destroy_qp(struct mrc_qp *qp);
 
@@ -212,10 +202,8 @@ int mrc_get_qpn(struct mrc_qp *qp, uint32_t *qpn);
  * not posted. Only IBV_WR_RDMA_WRITE and IBV_WR_RDMA_WRITE_WITH_IMM exist, and
  * each immediate needs a receive that was posted before it arrives.
  */
-int mrc_post_recv(struct mrc_qp *qp, struct ibv_recv_wr *wr,
-		  struct ibv_recv_wr **bad_wr);
-int mrc_post_send(struct mrc_qp *qp, struct ibv_send_wr *wr,
-		  struct ibv_send_wr **bad_wr);
+int mrc_post_recv(struct mrc_qp *qp, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr);
+int mrc_post_send(struct mrc_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **bad_wr);
 
 /* Events: each one taken must be acked */
 
@@ -229,15 +217,13 @@ struct mrc_async_event {
 };
 
 /* Returns 0, or -1. Blocks until there is an event. */
-int mrc_get_async_event(struct mrc_context *mrc_ctx,
-			struct mrc_async_event *event);
+int mrc_get_async_event(struct mrc_context *mrc_ctx, struct mrc_async_event *event);
 void mrc_ack_async_event(struct mrc_async_event *event);
 
 /* Returns 0, or an errno value. */
 int mrc_req_notify_cq(struct mrc_cq *cq, int solicited_only);
 /* Returns 0, or -1. Blocks unless the channel's descriptor is O_NONBLOCK. */
-int mrc_get_cq_event(struct mrc_comp_channel *channel, struct mrc_cq **cq,
-		     void **cq_context);
+int mrc_get_cq_event(struct mrc_comp_channel *channel, struct mrc_cq **cq, void **cq_context);
 void mrc_ack_cq_events(struct mrc_cq *cq, unsigned int nevents);
 
 #ifdef __cplusplus

@@ -12,9 +12,8 @@
 #define MRC_API_VER_MINOR_OFFSET 16
 #define MRC_API_VER_SUBMINOR_OFFSET 0
 
-#define MRC_API_VER(major, minor, subminor)      \
-	(((major) << MRC_API_VER_MAJOR_OFFSET) | \
-	 ((minor) << MRC_API_VER_MINOR_OFFSET) | \
+#define MRC_API_VER(major, minor, subminor) \
+	(((major) << MRC_API_VER_MAJOR_OFFSET) | ((minor) << MRC_API_VER_MINOR_OFFSET) | \
 	 ((subminor) << MRC_API_VER_SUBMINOR_OFFSET))
 
 /* Stands for the newest version that the header knows. */
@@ -37,8 +36,7 @@
 #define MRC_VENDOR_API_CURRENT_VERSION MRC_API_VER(1, 0, 0)
 #define MRC_VENDOR_API_LAST_SUPPORTED_VERSION MRC_API_VER(0, 0, 0)
 
-#if !defined(MRC_VENDOR_API_VER_USED) || \
-	MRC_VENDOR_API_VER_USED == MRC_API_VER_LATEST
+#if !defined(MRC_VENDOR_API_VER_USED) || MRC_VENDOR_API_VER_USED == MRC_API_VER_LATEST
 #undef MRC_VENDOR_API_VER_USED
 #define MRC_VENDOR_API_VER_USED MRC_VENDOR_API_CURRENT_VERSION
 #elif MRC_VENDOR_API_VER_USED < MRC_VENDOR_API_LAST_SUPPORTED_VERSION || \

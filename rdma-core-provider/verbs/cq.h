@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+#ifndef MRC_CQ_H
+#define MRC_CQ_H
+
+#include <infiniband/driver.h>
+
+#include "ring.h"
+
+/* The part of a CQ that verbs and the MRC API share. */
+struct mrc_ucq {
+	struct verbs_cq verbs;
+	struct mrc_ring ring;
+	struct mrc_abi_cqe current; /* what ibv_wc_read_*() report */
+};
+
+/* Asynchronous events of the CQ go to @event_fd. */
+int mrc_ucq_create(struct mrc_ucq *cq, struct ibv_context *context, int cqe,
+		   struct ibv_comp_channel *channel, int comp_vector, int event_fd);
+int mrc_ucq_destroy(struct mrc_ucq *cq);
+
+struct ibv_cq *mrc_verbs_create_cq(struct ibv_context *context, int cqe,
+				   struct ibv_comp_channel *channel, int comp_vector);
+struct ibv_cq_ex *mrc_verbs_create_cq_ex(struct ibv_context *context,
+					 struct ibv_cq_init_attr_ex *attr);
+int mrc_verbs_destroy_cq(struct ibv_cq *ibcq);
+int mrc_verbs_poll_cq(struct ibv_cq *ibcq, int max, struct ibv_wc *wc);
+
+#endif /* MRC_CQ_H */

@@ -1,0 +1,325 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Posting work requests, as lists and through ibv_wr_*().
+ *
+ * A chain is written to the ring, published with one store, and followed by at
+ * most one doorbell. The kernel sends from inside that system call, so it is
+ * made after the lock is dropped. Keys and lengths are the kernel's to check.
+ */
+#include "post.h"
+
+#include "fail.h"
+#include "qp.h"
+
+#define KNOWN_SEND_FLAGS (IBV_SEND_FENCE | IBV_SEND_SIGNALED | IBV_SEND_SOLICITED | IBV_SEND_INLINE)
+
+/* Returns whether the kernel needs a doorbell. */
+static inline bool publish_and_unlock(struct mrc_ring *ring, uint32_t producer)
+{
+	bool doorbell = producer != mrc_ring_producer(ring) && mrc_ring_produce(ring, producer);
+
+	pthread_spin_unlock(&ring->lock);
+	return doorbell;
+}
+
+/* libibverbs uses ioctl() for this, which unlike write() survives a fork. */
+static int ring_send_doorbell(struct mrc_uqp *qp)
+{
+	struct ibv_send_wr *unused;
+
+	return ibv_cmd_post_send(&qp->verbs.qp, NULL, &unused);
+}
+
+static int ring_recv_doorbell(struct mrc_uqp *qp)
+{
+	struct ibv_recv_wr *unused;
+
+	return ibv_cmd_post_recv(&qp->verbs.qp, NULL, &unused);
+}
+
+static inline int check_can_send(struct mrc_uqp *qp)
+{
+	enum ibv_qp_state state = qp->state;
+
+	if (unlikely(mrc_ring_dead(&qp->sq)))
+		return EIO;
+	if (likely(state == IBV_QPS_RTS && !qp->lacks_destination))
+		return 0;
+	return state == IBV_QPS_ERR || mrc_uqp_in_error(qp) ? 0 : EINVAL;
+}
+
+/* Starts entry @index of the send queue, with no data yet. */
+static inline int start_wqe(struct mrc_uqp *qp, uint32_t index, enum ibv_wr_opcode opcode,
+			    unsigned int flags, struct mrc_abi_send_wqe **started)
+{
+	bool immediate = opcode == IBV_WR_RDMA_WRITE_WITH_IMM;
+	struct mrc_abi_send_wqe *wqe;
+
+	if (immediate ? qp->forbids_immediates : opcode != IBV_WR_RDMA_WRITE)
+		return EINVAL;
+	if (unlikely(flags & ~KNOWN_SEND_FLAGS))
+		return EINVAL;
+	if (unlikely(!mrc_ring_has_room(&qp->sq, index)))
+		return ENOMEM;
+
+	wqe = mrc_ring_entry(&qp->sq, index);
+	wqe->opcode = immediate ? MRC_ABI_SEND_WRITE_IMM : MRC_ABI_SEND_WRITE;
+	wqe->flags = (flags & IBV_SEND_SIGNALED ? MRC_ABI_SEND_SIGNALED : 0) |
+		     (flags & IBV_SEND_SOLICITED ? MRC_ABI_SEND_SOLICITED : 0);
+	wqe->num_sge = 0;
+	wqe->inline_length = 0;
+	*started = wqe;
+	return 0;
+}
+
+static inline int set_sges(const struct mrc_uqp *qp, struct mrc_abi_send_wqe *wqe,
+			   const struct ibv_sge *list, size_t count)
+{
+	if (unlikely(count > qp->cap.max_send_sge))
+		return EINVAL;
+
+	for (size_t i = 0; i < count; i++)
+		wqe->sge[i] = (struct mrc_abi_sge){
+			.addr = list[i].addr,
+			.length = list[i].length,
+			.lkey = list[i].lkey,
+		};
+	wqe->num_sge = count;
+	return 0;
+}
+
+static inline int append_inline(const struct mrc_uqp *qp, struct mrc_abi_send_wqe *wqe,
+				const void *data, size_t length)
+{
+	if (unlikely(length > qp->cap.max_inline_data - wqe->inline_length))
+		return EINVAL;
+
+	if (length)
+		memcpy((char *)wqe->sge + wqe->inline_length, data, length);
+	wqe->inline_length += length;
+	wqe->flags |= MRC_ABI_SEND_INLINE;
+	return 0;
+}
+
+static int inline_sges(const struct mrc_uqp *qp, struct mrc_abi_send_wqe *wqe,
+		       const struct ibv_sge *list, size_t count)
+{
+	int err = count > qp->cap.max_send_sge ? EINVAL : 0;
+
+	for (size_t i = 0; i < count && !err; i++)
+		err = append_inline(qp, wqe, (void *)(uintptr_t)list[i].addr, list[i].length);
+	return err;
+}
+
+static inline int write_send_wr(struct mrc_uqp *qp, uint32_t index, const struct ibv_send_wr *wr)
+{
+	struct mrc_abi_send_wqe *wqe;
+	int err;
+
+	err = start_wqe(qp, index, wr->opcode, wr->send_flags, &wqe);
+	if (unlikely(err))
+		return err;
+
+	wqe->wr_id = wr->wr_id;
+	wqe->remote_addr = wr->wr.rdma.remote_addr;
+	wqe->rkey = wr->wr.rdma.rkey;
+	wqe->imm_data = wr->imm_data;
+	if (wr->send_flags & IBV_SEND_INLINE)
+		return inline_sges(qp, wqe, wr->sg_list, wr->num_sge);
+	return set_sges(qp, wqe, wr->sg_list, wr->num_sge);
+}
+
+int mrc_verbs_post_send(struct ibv_qp *ibqp, struct ibv_send_wr *wr, struct ibv_send_wr **bad_wr)
+{
+	struct mrc_uqp *qp = to_uqp(ibqp);
+	struct ibv_send_wr *first = wr;
+	int err = check_can_send(qp);
+	uint32_t producer;
+
+	pthread_spin_lock(&qp->sq.lock);
+	producer = mrc_ring_producer(&qp->sq);
+	while (wr && !err) {
+		err = write_send_wr(qp, producer, wr);
+		if (likely(!err)) {
+			producer++;
+			wr = wr->next;
+		}
+	}
+
+	/* A doorbell fails when the device is gone: nothing will be sent. */
+	if (publish_and_unlock(&qp->sq, producer) && ring_send_doorbell(qp)) {
+		err = EIO;
+		wr = first;
+	}
+	if (likely(!err))
+		return 0;
+
+	*bad_wr = wr;
+	return fail_errno(err);
+}
+
+static inline int check_can_receive(const struct mrc_uqp *qp)
+{
+	if (unlikely(mrc_ring_dead(&qp->rq)))
+		return EIO;
+	return qp->state == IBV_QPS_RESET ? EINVAL : 0;
+}
+
+static inline int write_recv_wr(struct mrc_uqp *qp, uint32_t index, const struct ibv_recv_wr *wr)
+{
+	struct mrc_abi_recv_wqe *wqe;
+
+	if (unlikely((uint32_t)wr->num_sge > qp->cap.max_recv_sge))
+		return EINVAL;
+	if (unlikely(!mrc_ring_has_room(&qp->rq, index)))
+		return ENOMEM;
+
+	wqe = mrc_ring_entry(&qp->rq, index);
+	wqe->wr_id = wr->wr_id;
+	return 0;
+}
+
+int mrc_verbs_post_recv(struct ibv_qp *ibqp, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr)
+{
+	struct mrc_uqp *qp = to_uqp(ibqp);
+	struct ibv_recv_wr *first = wr;
+	int err = check_can_receive(qp);
+	uint32_t producer;
+
+	pthread_spin_lock(&qp->rq.lock);
+	producer = mrc_ring_producer(&qp->rq);
+	while (wr && !err) {
+		err = write_recv_wr(qp, producer, wr);
+		if (likely(!err)) {
+			producer++;
+			wr = wr->next;
+		}
+	}
+
+	if (publish_and_unlock(&qp->rq, producer) && ring_recv_doorbell(qp)) {
+		err = EIO;
+		wr = first;
+	}
+	if (likely(!err))
+		return 0;
+
+	*bad_wr = wr;
+	return fail_errno(err);
+}
+
+static void wr_start(struct ibv_qp_ex *ibqp)
+{
+	struct mrc_uqp *qp = to_uqp(&ibqp->qp_base);
+	int err = check_can_send(qp);
+
+	pthread_spin_lock(&qp->sq.lock);
+	qp->batch = (struct mrc_send_batch){
+		.producer = mrc_ring_producer(&qp->sq),
+		.err = err,
+	};
+}
+
+static void wr_abort(struct ibv_qp_ex *ibqp)
+{
+	pthread_spin_unlock(&to_uqp(&ibqp->qp_base)->sq.lock);
+}
+
+/* Unlike a list, a batch is posted whole or not at all. */
+static int wr_complete(struct ibv_qp_ex *ibqp)
+{
+	struct mrc_uqp *qp = to_uqp(&ibqp->qp_base);
+	int err = qp->batch.err;
+
+	if (unlikely(err)) {
+		wr_abort(ibqp);
+		return fail_errno(err);
+	}
+	if (publish_and_unlock(&qp->sq, qp->batch.producer) && ring_send_doorbell(qp))
+		return fail_errno(EIO);
+	return 0;
+}
+
+static inline void add_to_batch(struct ibv_qp_ex *ibqp, enum ibv_wr_opcode opcode, uint32_t rkey,
+				uint64_t remote_addr, __be32 imm_data)
+{
+	struct mrc_uqp *qp = to_uqp(&ibqp->qp_base);
+	struct mrc_send_batch *batch = &qp->batch;
+
+	if (likely(!batch->err))
+		batch->err = start_wqe(qp, batch->producer++, opcode, ibqp->wr_flags, &batch->wqe);
+	if (unlikely(batch->err))
+		return;
+
+	batch->wqe->wr_id = ibqp->wr_id;
+	batch->wqe->remote_addr = remote_addr;
+	batch->wqe->rkey = rkey;
+	batch->wqe->imm_data = imm_data;
+}
+
+static void wr_rdma_write(struct ibv_qp_ex *ibqp, uint32_t rkey, uint64_t remote_addr)
+{
+	add_to_batch(ibqp, IBV_WR_RDMA_WRITE, rkey, remote_addr, 0);
+}
+
+static void wr_rdma_write_imm(struct ibv_qp_ex *ibqp, uint32_t rkey, uint64_t remote_addr,
+			      __be32 imm_data)
+{
+	add_to_batch(ibqp, IBV_WR_RDMA_WRITE_WITH_IMM, rkey, remote_addr, imm_data);
+}
+
+/* Each request takes its data once. Returns NULL if the batch has failed. */
+static inline struct mrc_abi_send_wqe *take_wqe(struct mrc_send_batch *batch)
+{
+	struct mrc_abi_send_wqe *wqe = batch->wqe;
+
+	if (unlikely(!wqe && !batch->err))
+		batch->err = EINVAL;
+	batch->wqe = NULL;
+	return batch->err ? NULL : wqe;
+}
+
+static void wr_set_sge_list(struct ibv_qp_ex *ibqp, size_t count, const struct ibv_sge *list)
+{
+	struct mrc_uqp *qp = to_uqp(&ibqp->qp_base);
+	struct mrc_abi_send_wqe *wqe = take_wqe(&qp->batch);
+
+	if (likely(wqe))
+		qp->batch.err = set_sges(qp, wqe, list, count);
+}
+
+static void wr_set_sge(struct ibv_qp_ex *ibqp, uint32_t lkey, uint64_t addr, uint32_t length)
+{
+	struct ibv_sge sge = { .addr = addr, .length = length, .lkey = lkey };
+
+	wr_set_sge_list(ibqp, 1, &sge);
+}
+
+static void wr_set_inline_data_list(struct ibv_qp_ex *ibqp, size_t count,
+				    const struct ibv_data_buf *list)
+{
+	struct mrc_uqp *qp = to_uqp(&ibqp->qp_base);
+	struct mrc_abi_send_wqe *wqe = take_wqe(&qp->batch);
+
+	for (size_t i = 0; wqe && i < count && !qp->batch.err; i++)
+		qp->batch.err = append_inline(qp, wqe, list[i].addr, list[i].length);
+}
+
+static void wr_set_inline_data(struct ibv_qp_ex *ibqp, void *addr, size_t length)
+{
+	struct ibv_data_buf buf = { .addr = addr, .length = length };
+
+	wr_set_inline_data_list(ibqp, 1, &buf);
+}
+
+void mrc_set_wr_ops(struct ibv_qp_ex *ibqp)
+{
+	ibqp->wr_start = wr_start;
+	ibqp->wr_abort = wr_abort;
+	ibqp->wr_complete = wr_complete;
+	ibqp->wr_rdma_write = wr_rdma_write;
+	ibqp->wr_rdma_write_imm = wr_rdma_write_imm;
+	ibqp->wr_set_sge = wr_set_sge;
+	ibqp->wr_set_sge_list = wr_set_sge_list;
+	ibqp->wr_set_inline_data = wr_set_inline_data;
+	ibqp->wr_set_inline_data_list = wr_set_inline_data_list;
+}

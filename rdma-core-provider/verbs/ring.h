@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * User space's end of a ring; mrc-abi.h has the protocol.
+ *
+ * The indices live only in the shared page, so that a forked child and its
+ * parent see the same queue.
+ */
+#ifndef MRC_RING_H
+#define MRC_RING_H
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <rdma/mrc-abi.h>
+
+struct mrc_ring {
+	struct mrc_abi_ring *shared;
+	uint32_t entries;
+	uint32_t stride;
+	uint32_t mapped_size;
+	pthread_spinlock_t lock; /* the index that user space advances */
+};
+
+int mrc_ring_map(struct mrc_ring *ring, int cmd_fd, const struct mrc_abi_ring_info *info);
+void mrc_ring_unmap(struct mrc_ring *ring);
+
+static inline void *mrc_ring_entry(const struct mrc_ring *ring, uint32_t index)
+{
+	return ring->shared->data + (size_t)(index & (ring->entries - 1)) * ring->stride;
+}
+
+static inline uint32_t mrc_ring_producer(const struct mrc_ring *ring)
+{
+	return __atomic_load_n(&ring->shared->producer, __ATOMIC_ACQUIRE);
+}
+
+static inline uint32_t mrc_ring_consumer(const struct mrc_ring *ring)
+{
+	return __atomic_load_n(&ring->shared->consumer, __ATOMIC_ACQUIRE);
+}
+
+static inline bool mrc_ring_dead(const struct mrc_ring *ring)
+{
+	return __atomic_load_n(&ring->shared->flags, __ATOMIC_ACQUIRE) & MRC_ABI_RING_DEAD;
+}
+
+/* Whether entry @index, at or past the producer, may be written. */
+static inline bool mrc_ring_has_room(const struct mrc_ring *ring, uint32_t index)
+{
+	return index - mrc_ring_consumer(ring) < ring->entries;
+}
+
+static inline void mrc_ring_consume(struct mrc_ring *ring, uint32_t consumer)
+{
+	__atomic_store_n(&ring->shared->consumer, consumer, __ATOMIC_RELEASE);
+}
+
+/*
+ * Returns whether the kernel wants a doorbell. It sets the flag and then looks
+ * at the producer once more, so with the store and the load here kept in order
+ * one side always sees the other.
+ */
+static inline bool mrc_ring_produce(struct mrc_ring *ring, uint32_t producer)
+{
+	__atomic_store_n(&ring->shared->producer, producer, __ATOMIC_SEQ_CST);
+	return __atomic_load_n(&ring->shared->flags, __ATOMIC_SEQ_CST) & MRC_ABI_RING_DOORBELL;
+}
+
+#endif /* MRC_RING_H */
