@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "device.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <ifaddrs.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tcp.h"
+#include "util.h"
+
+/* How well a device suits. The best that any reaches explains a failure. */
+enum fit {
+	FIT_ABSENT,
+	FIT_CANNOT_OPEN,
+	FIT_NOT_MRC,
+	FIT_NO_GID,
+	FIT_USABLE, /* its GID was named by the user */
+	FIT_LOCAL_ADDRESS,
+	FIT_SAME_IP_VERSION,
+	FIT_PREFERRED,
+};
+
+struct search {
+	const struct options *options;
+	const struct in6_addr *preferred;
+	const struct in6_addr *peer;
+	struct ifaddrs *local;
+	int open_errno;
+	enum fit fit;
+	struct device best;
+};
+
+static bool same_ip_version(const struct in6_addr *a, const struct in6_addr *b)
+{
+	return IN6_IS_ADDR_V4MAPPED(a) == IN6_IS_ADDR_V4MAPPED(b);
+}
+
+/* Devices of other network namespaces may be visible too. */
+static bool is_local(const struct search *search, const struct in6_addr *gid)
+{
+	struct in6_addr address;
+
+	for (const struct ifaddrs *at = search->local; at; at = at->ifa_next)
+		if (address_from_socket(&address, at->ifa_addr) &&
+		    IN6_ARE_ADDR_EQUAL(&address, gid))
+			return true;
+	return false;
+}
+
+static enum fit gid_fit(const struct search *search, const struct in6_addr *gid)
+{
+	if (search->peer && !same_ip_version(gid, search->peer))
+		return FIT_NO_GID;
+	if (IN6_ARE_ADDR_EQUAL(gid, search->preferred))
+		return FIT_PREFERRED;
+	if (!IN6_IS_ADDR_LINKLOCAL(gid) && is_local(search, gid))
+		return same_ip_version(gid, search->preferred) ? FIT_SAME_IP_VERSION :
+								 FIT_LOCAL_ADDRESS;
+	if (search->options->gid_index != ANY_GID_INDEX &&
+	    (search->options->device || is_local(search, gid)))
+		return FIT_USABLE;
+	return FIT_NO_GID;
+}
+
+static void search_port(struct search *search, struct device *device)
+{
+	uint64_t wanted = search->options->gid_index;
+	struct ibv_port_attr port;
+
+	if (ibv_query_port(device->verbs, device->port, &port))
+		return;
+	device->mtu = 128U << port.active_mtu;
+	for (int i = 0; i < port.gid_tbl_len && i <= UINT8_MAX && search->fit < FIT_PREFERRED;
+	     i++) {
+		struct ibv_gid_entry entry;
+		enum fit fit;
+
+		if ((wanted != ANY_GID_INDEX && wanted != (uint64_t)i) ||
+		    ibv_query_gid_ex(device->verbs, device->port, i, &entry, 0) ||
+		    entry.gid_type != IBV_GID_TYPE_ROCE_V2)
+			continue;
+		device->gid_index = i;
+		memcpy(&device->gid, &entry.gid, sizeof(device->gid));
+		fit = gid_fit(search, &device->gid);
+		if (fit >= FIT_USABLE && fit > search->fit) {
+			search->fit = fit;
+			search->best = *device;
+		}
+	}
+}
+
+static void search_device(struct search *search, struct ibv_device *candidate)
+{
+	struct device device = { .verbs = ibv_open_device(candidate) };
+	struct ibv_context *previous = search->best.verbs;
+	struct ibv_device_attr attr;
+	int supported = 0;
+
+	search->fit = MAX(search->fit, device.verbs ? FIT_NOT_MRC : FIT_CANNOT_OPEN);
+	if (!device.verbs) {
+		search->open_errno = errno;
+		return;
+	}
+	if (!mrc_query_device(device.verbs, &device.attr, &supported) && supported &&
+	    !ibv_query_device(device.verbs, &attr)) {
+		search->fit = MAX(search->fit, FIT_NO_GID);
+		for (int port = 1; port <= attr.phys_port_cnt; port++) {
+			device.port = port;
+			search_port(search, &device);
+		}
+	}
+	if (search->best.verbs != device.verbs)
+		ibv_close_device(device.verbs);
+	else if (previous)
+		ibv_close_device(previous);
+}
+
+static size_t count_paths(const char *pattern)
+{
+	glob_t found = {};
+	size_t count = glob(pattern, GLOB_NOSORT, NULL, &found) ? 0 : found.gl_pathc;
+
+	globfree(&found);
+	return count;
+}
+
+static int explain_no_device(size_t listed)
+{
+	if (count_paths("/sys/class/infiniband/*") > listed)
+		return fail(
+			"no MRC device: the kernel has an RDMA device that libibverbs cannot use; %s",
+			count_paths("/dev/infiniband/uverbs*") ?
+				"install its provider (for Soft-MRC, libmrc and mrc.driver)" :
+				"/dev/infiniband is missing, so run 'modprobe ib_uverbs'");
+	return fail("no MRC device%s: add one with 'rdma link add mrc0 type mrc netdev NETDEV'",
+		    access("/sys/module/rdma_mrc", F_OK) ? ", and module rdma_mrc is not loaded" :
+							   "");
+}
+
+static int explain(const struct search *search, size_t listed)
+{
+	const struct options *options = search->options;
+	const char *version = "";
+
+	if (search->fit == FIT_CANNOT_OPEN)
+		return fail("cannot open %s: %s", options->device ?: "any RDMA device",
+			    strerror(search->open_errno));
+	if (search->fit == FIT_ABSENT && options->device)
+		return fail("no RDMA device is named '%s'; 'ibv_devices' lists them",
+			    options->device);
+	if (search->fit == FIT_NOT_MRC && options->device)
+		return fail("%s is not an MRC device", options->device);
+	if (search->fit < FIT_NO_GID)
+		return explain_no_device(listed);
+	if (search->peer)
+		version = IN6_IS_ADDR_V4MAPPED(search->peer) ? "IPv4 " : "IPv6 ";
+	if (options->gid_index != ANY_GID_INDEX)
+		return fail(
+			"GID index %u holds no usable %saddress; 'ibv_devinfo -v' lists the GIDs",
+			(uint8_t)options->gid_index, version);
+	return fail("no MRC device%s%s has an %saddress of this network namespace: "
+		    "add one with 'rdma link add', or give its netdev an address",
+		    options->device ? " named " : "", options->device ?: "", version);
+}
+
+int device_open(struct device *device, const struct options *options,
+		const struct in6_addr *preferred, const struct in6_addr *peer)
+{
+	struct search search = { .options = options, .preferred = preferred, .peer = peer };
+	struct ibv_device **list;
+	int listed = 0;
+
+	if (getifaddrs(&search.local))
+		return fail("cannot list this host's addresses: %s", strerror(errno));
+	list = ibv_get_device_list(&listed);
+	for (int i = 0; list && i < listed && search.fit < FIT_PREFERRED; i++)
+		if (!options->device || !strcmp(options->device, ibv_get_device_name(list[i])))
+			search_device(&search, list[i]);
+	if (list)
+		ibv_free_device_list(list);
+	freeifaddrs(search.local);
+	*device = search.best;
+	return device->verbs ? 0 : explain(&search, listed);
+}

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Posting work and waiting for its completions, on either end. */
+#ifndef MRCPERF_TRAFFIC_H
+#define MRCPERF_TRAFFIC_H
+
+#include "session.h"
+
+#define TRAFFIC_MAX_CHAIN 16
+#define TRAFFIC_MAX_POLL 32
+
+struct message {
+	uint64_t local_offset;
+	uint64_t remote_offset;
+	uint32_t size;
+	bool has_immediate;
+	uint32_t immediate;
+};
+
+int traffic_post_receives(struct session *session, uint32_t lane, uint32_t count);
+
+/* Posts a chain with one completion, which adds @count to the lane's @completed. */
+int traffic_post(struct session *session, uint32_t lane, const struct message *messages,
+		 uint32_t count);
+
+/* How many more immediates the peer can take. Not every device enforces that itself. */
+static inline uint64_t traffic_immediate_room(const struct session *session,
+					      const struct lane *lane)
+{
+	return session->terms.wimm - (lane->posted - lane->completed);
+}
+
+/*
+ * Fetches up to TRAFFIC_MAX_POLL successful completions, and replaces the
+ * receives that they used. May return 0 early, but sleeps no later than
+ * @deadline. Sets @session->oob_readable when the peer has something to say.
+ */
+int traffic_poll(struct session *session, struct ibv_wc *wcs, uint64_t deadline);
+
+static inline uint32_t traffic_lane(const struct ibv_wc *wc)
+{
+	return wc->wr_id >> 32;
+}
+
+/* The number of messages that a completion covers; 0 for a receive. */
+static inline uint32_t traffic_sent(const struct ibv_wc *wc)
+{
+	return (uint32_t)wc->wr_id;
+}
+
+#endif
