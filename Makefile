@@ -49,6 +49,7 @@ Targets:
   module     build only the module, for KVER
   install    install under DESTDIR and PREFIX; uninstall undoes it
   demo       move verified data over a fabric in a VM while a path fails
+  lab        prepare the guest for tools/lab/vm
   shell      open a shell in a VM with a ready fabric
   test       run the native and VM tests; TESTS='name ...' picks some
   bench      compare with Soft-RoCE in a VM; CASES='name ...' picks some

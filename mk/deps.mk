@@ -8,7 +8,7 @@ goals := $(or $(MAKECMDGOALS),all)
 package_groups := $(if $(filter-out clean help uninstall,$(goals)),build) \
 		  $(if $(filter lab test demo bench shell,$(goals)),lab) \
 		  $(if $(filter lint% format,$(goals)),lint)
-dry_run := $(findstring n,$(firstword -$(MAKEFLAGS)))
+dry_run := $(findstring n,$(filter-out -%,$(firstword $(MAKEFLAGS))))
 
 ifeq ($(dry_run)$(MAKELEVEL),0)
 $(shell SOFT_MRC_CACHE='$(SOFT_MRC_CACHE)' mk/install-packages.sh $(package_groups) >&2)

@@ -12,7 +12,7 @@ shopt -s inherit_errexit
 KERNEL_SERIES=6.12
 RDMA_CORE_TARBALL=rdma-core_56.1.orig.tar.gz
 RDMA_CORE_SHA256=63ce7f2baa7242c2dbc76375dac957c420187dd27f8c5e148efc07971ee522a8
-RUFF_VERSION=0.14
+RUFF_VERSION=0.16
 
 # Each fetch_ function runs in a scratch directory and fills ./out.
 
