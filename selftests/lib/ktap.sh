@@ -111,5 +111,5 @@ ktap_main() {
 		esac
 	done
 	rm -f "$log"
-	exit "$result"
+	return "$result"
 }
