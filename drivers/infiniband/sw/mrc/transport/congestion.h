@@ -8,6 +8,8 @@
 
 #include <linux/types.h>
 
+#include "nscc.h"
+
 struct mrc_cc;
 
 struct mrc_cc_sack {
@@ -50,16 +52,21 @@ struct mrc_cc_ops {
 
 struct mrc_cc_config {
 	const struct mrc_cc_ops *ops;
-	u32 sharers;		/* connections expected to start together; at least 1 */
+	struct mrc_nscc_params nscc;
+	u64 link_rate;		/* bits/s, or 0; taken only as a ceiling */
+	u32 sharers;		/* connections expected to start together; 0 is 1 */
 };
 
 struct mrc_cc {
 	struct mrc_cc_config config;
 	u32 packet_size;	/* of a full packet */
 	u32 window_limit;	/* what the PSN window holds */
+	u32 jitter;		/* delay that the hosts themselves may add */
 	u32 window;		/* the algorithm's answer; at least @packet_size */
+	struct mrc_nscc nscc;
 };
 
 extern const struct mrc_cc_ops mrc_cc_fixed;
+extern const struct mrc_cc_ops mrc_cc_nscc;
 
 #endif /* MRC_TRANSPORT_CONGESTION_H */

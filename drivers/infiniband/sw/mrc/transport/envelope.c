@@ -6,6 +6,7 @@
 #include <linux/bitfield.h>
 #include <linux/bits.h>
 #include <linux/crc32.h>
+#include <linux/limits.h>
 #include <linux/string.h>
 #include <linux/unaligned.h>
 
@@ -17,8 +18,8 @@
 #define PROTOCOL_ROUTING	43
 
 /* Byte offsets of the fields of each header. */
-enum { V4_TOS = 1, V4_LENGTH, V4_ID = 4, V4_FRAGMENT = 6, V4_TTL = 8, V4_PROTOCOL,
-       V4_CHECKSUM, V4_SOURCE = 12, V4_DESTINATION = 16 };
+enum { V4_TOS = 1, V4_LENGTH, V4_ID = 4, V4_FRAGMENT = 6, V4_TTL = 8, V4_PROTOCOL };
+enum { V4_CHECKSUM = 10, V4_SOURCE = 12, V4_DESTINATION = 16 };
 enum { V6_LENGTH = 4, V6_NEXT = 6, V6_HOP_LIMIT, V6_SOURCE, V6_DESTINATION = 24 };
 enum { SRH_NEXT, SRH_LENGTH, SRH_TYPE, SRH_SEGMENTS_LEFT, SRH_SEGMENT = 8 };
 enum { UDP_SOURCE, UDP_DESTINATION = 2, UDP_LENGTH = 4, UDP_CHECKSUM = 6 };

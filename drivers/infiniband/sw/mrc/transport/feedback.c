@@ -3,11 +3,21 @@
  * What a requester learns from replies. They may be late, repeated, reordered
  * or forged, so each is held against what is really outstanding.
  */
+#include <linux/math64.h>
+
 #include "recovery.h"
+
+/* The usual delay is an average over about this many packets. */
+#define USUAL_DELAY_PACKETS	32
 
 /* What one reply says about the packets that it is the first to acknowledge. */
 struct arrivals {
-	u64 first_sent_at;	/* the earliest among those sent only once */
+	u64 now;
+	/* Over those sent only once. */
+	u64 longest_delay;
+	u64 total_delay;
+	u32 timed;
+	bool prompt;		/* the reply was not drawn by an attempt at recovery */
 	bool any;
 };
 
@@ -15,6 +25,19 @@ static u64 age(u64 sent_at, u64 now)
 {
 	/* Send times can run a little ahead of the clock. */
 	return now > sent_at ? now - sent_at : 1;
+}
+
+/* Every packet's delay says something of its path, not only that of a SACK's trigger. */
+static void note_delay(struct mrc_requester *requester, u16 ev, u64 delay,
+		       struct arrivals *arrivals)
+{
+	u64 usual = requester->usual_delay + requester->usual_delay / 8;
+
+	arrivals->longest_delay = max(arrivals->longest_delay, delay);
+	arrivals->total_delay += delay;
+	arrivals->timed++;
+	if (usual && delay > usual)
+		mrc_paths_late(requester->config.paths, ev, delay, usual);
 }
 
 static void note_arrival(struct mrc_requester *requester, u32 seq, struct arrivals *arrivals)
@@ -28,12 +51,37 @@ static void note_arrival(struct mrc_requester *requester, u32 seq, struct arriva
 	/* Of a packet sent twice, we cannot tell here which copy arrived. */
 	if (!slot->resends) {
 		u64 sent_at = mrc_scoreboard_sent_at(board, slot);
+		u64 delay = age(sent_at, arrivals->now);
 
 		requester->overtaker_sent_at = max(requester->overtaker_sent_at, sent_at);
-		arrivals->first_sent_at = min(arrivals->first_sent_at, sent_at);
+		if (arrivals->prompt)
+			note_delay(requester, slot->ev, delay, arrivals);
+		if (slot->asked)
+			mrc_paths_unheard(requester->config.paths, slot->ev,
+					  delay > mrc_recovery_reply_wait(requester));
 	}
 	mrc_scoreboard_move(board, seq, MRC_SLOT_ARRIVED);
 	arrivals->any = true;
+}
+
+static void sum_up(struct mrc_requester *requester, const struct arrivals *arrivals)
+{
+	u64 usual = requester->usual_delay;
+
+	requester->config.paths->answered_sent_at = max(requester->overtaker_sent_at,
+							requester->answered_probe_sent_at);
+	if (arrivals->any)
+		mrc_recovery_progress(requester, arrivals->now);
+	if (!arrivals->timed)
+		return;
+
+	/* Packets wait at the responder for a SACK, and that must not pass for loss. */
+	mrc_rtt_note_delay(&requester->rtt, arrivals->longest_delay, arrivals->now);
+	if (!usual || arrivals->timed >= USUAL_DELAY_PACKETS)
+		requester->usual_delay = div_u64(arrivals->total_delay, arrivals->timed);
+	else
+		requester->usual_delay = (usual * (USUAL_DELAY_PACKETS - arrivals->timed) +
+					  arrivals->total_delay) / USUAL_DELAY_PACKETS;
 }
 
 /*
@@ -87,6 +135,7 @@ static u64 note_trigger(struct mrc_requester *requester, const struct mrc_packet
 		return 0;
 
 	sent_at = mrc_scoreboard_sent_at(board, slot);
+	slot->asked = false;
 	note_arrival(requester, seq, arrivals);
 	if (!answers_latest_copy(slot, reply)) {
 		/* The first copy was only slow: it outlasted the wait, and then some. */
@@ -100,6 +149,7 @@ static u64 note_trigger(struct mrc_requester *requester, const struct mrc_packet
 	if (!is_news && !mrc_requester_busy(requester))
 		return 0;
 	requester->overtaker_sent_at = max(requester->overtaker_sent_at, sent_at);
+	mrc_paths_answered(requester->config.paths, slot->ev, age(sent_at, now));
 	mrc_paths_marked(requester->config.paths, slot->ev, reply->sack.mark);
 	return sample_rtt(requester, reply, sent_at, now);
 }
@@ -108,7 +158,7 @@ static void note_probe_reply(struct mrc_requester *requester, const struct mrc_p
 			     u64 now)
 {
 	u64 sent_at = mrc_paths_probe_answered(requester->config.paths, reply->sack.probe_id,
-					       reply->sack.mark);
+					       reply->sack.mark, now);
 
 	if (sent_at <= requester->answered_probe_sent_at)
 		return;
@@ -140,9 +190,9 @@ static void tell_congestion_control(struct mrc_requester *requester, const struc
 static enum mrc_verdict receive_sack(struct mrc_requester *requester,
 				     const struct mrc_packet *reply, u64 now)
 {
-	struct arrivals arrivals = { .first_sent_at = MRC_NEVER };
-	struct mrc_scoreboard *board = &requester->board;
 	const struct mrc_sack *sack = &reply->sack;
+	struct arrivals arrivals = { .now = now, .prompt = !sack->probe_reply && !reply->resend };
+	struct mrc_scoreboard *board = &requester->board;
 	u32 cack = mrc_seq_from_psn(sack->cack, board->cack);
 	u64 rtt = 0;
 
@@ -158,12 +208,11 @@ static enum mrc_verdict receive_sack(struct mrc_requester *requester,
 		rtt = note_trigger(requester, reply, cack + sack->trigger_offset, now, &arrivals);
 	note_cack(requester, cack, &arrivals);
 	note_bitmap(requester, cack + sack->bitmap_offset, sack->bitmap, &arrivals);
+	sum_up(requester, &arrivals);
 
-	/* Packets wait at the responder for a SACK, and that must not pass for loss. */
-	if (arrivals.first_sent_at != MRC_NEVER && !sack->probe_reply && !reply->resend)
-		mrc_rtt_note_delay(&requester->rtt, age(arrivals.first_sent_at, now), now);
-	if (arrivals.any)
-		mrc_recovery_progress(requester, now);
+	/* A probe brought the last news, so the ACK went missing with the SACK. */
+	if (sack->probe_reply && arrivals.any && board->cack == board->newest)
+		requester->duplicate_wanted = true;
 
 	tell_congestion_control(requester, sack, rtt, now);
 	mrc_recovery_detect(requester, now);
@@ -269,7 +318,7 @@ static enum mrc_verdict receive_nak(struct mrc_requester *requester, const struc
 static enum mrc_verdict receive_ack(struct mrc_requester *requester,
 				    const struct mrc_packet *reply, u64 now)
 {
-	struct arrivals arrivals = { .first_sent_at = MRC_NEVER };
+	struct arrivals arrivals = { .now = now };
 	u32 seq = mrc_seq_from_psn(reply->psn, requester->acked);
 	/* The low five bits are RC's credit count, which MRC has no use for. */
 	bool is_ack = reply->ack.syndrome <= MRC_SYNDROME_ACK;
@@ -281,6 +330,7 @@ static enum mrc_verdict receive_ack(struct mrc_requester *requester,
 		return receive_nak(requester, &reply->ack, seq);
 
 	note_cack(requester, seq, &arrivals);
+	sum_up(requester, &arrivals);
 	requester->acked = seq;
 	requester->duplicate_wanted = false;
 	complete_before(requester, message_holding(requester, seq + 1));

@@ -1,26 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* EV rotation and health. */
+/* EV rotation, load balancing and health, as the requester needs them. */
 #include <linux/errno.h>
 #include <linux/gcd.h>
 #include <linux/hash.h>
+#include <linux/math64.h>
 #include <linux/minmax.h>
 #include <linux/slab.h>
 
 #include "paths.h"
 #include "wire.h"
 
-#define PROBES_TO_CONDEMN	4
+#define PROBES_TO_CONDEMN	6
+#define UNHEARD_TO_SUSPECT	2
 /* A bad EV is probed every so many reply waits, but within these bounds. */
 #define BAD_PROBE_WAITS		32
 #define BAD_PROBE_MAX_NS	500000000ULL
 #define PROBE_SERIAL_MASK	(U16_MAX >> MRC_EV_INDEX_BITS)
 
-/* Spraying needs only an even spread, and the simulator needs to replay it. */
-static u32 random_below(struct mrc_paths *paths, u32 bound)
-{
-	paths->random = paths->random * 1664525 + 1013904223;
-	return (u64)paths->random * bound >> 32;
-}
+/* A packet that takes twice the usual time costs its EV this many turns. */
+#define SKIPS_PER_DOUBLING	4
+#define MAX_SKIPS		7
+#define LATENESS_PER_SKIP	64
 
 int mrc_paths_init(struct mrc_paths *paths, u16 count, u16 min_active, u32 seed)
 {
@@ -29,21 +29,32 @@ int mrc_paths_init(struct mrc_paths *paths, u16 count, u16 min_active, u32 seed)
 	*paths = (struct mrc_paths){
 		.evs = kvcalloc(count, sizeof(*paths->evs), GFP_KERNEL_ACCOUNT),
 		.links = kvcalloc(count, sizeof(*paths->links), GFP_KERNEL_ACCOUNT),
-		.random = seed,
+		.routes = kvcalloc(count, sizeof(*paths->routes), GFP_KERNEL_ACCOUNT),
+		.random = hash_32(seed, 32),
 		.count = count,
 		.active = count,
 		.min_active = max_t(u16, min_active, 1),
+		.proven_reply = MRC_NO_INDEX,
 	};
-	if (!paths->evs || !paths->links) {
+	if (!paths->evs || !paths->links || !paths->routes) {
 		mrc_paths_destroy(paths);
 		return -ENOMEM;
 	}
 
-	for (i = 0; i < count; i++)
+	for (i = 0; i < count; i++) {
 		paths->evs[i].state = MRC_EV_GOOD;
+		paths->routes[i].ev = i;
+	}
 	for (i = 0; i < MRC_EV_GOOD; i++)
 		mrc_list_init(&paths->lists[i]);
-	paths->cursor = random_below(paths, count);
+	for (i = 0; i < MRC_PROVEN_EVS; i++)
+		paths->proven[i] = MRC_NO_INDEX;
+
+	/* A stride that shares no factor with the count visits every EV once a round. */
+	paths->cursor = mrc_paths_random(paths, count);
+	paths->stride = 1 + mrc_paths_random(paths, count - 1);
+	while (gcd(paths->stride, count) != 1)
+		paths->stride--;
 	return 0;
 }
 
@@ -52,83 +63,162 @@ void mrc_paths_destroy(struct mrc_paths *paths)
 {
 	kvfree(paths->evs);
 	kvfree(paths->links);
+	kvfree(paths->routes);
 	*paths = (struct mrc_paths){};
 }
 
 static void set_state(struct mrc_paths *paths, u16 ev, enum mrc_ev_state state)
 {
+	bool bad = state == MRC_EV_ASSUMED_BAD;
 	u8 old = paths->evs[ev].state;
-
-	if (old == MRC_EV_GOOD)
-		paths->active--;
-	else
-		mrc_list_remove(&paths->lists[old], paths->links, ev);
+	bool was_bad = old == MRC_EV_ASSUMED_BAD;
 
 	paths->evs[ev].state = state;
-	if (state == MRC_EV_GOOD)
-		paths->active++;
-	else
+	paths->active += (state == MRC_EV_GOOD) - (old == MRC_EV_GOOD);
+	paths->denied += (state == MRC_EV_DENIED) - (old == MRC_EV_DENIED);
+	if (old < MRC_EV_GOOD)
+		mrc_list_remove(&paths->lists[old], paths->links, ev);
+	if (state < MRC_EV_GOOD)
 		mrc_list_append(&paths->lists[state], paths->links, ev);
+
+	if (paths->health_changed && state != MRC_EV_DENIED && bad != was_bad)
+		paths->health_changed(paths, ev, bad);
 }
 
-/* A stride that shares no factor with the count visits every EV once a round. */
-static u16 rotate(struct mrc_paths *paths)
+/* If that leaves too few EVs in use, the least suspect are brought back. */
+void mrc_paths_deny(struct mrc_paths *paths, u16 ev, bool denied)
 {
-	if (!paths->left_in_round) {
-		paths->left_in_round = paths->count;
-		paths->stride = 1 + random_below(paths, paths->count - 1);
-		while (gcd(paths->stride, paths->count) != 1)
-			paths->stride--;
-	}
-	paths->left_in_round--;
-	paths->cursor += paths->stride;
-	if (paths->cursor >= paths->count)
-		paths->cursor -= paths->count;
-	return paths->cursor;
+	bool was_denied = paths->evs[ev].state == MRC_EV_DENIED;
+	unsigned int state;
+
+	if (denied == was_denied)
+		return;
+	set_state(paths, ev, denied ? MRC_EV_DENIED : MRC_EV_GOOD);
+
+	for (state = 0; state < MRC_EV_GOOD; state++)
+		while (paths->active < paths->min_active && !mrc_list_empty(&paths->lists[state]))
+			set_state(paths, paths->lists[state].first, MRC_EV_GOOD);
 }
 
-/* Ends, because an EV is always GOOD and each visit uses up one of its skips. */
+static void forget_proof(struct mrc_paths *paths, u16 ev)
+{
+	unsigned int i;
+
+	for (i = 0; i < MRC_PROVEN_EVS; i++)
+		if (paths->proven[i] == ev)
+			paths->proven[i] = MRC_NO_INDEX;
+}
+
+/* Forgets all that was learned of an EV that now names another path. A denial stands. */
+void mrc_paths_reset(struct mrc_paths *paths, u16 index)
+{
+	struct mrc_ev *ev = &paths->evs[index];
+
+	if (ev->state != MRC_EV_DENIED)
+		set_state(paths, index, MRC_EV_GOOD);
+	*ev = (struct mrc_ev){ .state = ev->state, .probe_serial = ev->probe_serial };
+	forget_proof(paths, index);
+}
+
+/* Returns a DENIED EV only if all are. Ends, because each visit uses up a skip. */
 u16 mrc_paths_pick(struct mrc_paths *paths)
 {
-	for (;;) {
-		u16 index = rotate(paths);
-		struct mrc_ev *ev = &paths->evs[index];
+	u16 index = paths->cursor;
 
+	while (paths->active) {
+		struct mrc_ev *ev;
+
+		index += paths->stride;
+		if (index >= paths->count)
+			index -= paths->count;
+		ev = &paths->evs[index];
 		if (ev->state != MRC_EV_GOOD)
 			continue;
 		if (!ev->skips)
-			return index;
+			break;
 		ev->skips--;
 	}
+	paths->cursor = index;
+	return index;
 }
 
-/*
- * A responder never hears what became of its replies. By answering each of the
- * peer's EVs on a fixed EV of its own, it lets the peer learn the round trip.
- */
-u16 mrc_paths_pick_reply(const struct mrc_paths *paths, u32 trigger_entropy)
+/* Just after a failure many EVs are dead unnoticed, and repairs must not try them. */
+u16 mrc_paths_pick_proven(struct mrc_paths *paths)
 {
-	u16 ev = hash_32(trigger_entropy, 16) * paths->count >> 16;
+	unsigned int i;
 
-	while (paths->evs[ev].state == MRC_EV_ASSUMED_BAD)
-		ev = ev + 1 == paths->count ? 0 : ev + 1;
-	return ev;
+	for (i = 0; i < MRC_PROVEN_EVS; i++) {
+		u16 ev = paths->proven[paths->proven_out++ % MRC_PROVEN_EVS];
+
+		if (ev != MRC_NO_INDEX && paths->evs[ev].state == MRC_EV_GOOD)
+			return ev;
+	}
+	return mrc_paths_pick(paths);
+}
+
+/* Something sent on this EV drew a reply after @rtt. */
+void mrc_paths_answered(struct mrc_paths *paths, u16 index, u64 rtt)
+{
+	struct mrc_ev *ev = &paths->evs[index];
+	u32 sample = min_t(u64, rtt, U32_MAX);
+
+	ev->rtt = ev->rtt ? ev->rtt - ev->rtt / 4 + sample / 4 : sample;
+	ev->unheard = 0;
+	paths->proven[paths->proven_in++ % MRC_PROVEN_EVS] = index;
 }
 
 static void retire(struct mrc_paths *paths, u16 ev, enum mrc_ev_state state)
 {
+	forget_proof(paths, ev);
 	if (paths->evs[ev].state != MRC_EV_GOOD || paths->active <= paths->min_active)
 		return;
 	paths->evs[ev].unanswered = 0;
 	set_state(paths, ev, state);
 }
 
+/*
+ * A packet that asked for a reply has arrived, but the news came another way.
+ * Unless its own reply is @overdue, that may just have been overtaken.
+ */
+void mrc_paths_unheard(struct mrc_paths *paths, u16 index, bool overdue)
+{
+	struct mrc_ev *ev = &paths->evs[index];
+
+	if (!overdue && ++ev->unheard < UNHEARD_TO_SUSPECT)
+		return;
+	ev->unheard = 0;
+	retire(paths, index, MRC_EV_SUSPECT);
+}
+
+static void add_skips(struct mrc_ev *ev, unsigned int skips)
+{
+	ev->skips = min_t(unsigned int, ev->skips + skips, MAX_SKIPS);
+}
+
+/*
+ * A packet took @delay, more than the @usual. Its EV pays in proportion and then
+ * starts afresh: a queue already sums up past excess, and a second memory of it
+ * here would make the load swing between paths.
+ */
+void mrc_paths_late(struct mrc_paths *paths, u16 index, u64 delay, u64 usual)
+{
+	struct mrc_ev *ev = &paths->evs[index];
+	u64 excess = min(delay - usual, usual * MAX_SKIPS);
+	u32 lateness = ev->lateness +
+		       div64_u64(excess * SKIPS_PER_DOUBLING * LATENESS_PER_SKIP, usual);
+
+	add_skips(ev, lateness / LATENESS_PER_SKIP);
+	ev->lateness = lateness % LATENESS_PER_SKIP;
+}
+
 void mrc_paths_marked(struct mrc_paths *paths, u16 ev, u8 mark)
 {
-	if (mark == MRC_MARK_SKIP_ONCE)
-		paths->evs[ev].skips = 1;
-	else if (mark == MRC_MARK_ALWAYS_SKIP)
+	if (mark == MRC_MARK_SKIP_ONCE) {
+		paths->evs[ev].marks++;
+		add_skips(&paths->evs[ev], 1);
+	} else if (mark == MRC_MARK_ALWAYS_SKIP) {
 		retire(paths, ev, MRC_EV_ASSUMED_BAD);
+	}
 }
 
 void mrc_paths_lost(struct mrc_paths *paths, u16 ev)
@@ -136,27 +226,36 @@ void mrc_paths_lost(struct mrc_paths *paths, u16 ev)
 	retire(paths, ev, MRC_EV_SUSPECT);
 }
 
+/* Silence counts against an EV only while the peer answers on others. */
+static bool probe_was_overtaken(const struct mrc_paths *paths, u16 ev)
+{
+	return paths->evs[ev].probed_at < paths->answered_sent_at;
+}
+
 /* When the next EV that is out of use needs a probe, and which it is. */
 u64 mrc_paths_probe_due(const struct mrc_paths *paths, u64 reply_wait, u16 *ev)
 {
-	const u64 waits[] = {
-		[MRC_EV_SUSPECT] = 0,
-		[MRC_EV_PROBING] = reply_wait,
-		[MRC_EV_ASSUMED_BAD] = max_t(u64, reply_wait,
-					     min_t(u64, reply_wait * BAD_PROBE_WAITS,
-						   BAD_PROBE_MAX_NS)),
-	};
-	u64 earliest = MRC_NEVER;
+	u64 long_wait, earliest = MRC_NEVER;
 	unsigned int state;
 
-	if (paths->active == paths->count)
+	if (!mrc_paths_need_probes(paths))
 		return MRC_NEVER;
 
+	long_wait = max(reply_wait, min(reply_wait * BAD_PROBE_WAITS, BAD_PROBE_MAX_NS));
 	for (state = 0; state < MRC_EV_GOOD; state++) {
 		u16 first = paths->lists[state].first;
+		u64 due;
 
-		if (first != MRC_NO_INDEX && paths->evs[first].probed_at + waits[state] < earliest) {
-			earliest = paths->evs[first].probed_at + waits[state];
+		if (first == MRC_NO_INDEX)
+			continue;
+
+		due = paths->evs[first].probed_at;
+		if (state == MRC_EV_PROBING && probe_was_overtaken(paths, first))
+			due += reply_wait;
+		else if (state != MRC_EV_SUSPECT)
+			due += long_wait;
+		if (due < earliest) {
+			earliest = due;
 			*ev = first;
 		}
 	}
@@ -168,10 +267,12 @@ u16 mrc_paths_probe_sent(struct mrc_paths *paths, u16 index, u64 now)
 {
 	struct mrc_ev *ev = &paths->evs[index];
 
+	if (ev->state == MRC_EV_PROBING && probe_was_overtaken(paths, index))
+		ev->unanswered++;
 	if (ev->state == MRC_EV_ASSUMED_BAD)
 		set_state(paths, index, MRC_EV_ASSUMED_BAD);
-	else if (ev->state != MRC_EV_GOOD)
-		set_state(paths, index, ev->unanswered++ < PROBES_TO_CONDEMN ?
+	else if (ev->state < MRC_EV_GOOD)
+		set_state(paths, index, ev->unanswered < PROBES_TO_CONDEMN ?
 					MRC_EV_PROBING : MRC_EV_ASSUMED_BAD);
 
 	ev->probed_at = now;
@@ -180,17 +281,20 @@ u16 mrc_paths_probe_sent(struct mrc_paths *paths, u16 index, u64 now)
 }
 
 /* Returns when the probe was sent, or 0 if a later one has replaced it. */
-u64 mrc_paths_probe_answered(struct mrc_paths *paths, u16 probe_id, u8 mark)
+u64 mrc_paths_probe_answered(struct mrc_paths *paths, u16 probe_id, u8 mark, u64 now)
 {
 	u16 index = probe_id % MRC_MAX_EVS;
 	struct mrc_ev *ev;
 
-	if (index >= paths->count)
+	if (index >= paths->count || !paths->evs[index].probed_at)
 		return 0;
 
 	ev = &paths->evs[index];
-	if (mark != MRC_MARK_ALWAYS_SKIP)
+	if (ev->state < MRC_EV_GOOD && mark != MRC_MARK_ALWAYS_SKIP)
 		set_state(paths, index, MRC_EV_GOOD);
 	mrc_paths_marked(paths, index, mark);
-	return probe_id >> MRC_EV_INDEX_BITS == ev->probe_serial ? ev->probed_at : 0;
+	if (probe_id >> MRC_EV_INDEX_BITS != ev->probe_serial)
+		return 0;
+	mrc_paths_answered(paths, index, max(now, ev->probed_at) - ev->probed_at);
+	return ev->probed_at;
 }

@@ -6,13 +6,16 @@
 #ifndef MRC_TRANSPORT_PATHS_H
 #define MRC_TRANSPORT_PATHS_H
 
+#include <linux/limits.h>
+
 #include "index_list.h"
 
 #define MRC_EV_INDEX_BITS	12
-#define MRC_MAX_EVS		(1 << MRC_EV_INDEX_BITS)
+#define MRC_MAX_EVS		4096
 #define MRC_DEFAULT_EVS		128
 #define MRC_DEFAULT_MIN_ACTIVE	8
 #define MRC_NEVER		U64_MAX
+#define MRC_PROVEN_EVS		4
 
 /*
  * A loss alone proves little, since full queues drop packets too. It takes the
@@ -23,41 +26,87 @@ enum mrc_ev_state {
 	MRC_EV_PROBING,		/* waiting for that probe's reply */
 	MRC_EV_ASSUMED_BAD,	/* probed now and then */
 	MRC_EV_GOOD,		/* SKIP while its skips last */
+	MRC_EV_DENIED,		/* carries nothing at all */
 };
 
 struct mrc_ev {
 	u64 probed_at;
+	u32 packets;		/* Writes sent */
+	u32 losses;		/* of those: lost, trimmed or refused */
+	u32 marks;		/* ECN marks, and trims before the last hop */
+	u32 rtt;		/* ns, smoothed; 0 until measured */
 	u8 state;
-	u8 skips;
+	u8 skips;		/* turns of the rotation to sit out */
+	u8 lateness;		/* a fraction of a skip, carried over */
 	u8 probe_serial;
-	u8 unanswered;
+	u8 unanswered;		/* probes in a row */
+	u8 unheard;		/* evidence that its replies get lost */
+};
+
+/* How to answer the peer's EVs whose entropy hashes to one index. */
+struct mrc_reply_route {
+	u16 ev;
+	u8 prober;		/* more bits of the hash of the last probe's entropy */
+	u8 probes;		/* from it, with no data since */
 };
 
 struct mrc_paths {
 	struct mrc_ev *evs;
 	struct mrc_link *links;
-	/* The EVs in each state but GOOD, longest waiting first. */
+	/* Optional; called on each move into or out of ASSUMED_BAD, except by denial. */
+	void (*health_changed)(struct mrc_paths *paths, u16 ev, bool bad);
+	u64 answered_sent_at;	/* of the latest packet or probe known to have arrived */
+	/* The EVs in each state before GOOD, longest waiting first. */
 	struct mrc_list lists[MRC_EV_GOOD];
-	u32 random;
+	u16 proven[MRC_PROVEN_EVS];	/* the last to make a round trip */
+	u8 proven_in;
+	u8 proven_out;
 	u16 count;
 	u16 active;
+	u16 denied;
 	u16 min_active;
 	u16 cursor;
 	u16 stride;
-	u16 left_in_round;
+
+	/* Only the responder changes these. */
+	struct mrc_reply_route *routes;
+	u32 random;
+	u16 probed_routes;
+	u16 proven_reply;
 };
 
 int mrc_paths_init(struct mrc_paths *paths, u16 count, u16 min_active, u32 seed);
 void mrc_paths_destroy(struct mrc_paths *paths);
+void mrc_paths_deny(struct mrc_paths *paths, u16 ev, bool denied);
+void mrc_paths_reset(struct mrc_paths *paths, u16 ev);
 
 u16 mrc_paths_pick(struct mrc_paths *paths);
-u16 mrc_paths_pick_reply(const struct mrc_paths *paths, u32 trigger_entropy);
+u16 mrc_paths_pick_proven(struct mrc_paths *paths);
 
+void mrc_paths_answered(struct mrc_paths *paths, u16 ev, u64 rtt);
+void mrc_paths_unheard(struct mrc_paths *paths, u16 ev, bool overdue);
+void mrc_paths_late(struct mrc_paths *paths, u16 ev, u64 delay, u64 usual);
 void mrc_paths_marked(struct mrc_paths *paths, u16 ev, u8 mark);
 void mrc_paths_lost(struct mrc_paths *paths, u16 ev);
 
 u64 mrc_paths_probe_due(const struct mrc_paths *paths, u64 reply_wait, u16 *ev);
 u16 mrc_paths_probe_sent(struct mrc_paths *paths, u16 ev, u64 now);
-u64 mrc_paths_probe_answered(struct mrc_paths *paths, u16 probe_id, u8 mark);
+u64 mrc_paths_probe_answered(struct mrc_paths *paths, u16 probe_id, u8 mark, u64 now);
+
+u16 mrc_paths_pick_reply(const struct mrc_paths *paths, u32 trigger_entropy);
+void mrc_paths_peer_probed(struct mrc_paths *paths, u32 entropy);
+void mrc_paths_peer_wrote(struct mrc_paths *paths, u32 entropy);
+
+static inline bool mrc_paths_need_probes(const struct mrc_paths *paths)
+{
+	return paths->active + paths->denied != paths->count;
+}
+
+/* Spraying needs only an even spread, and the simulator needs to replay it. */
+static inline u32 mrc_paths_random(struct mrc_paths *paths, u32 bound)
+{
+	paths->random = paths->random * 1664525 + 1013904223;
+	return (u64)paths->random * bound >> 32;
+}
 
 #endif /* MRC_TRANSPORT_PATHS_H */

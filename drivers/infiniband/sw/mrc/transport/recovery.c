@@ -15,6 +15,7 @@
 /* With half the paths dead most probes vanish, so the first few do not back off. */
 #define PROMPT_PROBES		6
 #define MAX_PROBE_BACKOFF	16
+#define LEAST_RETRY_WAITS	2
 
 void mrc_recovery_progress(struct mrc_requester *requester, u64 now)
 {
@@ -28,14 +29,17 @@ void mrc_recovery_lose(struct mrc_requester *requester, u32 seq, enum mrc_loss_c
 		       u64 rtt, u64 now)
 {
 	struct mrc_scoreboard *board = &requester->board;
+	struct mrc_slot *slot = mrc_scoreboard_slot(board, seq);
 	const struct mrc_cc_ops *ops = requester->cc.config.ops;
 
 	mrc_scoreboard_move(board, seq, MRC_SLOT_LOST);
+	slot->vanished = cause == MRC_LOSS_INFERRED;
+	requester->config.paths->evs[slot->ev].losses++;
 	if (ops->on_loss)
 		ops->on_loss(&requester->cc, &(struct mrc_cc_loss){
 			.now = now,
 			.rtt = rtt,
-			.size = mrc_scoreboard_slot(board, seq)->size,
+			.size = slot->size,
 			.in_flight = board->in_flight,
 			.cause = cause,
 		});
@@ -92,9 +96,12 @@ static u64 retry_time(const struct mrc_requester *requester)
 {
 	const struct mrc_retry_policy *retry = &requester->config.retry;
 	unsigned int doublings = max(requester->timeouts, retry->linear) - retry->linear;
+	u64 wait = TIMEOUT_UNIT_NS << min_t(u32, retry->timeout + doublings, MRC_MAX_TIMEOUT);
 
-	return requester->timer_started +
-	       (TIMEOUT_UNIT_NS << min_t(unsigned int, retry->timeout + doublings, MRC_MAX_TIMEOUT));
+	/* A timeout meant for hardware may be shorter than a round trip in software. */
+	if (requester->rtt.mean)
+		wait = max(wait, LEAST_RETRY_WAITS * mrc_recovery_reply_wait(requester));
+	return requester->timer_started + wait;
 }
 
 void mrc_recovery_detect(struct mrc_requester *requester, u64 now)
@@ -105,8 +112,9 @@ void mrc_recovery_detect(struct mrc_requester *requester, u64 now)
 	for (state = MRC_SLOT_SENT; state <= MRC_SLOT_RESENT; state++) {
 		while (loss_time(requester, state) <= now) {
 			u32 seq = oldest_seq(board, state);
+			u16 ev = mrc_scoreboard_slot(board, seq)->ev;
 
-			mrc_paths_lost(requester->config.paths, mrc_scoreboard_slot(board, seq)->ev);
+			mrc_paths_lost(requester->config.paths, ev);
 			mrc_recovery_lose(requester, seq, MRC_LOSS_INFERRED, 0, now);
 		}
 	}

@@ -22,7 +22,8 @@ static inline u64 mrc_recovery_reorder_wait(const struct mrc_requester *requeste
 
 static inline bool mrc_retries_spent(const struct mrc_retry_policy *retry, unsigned int used)
 {
-	return retry->exponential != MRC_RETRY_FOREVER && used >= retry->linear + retry->exponential;
+	return retry->exponential != MRC_RETRY_FOREVER &&
+	       used >= retry->linear + retry->exponential;
 }
 
 #endif /* MRC_TRANSPORT_RECOVERY_H */

@@ -25,6 +25,16 @@ static u32 next_bitmap_base(struct mrc_responder *responder)
 	return base;
 }
 
+/* The window that is enforced stays whole, since packets in flight may fill it. */
+static u8 advertised_mpr(const struct mrc_responder *responder)
+{
+	u8 mpr = responder->config.mpr;
+
+	if (!responder->config.dynamic_mpr)
+		return 0;
+	return mpr - mpr * responder->pressure / (MRC_MAX_PRESSURE + 1);
+}
+
 static void compose_sack(struct mrc_responder *responder, const struct mrc_packet *request,
 			 const struct mrc_arrival *arrival, struct mrc_packet *reply)
 {
@@ -43,7 +53,10 @@ static void compose_sack(struct mrc_responder *responder, const struct mrc_packe
 		.bitmap_offset = base - cack,
 		.out_of_order = responder->out_of_order,
 		.mark = arrival->ecn_marked ? MRC_MARK_SKIP_ONCE : MRC_MARK_NONE,
-		.mpr = responder->config.dynamic_mpr ? responder->config.mpr : 0,
+		.mpr = advertised_mpr(responder),
+		.penalty = responder->pressure,
+		/* Any one SACK may be lost, and saying it again does no harm. */
+		.restore = responder->was_pressed && !responder->pressure,
 		.probe_reply = request->opcode == MRC_OP_PROBE,
 	};
 	if (sack->probe_reply) {

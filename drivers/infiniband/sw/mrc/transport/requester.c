@@ -6,6 +6,9 @@
 
 /* A signalled message waits at most this many packets for an ACK request. */
 #define ACK_REQUEST_SPACING	16
+/* A window that holds enough SACK thresholds to keep moving by those SACKs alone. */
+#define LARGE_WINDOW		(3 * MRC_DEFAULT_SACK_THRESHOLD)
+#define PROVEN_PROBES		2
 /* Far enough inside the PSN space that an old packet still reads as a duplicate. */
 #define MAX_UNACKED		BIT(22)
 
@@ -21,10 +24,10 @@ int mrc_requester_init(struct mrc_requester *requester, const struct mrc_request
 		.config = *config,
 		.acked = config->first_psn - 1,
 		.psn_window = config->mpr * MRC_PSNS_PER_MPR,
-		.cc = { .config = config->cc, .packet_size = mrc_nominal_size(&full) },
+		.cc = { .packet_size = mrc_nominal_size(&full), .jitter = config->least_wait },
 	};
 	requester->cc.window_limit = requester->psn_window * requester->cc.packet_size;
-	config->cc.ops->init(&requester->cc, now);
+	mrc_requester_reconfigure(requester, &config->cc, now);
 	return mrc_scoreboard_init(&requester->board, requester->psn_window, config->first_psn);
 }
 
@@ -33,6 +36,16 @@ void mrc_requester_destroy(struct mrc_requester *requester)
 {
 	mrc_scoreboard_destroy(&requester->board);
 	*requester = (struct mrc_requester){};
+}
+
+/* Starts congestion control afresh, as on a new connection. */
+void mrc_requester_reconfigure(struct mrc_requester *requester, const struct mrc_cc_config *config,
+			       u64 now)
+{
+	requester->config.cc = *config;
+	requester->cc.config = *config;
+	requester->cc.config.sharers = config->sharers ?: 1;
+	config->ops->init(&requester->cc, now);
 }
 
 /*
@@ -46,7 +59,12 @@ void mrc_requester_post(struct mrc_requester *requester, const struct mrc_messag
 
 static bool congestion_allows(const struct mrc_requester *requester)
 {
-	return requester->board.in_flight + requester->cc.packet_size <= requester->cc.window;
+	u32 in_flight = requester->board.in_flight;
+
+	if (in_flight + requester->cc.packet_size <= requester->cc.window)
+		return true;
+	/* The window shrank onto packets too few to draw a SACK; one more must ask for it. */
+	return in_flight <= requester->unasked_bytes && in_flight < LARGE_WINDOW / 2;
 }
 
 static bool psn_window_allows(const struct mrc_requester *requester, u32 seq)
@@ -54,16 +72,20 @@ static bool psn_window_allows(const struct mrc_requester *requester, u32 seq)
 	return seq - requester->board.cack <= requester->psn_window;
 }
 
-static bool can_send_new(const struct mrc_requester *requester)
+static bool has_new_packet(const struct mrc_requester *requester)
 {
-	u32 seq = requester->board.newest + 1;
-
-	if (requester->sending == requester->posted || !congestion_allows(requester) ||
-	    !psn_window_allows(requester, seq) || seq - requester->acked > MAX_UNACKED)
+	if (requester->sending == requester->posted ||
+	    requester->board.newest - requester->acked >= MAX_UNACKED)
 		return false;
 	return requester->sending_offset ||
 	       !mrc_requester_message(requester, requester->sending)->has_immediate ||
 	       requester->immediates < requester->config.max_immediates;
+}
+
+static bool can_send_new(const struct mrc_requester *requester)
+{
+	return has_new_packet(requester) && congestion_allows(requester) &&
+	       psn_window_allows(requester, requester->board.newest + 1);
 }
 
 static u8 write_opcode(const struct mrc_message *message, bool first, bool last)
@@ -75,7 +97,7 @@ static u8 write_opcode(const struct mrc_message *message, bool first, bool last)
 	return message->has_immediate ? MRC_OP_WRITE_LAST_IMM : MRC_OP_WRITE_LAST;
 }
 
-static void compose_write(struct mrc_requester *requester, u32 number, u32 seq,
+static void compose_write(struct mrc_requester *requester, u32 number, u32 seq, u16 ev,
 			  struct mrc_transmission *out)
 {
 	const struct mrc_message *message = mrc_requester_message(requester, number);
@@ -86,7 +108,8 @@ static void compose_write(struct mrc_requester *requester, u32 number, u32 seq,
 
 	out->message = number;
 	out->offset = offset;
-	out->ev = mrc_paths_pick(config->paths);
+	out->ev = ev;
+	config->paths->evs[ev].packets++;
 	out->packet = (struct mrc_packet){
 		.opcode = write_opcode(message, !offset, last),
 		.solicited = last && message->has_immediate && message->solicited,
@@ -105,23 +128,30 @@ static void compose_write(struct mrc_requester *requester, u32 number, u32 seq,
 	};
 }
 
-/* Asks before falling idle, and soon after a message whose completion is awaited. */
-static bool should_request_ack(struct mrc_requester *requester)
+/*
+ * Asks before falling idle, and soon after a message whose completion is awaited.
+ * A busy sender fills its window after every SACK, and asking each time would
+ * cut its bursts ever finer, down to a SACK and an ACK for every packet.
+ */
+static bool should_request_ack(const struct mrc_requester *requester)
 {
-	bool is_due = ++requester->since_ack_request >= ACK_REQUEST_SPACING && requester->ack_wanted;
+	const struct mrc_cc *cc = &requester->cc;
 
-	if (!is_due && can_send_new(requester) &&
-	    requester->cc.window >= MRC_DEFAULT_SACK_THRESHOLD)
+	if (!has_new_packet(requester) || cc->window < MRC_DEFAULT_SACK_THRESHOLD ||
+	    (requester->ack_wanted && requester->since_ack_request >= ACK_REQUEST_SPACING))
+		return true;
+	if (!psn_window_allows(requester, requester->board.newest + 1))
+		return requester->since_ack_request >= requester->psn_window / 2;
+	if (requester->board.in_flight + cc->packet_size <= cc->window)
 		return false;
-	requester->since_ack_request = 0;
-	requester->ack_wanted = false;
-	return true;
+	return cc->window < LARGE_WINDOW || requester->unasked_bytes >= cc->window / 2;
 }
 
 static void send_new(struct mrc_requester *requester, u64 now, struct mrc_transmission *out)
 {
 	struct mrc_message *message = mrc_requester_message(requester, requester->sending);
 	u32 seq = requester->board.newest + 1;
+	u32 size;
 
 	if (!mrc_requester_busy(requester))
 		mrc_recovery_progress(requester, now);
@@ -133,9 +163,12 @@ static void send_new(struct mrc_requester *requester, u64 now, struct mrc_transm
 		requester->rqmsn += message->has_immediate;
 		message->rqmsn = requester->rqmsn;
 	}
-	compose_write(requester, requester->sending, seq, out);
-	mrc_scoreboard_sent(&requester->board, requester->sending, mrc_nominal_size(&out->packet),
-			    out->ev, now);
+	compose_write(requester, requester->sending, seq, mrc_paths_pick(requester->config.paths),
+		      out);
+	size = mrc_nominal_size(&out->packet);
+	mrc_scoreboard_sent(&requester->board, requester->sending, size, out->ev, now);
+	requester->since_ack_request++;
+	requester->unasked_bytes += size;
 
 	requester->sending_offset += out->packet.payload_length;
 	if (mrc_op_ends_message(out->packet.opcode)) {
@@ -143,24 +176,45 @@ static void send_new(struct mrc_requester *requester, u64 now, struct mrc_transm
 		requester->sending_offset = 0;
 		requester->sending++;
 	}
-	out->packet.ack_request = should_request_ack(requester);
+	if (!should_request_ack(requester))
+		return;
+
+	out->packet.ack_request = true;
+	mrc_scoreboard_slot(&requester->board, seq)->asked = true;
+	requester->since_ack_request = 0;
+	requester->unasked_bytes = 0;
+	requester->ack_wanted = false;
+}
+
+/* Once the peer has fallen silent, what was proven before counts for nothing. */
+static u16 pick_for_repair(struct mrc_requester *requester)
+{
+	if (requester->timeouts || requester->probes > PROVEN_PROBES)
+		return mrc_paths_pick(requester->config.paths);
+	return mrc_paths_pick_proven(requester->config.paths);
+}
+
+static u16 pick_for_resend(struct mrc_requester *requester, const struct mrc_slot *slot)
+{
+	struct mrc_paths *paths = requester->config.paths;
+	bool was_nacked = slot->state == MRC_SLOT_LOST && !slot->vanished;
+	u16 ev = was_nacked ? mrc_paths_pick(paths) : pick_for_repair(requester);
+
+	return ev == slot->ev ? mrc_paths_pick(paths) : ev;
 }
 
 static void send_again(struct mrc_requester *requester, u32 number, u32 seq, u64 now,
 		       struct mrc_transmission *out)
 {
 	struct mrc_scoreboard *board = &requester->board;
-	bool remembered = mrc_scoreboard_remembers(board, seq);
 
-	compose_write(requester, number, seq, out);
-	if (remembered) {
-		/* The rotation may have come round to the EV that just failed it. */
-		if (out->ev == mrc_scoreboard_slot(board, seq)->ev)
-			out->ev = mrc_paths_pick(requester->config.paths);
+	compose_write(requester, number, seq,
+		      pick_for_resend(requester, mrc_scoreboard_slot(board, seq)), out);
+	if (mrc_scoreboard_remembers(board, seq))
 		mrc_scoreboard_resent(board, seq, out->ev, now);
-	}
 	out->packet.resend = true;
 	out->packet.ack_request = true;
+	requester->unasked_bytes = 0;
 	requester->quiet_since = now;
 }
 
@@ -221,10 +275,10 @@ bool mrc_requester_next(struct mrc_requester *requester, u64 now, struct mrc_tra
 	if (resend_lost(requester, now, out))
 		return true;
 	if (requester->probe_wanted) {
-		send_probe(requester, mrc_paths_pick(paths), now, out);
+		send_probe(requester, pick_for_repair(requester), now, out);
 		return true;
 	}
-	if (paths->active != paths->count && mrc_requester_busy(requester) &&
+	if (mrc_paths_need_probes(paths) && mrc_requester_busy(requester) &&
 	    mrc_paths_probe_due(paths, mrc_recovery_reply_wait(requester), &ev) <= now) {
 		send_probe(requester, ev, now, out);
 		return true;

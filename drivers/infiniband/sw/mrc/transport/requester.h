@@ -15,7 +15,7 @@
 #include "scoreboard.h"
 #include "wire.h"
 
-#define MRC_MAX_MESSAGE_SIZE	(1U << 30)
+#define MRC_MAX_MESSAGE_SIZE	0x40000000U
 #define MRC_MAX_TIMEOUT		24
 #define MRC_MAX_LINEAR_RETRIES	7
 #define MRC_RETRY_FOREVER	25
@@ -92,9 +92,11 @@ struct mrc_requester {
 	u32 acked;		/* the transport ACK has reached here; never past cack */
 	u32 psn_window;
 	u32 peer_received;	/* the latest count in a SACK */
-	u32 since_ack_request;
+	u32 since_ack_request;	/* packets */
+	u32 unasked_bytes;	/* in those packets */
 	bool ack_wanted;	/* a signalled message has ended since then */
 
+	u64 usual_delay;	/* from sending a packet to news of its arrival */
 	u64 overtaker_sent_at;	/* the last sent of the packets that arrived */
 	u64 answered_probe_sent_at;
 	u64 probe_sent_at;	/* of the last probe sent to find losses */
@@ -112,6 +114,8 @@ struct mrc_requester {
 int mrc_requester_init(struct mrc_requester *requester, const struct mrc_requester_config *config,
 		       u64 now);
 void mrc_requester_destroy(struct mrc_requester *requester);
+void mrc_requester_reconfigure(struct mrc_requester *requester, const struct mrc_cc_config *config,
+			       u64 now);
 void mrc_requester_post(struct mrc_requester *requester, const struct mrc_message *message);
 bool mrc_requester_next(struct mrc_requester *requester, u64 now, struct mrc_transmission *out);
 
@@ -130,7 +134,7 @@ static inline struct mrc_message *mrc_requester_message(const struct mrc_request
 /* The last packet of a message that has begun. */
 static inline u32 mrc_message_last_seq(const struct mrc_message *message, u16 mtu)
 {
-	return message->first_seq + (message->length ? (message->length - 1) / mtu : 0);
+	return message->first_seq + (message->length ? (message->length - 1) >> __ffs(mtu) : 0);
 }
 
 /* Whether a packet has been sent that no transport ACK covers. */

@@ -46,6 +46,17 @@ void mrc_responder_destroy(struct mrc_responder *responder)
 	*responder = (struct mrc_responder){};
 }
 
+/*
+ * Asks the peer to slow down, by a @level from 0, for not at all, to
+ * MRC_MAX_PRESSURE. Under NSCC any level soon shrinks the window to one packet,
+ * and 0 brings it back.
+ */
+void mrc_responder_set_pressure(struct mrc_responder *responder, u8 level)
+{
+	responder->pressure = min_t(u8, level, MRC_MAX_PRESSURE);
+	responder->was_pressed |= level > 0;
+}
+
 static void owe_fault(struct mrc_responder *responder)
 {
 	responder->owes_fault = true;
@@ -256,8 +267,14 @@ enum mrc_verdict mrc_responder_receive(struct mrc_responder *responder,
 {
 	u32 distance = (request->psn - responder->cack - 1) & MRC_PSN_MASK;
 	u32 seq = responder->cack + 1 + distance;
+	struct mrc_paths *paths = responder->config.paths;
 	bool is_old = distance > BIT(23);
 	enum mrc_verdict verdict;
+
+	if (paths && request->opcode == MRC_OP_PROBE)
+		mrc_paths_peer_probed(paths, arrival->entropy);
+	else if (paths && paths->probed_routes)
+		mrc_paths_peer_wrote(paths, arrival->entropy);
 
 	if (responder->fault) {
 		/* The NAK may have been lost, and the peer deserves the real cause. */

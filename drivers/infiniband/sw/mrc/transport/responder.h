@@ -6,10 +6,12 @@
 #ifndef MRC_TRANSPORT_RESPONDER_H
 #define MRC_TRANSPORT_RESPONDER_H
 
+#include "paths.h"
 #include "sequence.h"
 #include "wire.h"
 
 #define MRC_DEFAULT_SACK_THRESHOLD	16384
+#define MRC_MAX_PRESSURE		127
 
 /* Why a responder stopped for good. */
 enum mrc_fault {
@@ -59,6 +61,7 @@ struct mrc_responder_ops {
 
 struct mrc_responder_config {
 	const struct mrc_responder_ops *ops;
+	struct mrc_paths *paths;	/* optional; lets replies move off dead paths */
 	u32 local_qpn;
 	u32 remote_qpn;
 	u32 first_psn;
@@ -82,6 +85,8 @@ struct mrc_responder {
 	u32 messages;		/* those wholly at or below cack */
 	u32 bytes_since_sack;
 	u16 out_of_order;	/* packets above cack */
+	u8 pressure;
+	bool was_pressed;
 	u64 received_bytes;
 
 	/* For packets above cack; clear elsewhere. */
@@ -107,6 +112,7 @@ struct mrc_responder {
 
 int mrc_responder_init(struct mrc_responder *responder, const struct mrc_responder_config *config);
 void mrc_responder_destroy(struct mrc_responder *responder);
+void mrc_responder_set_pressure(struct mrc_responder *responder, u8 level);
 enum mrc_verdict mrc_responder_receive(struct mrc_responder *responder,
 				       const struct mrc_packet *request,
 				       const struct mrc_arrival *arrival);

@@ -11,27 +11,33 @@
 
 /* What to expect until there is a sample. */
 #define MRC_RTT_UNKNOWN		1000000
-/* The peak falls by an eighth after this many times its own length. */
-#define MRC_RTT_PEAK_HOLD	4
+/* The peak is reviewed after this many delays and trips, or trips of its own length. */
+#define MRC_RTT_EPOCH_DELAYS	256
+#define MRC_RTT_EPOCH_TRIPS	4
 
 struct mrc_rtt {
 	u64 mean;
 	u64 deviation;
 	u64 peak;
-	u64 peak_time;
+	u64 epoch_peak;
+	u64 epoch_start;
+	u32 epoch_delays;
 };
 
 /* Notes that news of a packet took @delay to come back. */
 static inline void mrc_rtt_note_delay(struct mrc_rtt *rtt, u64 delay, u64 now)
 {
-	if (now > rtt->peak_time + MRC_RTT_PEAK_HOLD * rtt->peak) {
-		rtt->peak -= rtt->peak / 8;
-		rtt->peak_time = now;
-	}
-	if (delay >= rtt->peak) {
-		rtt->peak = delay;
-		rtt->peak_time = now;
-	}
+	u64 trip = ++rtt->epoch_delays >= MRC_RTT_EPOCH_DELAYS ? rtt->mean : rtt->peak;
+
+	rtt->epoch_peak = max(rtt->epoch_peak, delay);
+	rtt->peak = max(rtt->peak, delay);
+	if (now - rtt->epoch_start <= MRC_RTT_EPOCH_TRIPS * trip)
+		return;
+
+	rtt->peak -= (rtt->peak - rtt->epoch_peak) / 4;
+	rtt->epoch_peak = 0;
+	rtt->epoch_start = now;
+	rtt->epoch_delays = 0;
 }
 
 static inline void mrc_rtt_sample(struct mrc_rtt *rtt, u64 sample, u64 now)

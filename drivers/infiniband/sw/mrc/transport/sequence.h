@@ -8,6 +8,7 @@
 
 #include <linux/bitops.h>
 #include <linux/bits.h>
+#include <linux/limits.h>
 #include <linux/minmax.h>
 #include <linux/types.h>
 

@@ -5,6 +5,7 @@
  */
 #include <linux/bitfield.h>
 #include <linux/bits.h>
+#include <linux/limits.h>
 #include <linux/string.h>
 #include <linux/unaligned.h>
 
