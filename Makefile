@@ -32,6 +32,7 @@ include mk/module.mk
 include $(wildcard rdma-core-provider/build.mk examples/build.mk \
 		   tools/*/build.mk selftests/*/build.mk)
 include mk/lint.mk
+include mk/test.mk
 
 .PHONY: all install uninstall clean help
 .PHONY: $(INSTALL_TARGETS) $(UNINSTALL_TARGETS) $(TIDY_TARGETS)

@@ -7,6 +7,8 @@ LAB_BPF_CFLAGS = -target bpf -O2 -g -Wall -Wextra -Werror -I/usr/include/$(MULTI
 LAB_TOOLS := $(LAB_DIR)/port $(LAB_BPF:tools/lab/%.c=$(LAB_DIR)/%.o)
 
 TIDY_TARGETS += tidy-lab
+NATIVE_TESTS += tools/lab/tests/runner.sh
+VM_TESTS += tools/lab/tests/fabric.py
 
 $(LAB_DIR)/port: tools/lab/port.c tools/lab/port.h
 	@mkdir -p $(@D)
@@ -17,8 +19,8 @@ $(LAB_DIR)/%.bpf.o: tools/lab/%.bpf.c tools/lab/port.h
 	clang $(LAB_BPF_CFLAGS) -c -o $@ $<
 
 tidy-lab:
-	clang-tidy --quiet tools/lab/port.c -- $(USER_CFLAGS)
-	clang-tidy --quiet $(LAB_BPF) -- $(LAB_BPF_CFLAGS)
+	@clang-tidy --quiet tools/lab/port.c -- $(USER_CFLAGS)
+	@clang-tidy --quiet $(LAB_BPF) -- $(LAB_BPF_CFLAGS)
 
 .PHONY: lab shell
 

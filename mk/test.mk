@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#
+# Included last, when every part has named its tests.
+
+TEST_TIMEOUT ?= 300
+
+.PHONY: test test-builds
+
+# After lab, whose own make would otherwise build the same files at once.
+test: lab
+	@$(MAKE) -s test-builds
+	@BUILD=$(abspath $(BUILD)) PYTHONUNBUFFERED=1 tools/lab/run-tests --log $(BUILD)/test.log \
+		--timeout $(TEST_TIMEOUT) $(if $(V),--verbose) \
+		--native $(NATIVE_TESTS) --vm $(VM_TESTS) --only $(TESTS)
+
+test-builds: $(TEST_BUILDS) $(NATIVE_TESTS) $(VM_TESTS)
