@@ -22,7 +22,7 @@ tidy-lab:
 	@clang-tidy --quiet tools/lab/port.c -- $(USER_CFLAGS)
 	@clang-tidy --quiet $(LAB_BPF) -- $(LAB_BPF_CFLAGS)
 
-.PHONY: lab shell
+.PHONY: lab demo shell
 
 # The guest runs what a real installation leaves. Debian's /lib is a link.
 lab: $(LAB_KERNEL_READY) $(LAB_TOOLS)
@@ -31,6 +31,10 @@ lab: $(LAB_KERNEL_READY) $(LAB_TOOLS)
 	@$(MAKE) -s all install DESTDIR=$(abspath $(LAB_DIR)/root) PREFIX=/usr \
 		KVER=$(LAB_KVER) KDIR=$(LAB_KERNEL)/build
 	@tools/lab/prepare-guest $(LAB_KERNEL) $(LAB_DIR)
+
+demo: lab
+	@echo "Booting the lab's VM"
+	@$(LAB_VM) --fast bash tools/lab/guest/demo.sh
 
 shell: lab
 	@$(LAB_VM) --fast --interactive --timeout 0 bash --rcfile tools/lab/guest/bashrc.sh

@@ -1,0 +1,137 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""mrcperf, one QP a sender and default settings, on shaped, lossy and failing paths."""
+
+import json
+import math
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import pairwise
+from typing import Any
+
+from harness import TWO_LOSSY_PATHS, TWO_PATHS, Case, Figure, background, counter, fabric, output_of
+
+SECONDS = 6
+INTERVAL_SECONDS = 0.25
+FULL_MBPS = 90
+OUTAGE_SECONDS = 2
+INCAST_SENDERS = 8
+INCAST_MBPS = 100
+ECN = "ecn 16kb 64kb"
+
+Result = dict[str, Any]
+
+
+@contextmanager
+def senders(count: int, seconds: int) -> Iterator[list[subprocess.Popen[str]]]:
+    """Start traffic from the first hosts to the one after them."""
+
+    def mrcperf(host: int, arguments: str) -> list[str]:
+        return f"nsenter --net=/run/netns/h{host} mrcperf {arguments} --events".split()
+
+    client = f"client 10.0.0.{count + 1} --retry --json -t {seconds} -i {INTERVAL_SECONDS}"
+    with ExitStack() as stack:
+        server = stack.enter_context(background(mrcperf(count + 1, f"server --clients {count}")))
+        yield [stack.enter_context(background(mrcperf(n + 1, client))) for n in range(count)]
+        output_of(server)
+
+
+def result_of(client: subprocess.Popen[str]) -> Result:
+    result: Result = json.loads(output_of(client))["results"][0]
+    return result
+
+
+def steady(name: str, title: str, links: tuple[str, ...], mbps: int, needless: int | None) -> Case:
+    def measure() -> dict[str, float]:
+        fabric("up", *links)
+        with senders(1, SECONDS) as (client,):
+            result = result_of(client)
+        sent = counter("mrc1", "tx_data_packets")
+        return {
+            "goodput": result["bits_per_second"] / 1e6,
+            "resends": 100 * counter("mrc1", "tx_resends") / sent,
+            "needless resends": 100 * counter("mrc2", "rx_duplicates") / sent,
+        }
+
+    figures = (
+        Figure("goodput", "Mb/s", at_least=mbps),
+        Figure("resends", "%"),
+        Figure("needless resends", "%", under=needless),
+    )
+    return Case(name, title, figures, measure)
+
+
+def recovery_seconds(result: Result, repaired_unix: float) -> float:
+    """From the repair to the end of the first two intervals at the full rate."""
+    repaired = repaired_unix - result["start_unix_seconds"]
+    for first, second in pairwise(result["intervals"][:-1]):
+        seconds = first["seconds"] + second["seconds"]
+        mbps = (first["bytes"] + second["bytes"]) * 8 / seconds / 1e6
+        if first["start_seconds"] >= repaired and mbps >= FULL_MBPS:
+            return float(first["start_seconds"] + seconds - repaired)
+    return math.inf
+
+
+def outage(name: str, title: str, link: str) -> Case:
+    def measure() -> dict[str, float]:
+        fabric("up", *TWO_PATHS)
+        with senders(1, SECONDS + 2 * OUTAGE_SECONDS) as (client,):
+            assert client.stderr
+            # Each interval prints a line, so this waits for a second of traffic.
+            for _ in range(round(1 / INTERVAL_SECONDS)):
+                client.stderr.readline()
+            fabric(f"fail {link} oneway")
+            time.sleep(OUTAGE_SECONDS)
+            # Taken first, so that the command's own time counts against us.
+            repaired = time.time()
+            fabric(f"repair {link}")
+            result = result_of(client)
+        return {
+            "longest pause": result["longest_pause_seconds"] * 1e3,
+            f"back to {FULL_MBPS} Mb/s": recovery_seconds(result, repaired),
+        }
+
+    figures = (
+        Figure("longest pause", "ms", under=200),
+        Figure(f"back to {FULL_MBPS} Mb/s", "s", under=2),
+    )
+    return Case(name, title, figures, measure)
+
+
+def incast(name: str, queue: str, settings: str) -> Case:
+    def measure() -> dict[str, float]:
+        receiver = INCAST_SENDERS + 1
+        fabric(
+            f"up hosts {receiver} leaves 1 spines 0",
+            f"link leaf1 h{receiver} oneway rate {INCAST_MBPS}mbit {settings}",
+        )
+        with senders(INCAST_SENDERS, 2 * SECONDS) as clients:
+            rates = [result_of(client)["bits_per_second"] / 1e6 for client in clients]
+        return {
+            "of the bottleneck": 100 * sum(rates) / INCAST_MBPS,
+            "Jain fairness": sum(rates) ** 2 / (len(rates) * sum(rate**2 for rate in rates)),
+        }
+
+    figures = (
+        Figure("of the bottleneck", "%", at_least=90),
+        Figure("Jain fairness", "", at_least=0.95),
+    )
+    title = f"{INCAST_SENDERS} senders to one port of {INCAST_MBPS} Mb/s, {queue}"
+    return Case(name, title, figures, measure)
+
+
+SKEWED = (TWO_PATHS[0], f"{TWO_PATHS[1]} delay 5ms")
+UNEQUAL = (f"link leaf1 spine1 rate 75mbit {ECN}", f"link leaf1 spine2 rate 25mbit {ECN}")
+
+CASES = [
+    steady("clean", "Two paths of 50 Mb/s", TWO_PATHS, FULL_MBPS, None),
+    steady("loss", "Two paths, 1% loss each way", TWO_LOSSY_PATHS, 85, None),
+    steady("skew", "Two paths, one 5 ms longer each way", SKEWED, 85, 1),
+    steady("unequal", "Paths of 75 and 25 Mb/s, with ECN", UNEQUAL, 80, None),
+    outage("fail-forward", "One of two paths silently drops all data", "leaf1 spine1"),
+    outage("fail-reverse", "One of two paths silently drops all replies", "spine1 leaf1"),
+    incast("incast-drop", "drop-tail", ""),
+    incast("incast-ecn", "ECN", ECN),
+    incast("incast-trim", "ECN and trimming", f"{ECN} trim"),
+]
