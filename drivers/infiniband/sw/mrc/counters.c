@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "counters.h"
+#include "device.h"
+
+static const struct rdma_stat_desc names[MRC_COUNTERS] = {
+	[MRC_TX_NO_MEMORY].name = "tx_no_memory",
+	[MRC_TX_NO_ROUTE].name = "tx_no_route",
+	[MRC_TX_DROPPED].name = "tx_dropped",
+	[MRC_TX_DATA_PACKETS].name = "tx_data_packets",
+	[MRC_TX_DATA_BYTES].name = "tx_data_bytes",
+	[MRC_TX_RESENDS].name = "tx_resends",
+	[MRC_TX_PROBES].name = "tx_probes",
+	[MRC_TX_SACKS].name = "tx_sacks",
+	[MRC_TX_ACKS].name = "tx_acks",
+	[MRC_TX_NAKS].name = "tx_naks",
+	[MRC_TX_NACKS].name = "tx_nacks",
+	[MRC_TIMEOUTS].name = "timeouts",
+	[MRC_RX_DATA_PACKETS].name = "rx_data_packets",
+	[MRC_RX_DATA_BYTES].name = "rx_data_bytes",
+	[MRC_RX_DUPLICATES].name = "rx_duplicates",
+	[MRC_RX_HELD].name = "rx_held",
+	[MRC_RX_TRIMMED].name = "rx_trimmed",
+	[MRC_RX_ECN_MARKED].name = "rx_ecn_marked",
+	[MRC_RX_PROBES].name = "rx_probes",
+	[MRC_RX_SACKS].name = "rx_sacks",
+	[MRC_RX_ACKS].name = "rx_acks",
+	[MRC_RX_NAKS].name = "rx_naks",
+	[MRC_RX_NACKS].name = "rx_nacks",
+	[MRC_RX_DROP_TRUNCATED].name = "rx_drop_truncated",
+	[MRC_RX_DROP_BAD_ICRC].name = "rx_drop_bad_icrc",
+	[MRC_RX_DROP_BAD_VERSION].name = "rx_drop_bad_version",
+	[MRC_RX_DROP_BAD_OPCODE].name = "rx_drop_bad_opcode",
+	[MRC_RX_DROP_BAD_LENGTH].name = "rx_drop_bad_length",
+	[MRC_RX_DROP_NO_QP].name = "rx_drop_no_qp",
+	[MRC_RX_DROP_QP_STATE].name = "rx_drop_qp_state",
+	[MRC_RX_DROP_WRONG_PEER].name = "rx_drop_wrong_peer",
+	[MRC_RX_DROP_BAD_PKEY].name = "rx_drop_bad_pkey",
+	[MRC_RX_DROP_OUT_OF_WINDOW].name = "rx_drop_out_of_window",
+	[MRC_RX_DROP_NO_BUFFER].name = "rx_drop_no_buffer",
+	[MRC_RX_DROP_STALE_REPLY].name = "rx_drop_stale_reply",
+	[MRC_RX_INVALID_REQUESTS].name = "rx_invalid_requests",
+	[MRC_RX_ACCESS_ERRORS].name = "rx_access_errors",
+	[MRC_RX_NO_RECEIVE].name = "rx_no_receive",
+};
+
+struct rdma_hw_stats *mrc_alloc_port_stats(struct ib_device *ib, u32 port)
+{
+	return rdma_alloc_hw_stats_struct(names, MRC_COUNTERS, 0);
+}
+
+static u64 sum(const struct mrc_port *port, enum mrc_counter counter)
+{
+	u64 total = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		total += READ_ONCE(per_cpu_ptr(port->counters, cpu)->values[counter]);
+	return total;
+}
+
+int mrc_get_stats(struct ib_device *ib, struct rdma_hw_stats *stats, u32 port, int index)
+{
+	for (unsigned int i = 0; i < MRC_COUNTERS; i++)
+		stats->value[i] = sum(mrc_device_port(to_mrc_device(ib), port), i);
+
+	/*
+	 * The core asks for all with an index of 0 or MRC_COUNTERS. Any other comes
+	 * from sysfs, which would cache an answer that claims to be whole.
+	 */
+	return index % MRC_COUNTERS ? 1 : MRC_COUNTERS;
+}

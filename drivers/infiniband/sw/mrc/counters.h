@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* A port's counters, as "rdma statistic" and sysfs show them. */
+#ifndef MRC_COUNTERS_H
+#define MRC_COUNTERS_H
+
+#include <rdma/ib_verbs.h>
+
+/* Users depend on the names. Documentation/counters.md explains each. */
+enum mrc_counter {
+	MRC_TX_NO_MEMORY,
+	MRC_TX_NO_ROUTE,
+	MRC_TX_DROPPED,
+	MRC_TX_DATA_PACKETS,
+	MRC_TX_DATA_BYTES,
+	MRC_TX_RESENDS,
+	MRC_TX_PROBES,
+	MRC_TX_SACKS,
+	MRC_TX_ACKS,
+	MRC_TX_NAKS,
+	MRC_TX_NACKS,
+	MRC_TIMEOUTS,
+	MRC_RX_DATA_PACKETS,
+	MRC_RX_DATA_BYTES,
+	MRC_RX_DUPLICATES,
+	MRC_RX_HELD,
+	MRC_RX_TRIMMED,
+	MRC_RX_ECN_MARKED,
+	MRC_RX_PROBES,
+	MRC_RX_SACKS,
+	MRC_RX_ACKS,
+	MRC_RX_NAKS,
+	MRC_RX_NACKS,
+	MRC_RX_DROP_TRUNCATED,
+	MRC_RX_DROP_BAD_ICRC,
+	MRC_RX_DROP_BAD_VERSION,
+	MRC_RX_DROP_BAD_OPCODE,
+	MRC_RX_DROP_BAD_LENGTH,
+	MRC_RX_DROP_NO_QP,
+	MRC_RX_DROP_QP_STATE,
+	MRC_RX_DROP_WRONG_PEER,
+	MRC_RX_DROP_BAD_PKEY,
+	MRC_RX_DROP_OUT_OF_WINDOW,
+	MRC_RX_DROP_NO_BUFFER,
+	MRC_RX_DROP_STALE_REPLY,
+	MRC_RX_INVALID_REQUESTS,
+	MRC_RX_ACCESS_ERRORS,
+	MRC_RX_NO_RECEIVE,
+	MRC_COUNTERS,
+};
+
+struct mrc_counters {
+	u64 values[MRC_COUNTERS];
+};
+
+struct rdma_hw_stats *mrc_alloc_port_stats(struct ib_device *ib, u32 port);
+int mrc_get_stats(struct ib_device *ib, struct rdma_hw_stats *stats, u32 port, int index);
+
+#endif /* MRC_COUNTERS_H */

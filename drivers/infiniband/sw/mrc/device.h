@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* An MRC device: one to eight netdevs of one network namespace. */
+#ifndef MRC_DEVICE_H
+#define MRC_DEVICE_H
+
+#include <linux/rhashtable-types.h>
+#include <rdma/ib_verbs.h>
+
+#include "net/port.h"
+#include "transport/envelope.h"
+
+#define MRC_MAX_PORTS		8
+#define MRC_MAX_PD		65536
+#define MRC_MAX_MR		262144
+#define MRC_MAX_CQ		65536
+#define MRC_MAX_QP		65536
+#define MRC_MAX_CQE		(1 << 20)
+#define MRC_MAX_WR		16384
+#define MRC_MAX_SGE		16
+#define MRC_MAX_INLINE		512
+#define MRC_MAX_WIMM		256
+
+/* Each has its own DSCP. */
+enum mrc_class {
+	MRC_CLASS_NO_TRIM,
+	MRC_CLASS_TRIMMABLE,
+	MRC_CLASS_TRIMMABLE_RESEND,
+	MRC_CLASS_CONTROL,
+	MRC_CLASS_TRIMMED,
+	MRC_CLASS_TRIMMED_LAST_HOP,
+	MRC_CLASSES,
+};
+
+/* The kinds of object whose number is limited. */
+enum mrc_object {
+	MRC_OBJECT_PD,
+	MRC_OBJECT_MR,
+	MRC_OBJECT_CQ,
+	MRC_OBJECT_QP,
+	MRC_OBJECTS,
+};
+
+struct mrc_device {
+	struct ib_device ib;
+
+	/* Outlives the device, since it waits for @listener to be put. */
+	struct net *net;
+	struct mrc_listener *listener;
+	u16 udp_port;
+	u8 dscp[MRC_CLASSES];
+	struct mrc_ev_table *default_evs;
+	struct rhashtable mrs;
+	struct mrc_port ports[MRC_MAX_PORTS];
+
+	/* Changed under mrc_devices_lock; the list is also read under RCU. */
+	struct list_head node;
+	bool registered;
+	bool lost_netdev;
+	struct work_struct removal;
+
+	atomic_t objects[MRC_OBJECTS];
+	/* Memory in early packets, held for QPs that place in order. */
+	atomic_t held_bytes ____cacheline_aligned_in_smp;
+};
+
+static inline struct mrc_device *to_mrc_device(struct ib_device *ib)
+{
+	return container_of(ib, struct mrc_device, ib);
+}
+
+/* Ports are numbered from 1. */
+static inline struct mrc_port *mrc_device_port(struct mrc_device *device, u32 number)
+{
+	return &device->ports[number - 1];
+}
+
+#define mrc_for_each_port(port, device) \
+	for (struct mrc_port *port = (device)->ports; port; port = mrc_port_next(port))
+
+static inline struct mrc_port *mrc_port_next(struct mrc_port *port)
+{
+	return port->number < port->device->ib.phys_port_cnt ? port + 1 : NULL;
+}
+
+/* A trimmed packet is known by its DSCP alone. Gives the NACK for it, or 0. */
+static inline u8 mrc_device_trim_reason(const struct mrc_device *device, u8 tos)
+{
+	u8 dscp = tos >> MRC_DSCP_SHIFT;
+
+	if (dscp == READ_ONCE(device->dscp[MRC_CLASS_TRIMMED]))
+		return MRC_NACK_TRIMMED;
+	if (dscp == READ_ONCE(device->dscp[MRC_CLASS_TRIMMED_LAST_HOP]))
+		return MRC_NACK_TRIMMED_LAST_HOP;
+	return 0;
+}
+
+int mrc_devices_init(void);
+void mrc_devices_exit(void);
+int mrc_device_create(const char *name, struct net_device **netdevs, unsigned int count);
+void mrc_device_release(struct ib_device *ib);
+struct mrc_port *mrc_device_find_ingress(const struct net_device *netdev);
+int mrc_device_charge(struct mrc_device *device, enum mrc_object kind);
+void mrc_device_uncharge(struct mrc_device *device, enum mrc_object kind);
+
+#endif /* MRC_DEVICE_H */

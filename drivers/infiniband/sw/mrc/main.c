@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Soft-MRC: OCP Multipath Reliable Connection on any Ethernet netdev.
+ * Documentation/architecture.md describes the parts and gives the lock order.
+ */
+#include <linux/module.h>
+#include <rdma/rdma_netlink.h>
+
+#include "device.h"
+#include "net/icrc.h"
+#include "net/listener.h"
+#include "verbs/qp.h"
+
+static int mrc_newlink(const char *name, struct net_device *netdev)
+{
+	return mrc_device_create(name, &netdev, 1);
+}
+
+static struct rdma_link_ops mrc_link_ops = {
+	.type = "mrc",
+	.newlink = mrc_newlink,
+};
+
+/* Each part may rely on those before it. */
+static const struct {
+	int (*init)(void);
+	void (*exit)(void);
+} mrc_parts[] = {
+	{ mrc_icrc_init, mrc_icrc_exit },
+	{ mrc_qps_init, mrc_qps_exit },
+	{ mrc_listeners_init, mrc_listeners_exit },
+	{ mrc_devices_init, mrc_devices_exit },
+};
+
+static void mrc_exit_parts(unsigned int count)
+{
+	while (count--)
+		mrc_parts[count].exit();
+}
+
+static int __init mrc_init(void)
+{
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(mrc_parts); i++) {
+		int err = mrc_parts[i].init();
+
+		if (err) {
+			mrc_exit_parts(i);
+			return err;
+		}
+	}
+	rdma_link_register(&mrc_link_ops);
+	return 0;
+}
+
+static void __exit mrc_exit(void)
+{
+	rdma_link_unregister(&mrc_link_ops);
+	mrc_exit_parts(ARRAY_SIZE(mrc_parts));
+}
+
+module_init(mrc_init);
+module_exit(mrc_exit);
+
+MODULE_DESCRIPTION("Software Multipath Reliable Connection RDMA device");
+MODULE_LICENSE("Dual BSD/GPL");
+MODULE_ALIAS_RDMA_LINK("mrc");
+MODULE_SOFTDEP("pre: crc32");

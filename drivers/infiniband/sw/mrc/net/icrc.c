@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * crc32_le() is table-driven on x86; the CPU's carry-less multiply is reached
+ * through the crypto API.
+ */
+#include <crypto/hash.h>
+#include <linux/crc32.h>
+#include <linux/unaligned.h>
+
+#include "icrc.h"
+#include "transport/envelope.h"
+
+/* Below this, saving the vector registers costs more than they gain. */
+#define ACCELERATE_FROM	256
+/* What the CRC register holds after a message and its own correct CRC. */
+#define CRC32_RESIDUE	0xdebb20e3
+
+static struct crypto_shash *accelerated;
+
+int mrc_icrc_init(void)
+{
+	accelerated = crypto_alloc_shash("crc32", 0, 0);
+	if (IS_ERR(accelerated))
+		return PTR_ERR(accelerated);
+	if (crypto_shash_descsize(accelerated) == sizeof(u32) &&
+	    crypto_shash_statesize(accelerated) == sizeof(u32))
+		return 0;
+	crypto_free_shash(accelerated);
+	return -EOPNOTSUPP;
+}
+
+void mrc_icrc_exit(void)
+{
+	crypto_free_shash(accelerated);
+}
+
+static u32 continue_accelerated(u32 crc, const u8 *data, unsigned int length)
+{
+	/* SHASH_DESC_ON_STACK() would clear room for the largest hash there is. */
+	u8 room[sizeof(struct shash_desc) + sizeof(crc)] __aligned(__alignof__(struct shash_desc));
+	struct shash_desc *desc = (struct shash_desc *)room;
+	u8 result[sizeof(crc)];
+
+	desc->tfm = accelerated;
+	if (crypto_shash_import(desc, &crc) || crypto_shash_finup(desc, data, length, result))
+		return crc32_le(crc, data, length);
+	return get_unaligned_le32(result);
+}
+
+static u32 continue_crc(u32 crc, const u8 *data, unsigned int length)
+{
+	if (length < ACCELERATE_FROM)
+		return crc32_le(crc, data, length);
+	return continue_accelerated(crc, data, length);
+}
+
+static u32 continue_over_skb(u32 crc, struct sk_buff *skb, unsigned int from, unsigned int to)
+{
+	unsigned int done = 0, length;
+	struct skb_seq_state state;
+	const u8 *data;
+
+	if (to <= skb_headlen(skb))
+		return continue_crc(crc, skb->data + from, to - from);
+
+	skb_prepare_seq_read(skb, from, to, &state);
+	while ((length = skb_seq_read(done, &data, &state))) {
+		length = min(length, to - from - done);
+		crc = continue_crc(crc, data, length);
+		done += length;
+	}
+	return crc;
+}
+
+/* Fills the last four bytes. The headers must be linear; @inner is the inner IP's. */
+void mrc_icrc_seal(struct sk_buff *skb, unsigned int inner)
+{
+	unsigned int end = skb->len - MRC_ICRC_SIZE;
+	unsigned int linear = min(end, skb_headlen(skb));
+	unsigned int begun = min(linear, inner + ACCELERATE_FROM);
+	u32 crc = mrc_icrc_begin(skb->data + inner, begun - inner);
+	__le32 icrc;
+
+	if (begun < end)
+		crc = continue_over_skb(crc, skb, begun, end);
+	icrc = cpu_to_le32(~crc);
+	skb_store_bits(skb, end, &icrc, sizeof(icrc));
+}
+
+/* @headers holds the first @headers_end bytes of @skb: the ones that were parsed. */
+bool mrc_icrc_verify(struct sk_buff *skb, const u8 *headers, unsigned int inner,
+		     unsigned int headers_end)
+{
+	u32 crc = mrc_icrc_begin(headers + inner, headers_end - inner);
+
+	return continue_over_skb(crc, skb, headers_end, skb->len) == CRC32_RESIDUE;
+}

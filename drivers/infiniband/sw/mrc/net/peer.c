@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <net/ipv6.h>
+#include <rdma/ib_cache.h>
+
+#include "peer.h"
+
+#define DEFAULT_HOP_LIMIT	64
+
+static bool is_unicast(const struct in6_addr *address)
+{
+	__be32 ipv4 = address->s6_addr32[3];
+
+	if (ipv6_addr_v4mapped(address))
+		return !ipv4_is_zeronet(ipv4) && !ipv4_is_multicast(ipv4) && !ipv4_is_lbcast(ipv4);
+	return !ipv6_addr_any(address) && !ipv6_addr_is_multicast(address);
+}
+
+static int gid_ifindex(const struct mrc_device *device, const struct ib_gid_attr *gid)
+{
+	struct net_device *netdev;
+
+	guard(rcu)();
+
+	netdev = rdma_read_gid_attr_ndev_rcu(gid);
+	if (IS_ERR(netdev))
+		return PTR_ERR(netdev);
+	/* The core also lists the addresses of upper devices in other namespaces. */
+	return net_eq(dev_net(netdev), device->net) ? netdev->ifindex : -EADDRNOTAVAIL;
+}
+
+/* The core has already required a GRH and looked up the source GID. */
+int mrc_peer_resolve(struct mrc_peer *peer, struct mrc_device *device,
+		     const struct rdma_ah_attr *address)
+{
+	const struct ib_global_route *grh = rdma_ah_read_grh(address);
+	struct in6_addr source, destination;
+
+	*peer = (struct mrc_peer){
+		.port = rdma_ah_get_port_num(address),
+		.ifindex = gid_ifindex(device, grh->sgid_attr),
+		.dscp = grh->traffic_class >> MRC_DSCP_SHIFT,
+		.hop_limit = grh->hop_limit ?: DEFAULT_HOP_LIMIT,
+	};
+	if (peer->ifindex < 0)
+		return peer->ifindex;
+
+	memcpy(&peer->source, &grh->sgid_attr->gid, sizeof(peer->source));
+	memcpy(&peer->destination, &grh->dgid, sizeof(peer->destination));
+	source = mrc_address_to_in6(&peer->source);
+	destination = mrc_address_to_in6(&peer->destination);
+	peer->ipv6 = !ipv6_addr_v4mapped(&source);
+	if (!is_unicast(&destination) || ipv6_addr_v4mapped(&destination) == peer->ipv6)
+		return -EINVAL;
+	if (peer->ipv6) {
+		if (!ipv6_mod_enabled())
+			return -EAFNOSUPPORT;
+		peer->flow_label = grh->flow_label & IB_GRH_FLOWLABEL_MASK;
+		peer->link_local = ipv6_addr_type(&destination) & IPV6_ADDR_LINKLOCAL;
+	}
+
+	/* The peer would take every packet in these classes for a trimmed one. */
+	if (peer->dscp && mrc_device_trim_reason(device, grh->traffic_class))
+		return -EINVAL;
+	return 0;
+}
+
+bool mrc_peer_sent(const struct mrc_peer *peer, const struct mrc_envelope *envelope,
+		   const struct sk_buff *skb)
+{
+	/* A link-local address names a different host on every link. */
+	if (peer->link_local && skb->skb_iif != peer->ifindex && skb->skb_iif != LOOPBACK_IFINDEX)
+		return false;
+	return envelope->ipv6 == peer->ipv6 &&
+	       !memcmp(&envelope->source, &peer->destination, sizeof(peer->destination)) &&
+	       !memcmp(&envelope->destination, &peer->source, sizeof(peer->source));
+}
+
+int mrc_flow_init(struct mrc_flow *flow, struct mrc_device *device, const struct mrc_peer *peer,
+		  const struct mrc_ev_table *table)
+{
+	*flow = (struct mrc_flow){
+		.device = device,
+		.peer = *peer,
+		.table = table,
+		.routes = kvcalloc(table->count, sizeof(*flow->routes), GFP_KERNEL_ACCOUNT),
+	};
+	return flow->routes ? 0 : -ENOMEM;
+}
+
+/* Leaves @flow all zero, and accepts one that is. */
+void mrc_flow_destroy(struct mrc_flow *flow)
+{
+	for (unsigned int i = 0; flow->routes && i < flow->table->count; i++)
+		mrc_route_forget(&flow->routes[i]);
+	kvfree(flow->routes);
+	*flow = (struct mrc_flow){};
+}

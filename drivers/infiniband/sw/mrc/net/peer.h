@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* All that is needed to reach one peer. A flow's owner serialises the calls. */
+#ifndef MRC_NET_PEER_H
+#define MRC_NET_PEER_H
+
+#include "device.h"
+#include "ev_table.h"
+#include "route_cache.h"
+
+/* A verbs address vector, checked and resolved. */
+struct mrc_peer {
+	struct mrc_address source;
+	struct mrc_address destination;
+	u32 flow_label;
+	/* The source GID's port, and its interface there, which may be a VLAN. */
+	u8 port;
+	int ifindex;
+	u8 dscp;		/* if not 0, replaces the data classes' */
+	u8 hop_limit;
+	bool ipv6;
+	bool link_local;
+};
+
+struct mrc_flow {
+	struct mrc_device *device;
+	struct mrc_peer peer;
+	const struct mrc_ev_table *table;
+	struct mrc_route *routes;	/* one for each EV */
+	bool trimmable;
+};
+
+int mrc_peer_resolve(struct mrc_peer *peer, struct mrc_device *device,
+		     const struct rdma_ah_attr *address);
+bool mrc_peer_sent(const struct mrc_peer *peer, const struct mrc_envelope *envelope,
+		   const struct sk_buff *skb);
+int mrc_flow_init(struct mrc_flow *flow, struct mrc_device *device, const struct mrc_peer *peer,
+		  const struct mrc_ev_table *table);
+void mrc_flow_destroy(struct mrc_flow *flow);
+
+#endif /* MRC_NET_PEER_H */

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Routes come from the kernel's tables, looked up as for any UDP flow but held
+ * to one interface, since an EV belongs to one plane. Only an address of this
+ * host is reached through loopback instead.
+ */
+#include <net/ip6_route.h>
+#include <net/route.h>
+
+#include "route_cache.h"
+
+static struct rtable *lookup_ipv4_via(struct net *net, const struct mrc_envelope *envelope,
+				      int ifindex)
+{
+	struct flowi4 flow = {
+		.saddr = mrc_address_to_in6(&envelope->source).s6_addr32[3],
+		.daddr = mrc_address_to_in6(&envelope->destination).s6_addr32[3],
+		.flowi4_oif = ifindex,
+		.flowi4_proto = IPPROTO_UDP,
+		.flowi4_tos = envelope->tos & ~MRC_ECN_MASK,
+		.fl4_sport = htons(envelope->source_port),
+		.fl4_dport = htons(envelope->destination_port),
+	};
+	struct rtable *route;
+
+	route = ip_route_output_key(net, &flow);
+	return IS_ERR(route) ? NULL : route;
+}
+
+/*
+ * With an interface named, IPv4 always takes the first next hop, and guesses
+ * that an address without a route is on the link. A second lookup without it
+ * restores the host's ECMP within the plane, and finds local addresses.
+ */
+static struct dst_entry *lookup_ipv4(struct net *net, const struct mrc_envelope *envelope,
+				     int ifindex)
+{
+	struct rtable *bound = lookup_ipv4_via(net, envelope, ifindex), *free;
+
+	if (!bound)
+		return NULL;
+
+	free = lookup_ipv4_via(net, envelope, 0);
+	if (free && (free->rt_type == RTN_LOCAL ||
+		     (bound->rt_uses_gateway && free->dst.dev == bound->dst.dev)))
+		swap(bound, free);
+	if (free)
+		ip_rt_put(free);
+
+	if (bound->rt_type == RTN_UNICAST || bound->rt_type == RTN_LOCAL)
+		return &bound->dst;
+	ip_rt_put(bound);
+	return NULL;
+}
+
+static struct dst_entry *lookup_ipv6(struct net *net, const struct mrc_envelope *envelope,
+				     int ifindex)
+{
+	struct flowi6 flow = {
+		.saddr = mrc_address_to_in6(&envelope->source),
+		.daddr = mrc_address_to_in6(&envelope->destination),
+		.flowi6_oif = ifindex,
+		.flowi6_proto = IPPROTO_UDP,
+		.flowlabel = ip6_make_flowinfo(envelope->tos, htonl(envelope->flow_label)),
+		.fl6_sport = htons(envelope->source_port),
+		.fl6_dport = htons(envelope->destination_port),
+	};
+	struct dst_entry *dst;
+
+	/* Without the flag the interface is only a preference. */
+	dst = ip6_route_output_flags(net, NULL, &flow, 0);
+	if (!dst->error && dst->dev->ifindex != ifindex && !(dst->dev->flags & IFF_LOOPBACK)) {
+		dst_release(dst);
+		dst = ip6_route_output_flags(net, NULL, &flow, RT6_LOOKUP_F_IFACE);
+	}
+	if (dst->error) {
+		dst_release(dst);
+		return NULL;
+	}
+	dst = xfrm_lookup_route(net, dst, flowi6_to_flowi(&flow), NULL, 0);
+	return IS_ERR(dst) ? NULL : dst;
+}
+
+/* Replaces the cached route. NULL if there is none. */
+struct dst_entry *mrc_route_lookup(struct mrc_route *route, struct net *net,
+				   const struct mrc_envelope *envelope, int ifindex)
+{
+	mrc_route_forget(route);
+	if (envelope->ipv6) {
+		route->dst = lookup_ipv6(net, envelope, ifindex);
+		route->cookie = route->dst ? rt6_get_cookie(dst_rt6_info(route->dst)) : 0;
+	} else {
+		route->dst = lookup_ipv4(net, envelope, ifindex);
+		route->cookie = 0;
+	}
+	return route->dst;
+}

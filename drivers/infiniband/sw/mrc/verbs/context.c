@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <uapi/rdma/mrc-abi.h>
+
+#include "context.h"
+#include "device.h"
+
+/* A shorter command reads as zero at its end; a longer one must be zero there. */
+int mrc_udata_read(struct ib_udata *udata, void *command, size_t size)
+{
+	if (udata->inlen > size && !ib_is_udata_cleared(udata, size, udata->inlen - size))
+		return -EOPNOTSUPP;
+	if (!size)
+		return 0;
+	memset(command, 0, size);
+	return ib_copy_from_udata(command, udata, min(size, udata->inlen));
+}
+
+/* An older provider gets what it has room for, and a newer one zeros past our end. */
+int mrc_udata_respond(struct ib_udata *udata, const void *response, size_t size)
+{
+	if (udata->outlen > size && clear_user(udata->outbuf + size, udata->outlen - size))
+		return -EFAULT;
+	return copy_to_user(udata->outbuf, response, min(size, udata->outlen)) ? -EFAULT : 0;
+}
+
+int mrc_alloc_ucontext(struct ib_ucontext *context, struct ib_udata *udata)
+{
+	const struct mrc_abi_alloc_context_resp response = {
+		.caps = MRC_ABI_DEVICE_TRIM_NACK | MRC_ABI_DEVICE_DYNAMIC_MPR |
+			MRC_ABI_DEVICE_SERVICE_TIME,
+		.max_inline_data = MRC_MAX_INLINE,
+		.max_wimm = MRC_MAX_WIMM,
+		.max_mpr = MRC_MAX_MPR,
+	};
+
+	return mrc_udata_read(udata, NULL, 0) ?:
+	       mrc_udata_respond(udata, &response, sizeof(response));
+}
+
+/*
+ * A context holds nothing of its own. Having this as its disassociate operation
+ * is what lets the core remove a device without waiting for applications.
+ */
+void mrc_forget_ucontext(struct ib_ucontext *context)
+{
+}
+
+int mrc_alloc_pd(struct ib_pd *pd, struct ib_udata *udata)
+{
+	return mrc_udata_read(udata, NULL, 0) ?:
+	       mrc_device_charge(to_mrc_device(pd->device), MRC_OBJECT_PD);
+}
+
+int mrc_dealloc_pd(struct ib_pd *pd, struct ib_udata *udata)
+{
+	mrc_device_uncharge(to_mrc_device(pd->device), MRC_OBJECT_PD);
+	return 0;
+}

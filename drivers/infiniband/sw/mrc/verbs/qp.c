@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "context.h"
+#include "net/transmit.h"
+#include "qp.h"
+
+/* Numbers below this are special in InfiniBand or MRC; the last is multicast. */
+#define FIRST_QPN	16
+#define LAST_QPN	(MRC_PSN_MASK - 1)
+
+/* One table for all devices: a packet finds its QP whichever way it came in. */
+static struct rhashtable qps;
+struct workqueue_struct *mrc_send_workqueue;
+
+int mrc_qps_init(void)
+{
+	int err;
+
+	mrc_send_workqueue = alloc_workqueue("mrc_send", WQ_UNBOUND, 0);
+	if (!mrc_send_workqueue)
+		return -ENOMEM;
+	err = mrc_key_table_init(&qps);
+	if (err)
+		destroy_workqueue(mrc_send_workqueue);
+	return err;
+}
+
+void mrc_qps_exit(void)
+{
+	rhashtable_destroy(&qps);
+	destroy_workqueue(mrc_send_workqueue);
+}
+
+/* The QP and its device are good until the RCU section ends. */
+struct mrc_qp *mrc_qp_find(u32 qpn)
+{
+	struct mrc_keyed *keyed = mrc_key_find(&qps, qpn);
+
+	return keyed ? container_of(keyed, struct mrc_qp, keyed) : NULL;
+}
+
+static int check_init_attr(const struct ib_qp_init_attr *init)
+{
+	const struct ib_qp_cap *cap = &init->cap;
+
+	if ((init->qp_type != IB_QPT_RC && init->qp_type != IB_QPT_DRIVER) || init->create_flags ||
+	    init->srq || init->rwq_ind_tbl)
+		return -EOPNOTSUPP;
+	if (!init->send_cq || !init->recv_cq || cap->max_send_wr > MRC_MAX_WR ||
+	    cap->max_recv_wr > MRC_MAX_WR || cap->max_send_sge > MRC_MAX_SGE ||
+	    cap->max_recv_sge > MRC_MAX_SGE || cap->max_inline_data > MRC_MAX_INLINE)
+		return -EINVAL;
+	return 0;
+}
+
+static void free_queues(struct mrc_qp *qp)
+{
+	mrc_ring_destroy(&qp->rq);
+	mrc_sq_destroy(&qp->sq);
+	mrc_device_uncharge(mrc_qp_device(qp), MRC_OBJECT_QP);
+}
+
+int mrc_create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init, struct ib_udata *udata)
+{
+	struct ib_ucontext *context = mrc_udata_context(udata);
+	struct mrc_abi_create_qp_resp response;
+	struct mrc_qp *qp = to_mrc_qp(ib);
+	int err;
+
+	err = check_init_attr(init) ?: mrc_udata_read(udata, NULL, 0) ?:
+	      mrc_device_charge(mrc_qp_device(qp), MRC_OBJECT_QP);
+	if (err)
+		return err;
+
+	mutex_init(&qp->modify_lock);
+	spin_lock_init(&qp->lock);
+	qp->cap = init->cap;
+	qp->sq.signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
+	mrc_sender_init(qp);
+	mrc_qp_attr_reset(&qp->attr);
+	response.settings = qp->attr.settings;
+
+	err = mrc_sq_init(qp, context, &response.sq) ?:
+	      mrc_ring_init(&qp->rq, context, qp->cap.max_recv_wr,
+			    sizeof(struct mrc_abi_recv_wqe), &response.rq) ?:
+	      mrc_udata_respond(udata, &response, sizeof(response)) ?:
+	      mrc_key_insert(&qps, &qp->keyed, FIRST_QPN, LAST_QPN);
+	if (err) {
+		free_queues(qp);
+		return err;
+	}
+
+	qp->cap.max_recv_wr = qp->rq.entries;
+	init->cap = qp->cap;
+	ib->qp_num = qp->keyed.key;
+	/* The core holds an address's port against this, and MRC programs may never set it. */
+	ib->port = qp->attr.port;
+	return 0;
+}
+
+/*
+ * The core keeps verbs away from here on. Once stopped, the QP is in RESET, so
+ * nothing arms its timer, queues its work or touches its rings. What remains
+ * are CPUs that found it earlier or are sending its packets, all under RCU.
+ */
+int mrc_destroy_qp(struct ib_qp *ib, struct ib_udata *udata)
+{
+	struct mrc_qp *qp = to_mrc_qp(ib);
+
+	mrc_key_remove(&qps, &qp->keyed);
+	mrc_qp_stop(qp);
+	synchronize_rcu_expedited();
+	free_queues(qp);
+	return 0;
+}
+
+/* "rdma resource" can call this during mrc_destroy_qp(), so it follows no pointer. */
+int mrc_query_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask, struct ib_qp_init_attr *init)
+{
+	struct mrc_qp *qp = to_mrc_qp(ib);
+
+	spin_lock_bh(&qp->lock);
+	mrc_qp_attr_report(&qp->attr, attr);
+	attr->qp_state = qp->state;
+	spin_unlock_bh(&qp->lock);
+	attr->cur_qp_state = attr->qp_state;
+	attr->cap = qp->cap;
+
+	*init = (struct ib_qp_init_attr){
+		.event_handler = ib->event_handler,
+		.qp_context = ib->qp_context,
+		.send_cq = ib->send_cq,
+		.recv_cq = ib->recv_cq,
+		.cap = qp->cap,
+		.sq_sig_type = qp->sq.signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR,
+		.qp_type = ib->qp_type,
+	};
+	return 0;
+}
+
+static bool is_listening(const struct mrc_qp *qp, const struct mrc_packet *packet)
+{
+	if (mrc_op_is_reply(packet->opcode))
+		return qp->state == IB_QPS_RTS;
+	/* A responder that has failed goes on telling the peer why. */
+	return qp->state == IB_QPS_RTR || qp->state == IB_QPS_RTS ||
+	       (qp->state == IB_QPS_ERR && qp->responder.fault);
+}
+
+static bool admits(const struct mrc_qp *qp, const struct mrc_incoming *in)
+{
+	enum mrc_counter drop;
+
+	if (!is_listening(qp, &in->packet))
+		drop = MRC_RX_DROP_QP_STATE;
+	else if (!qp->attr.has_peer || !mrc_peer_sent(&qp->flow.peer, &in->envelope, in->skb))
+		drop = MRC_RX_DROP_WRONG_PEER;
+	/* We are a full member of the default partition, so either kind may talk to us. */
+	else if ((in->packet.pkey | BIT(15)) != MRC_DEFAULT_PKEY)
+		drop = MRC_RX_DROP_BAD_PKEY;
+	else
+		return true;
+
+	mrc_count(in->port, drop);
+	return false;
+}
+
+/* Returns whether the QP has kept the skb. Runs under RCU with bottom halves off. */
+bool mrc_qp_receive(struct mrc_qp *qp, struct mrc_incoming *in)
+{
+	struct sk_buff_head replies;
+	bool kept = false;
+
+	__skb_queue_head_init(&replies);
+	spin_lock(&qp->lock);
+	if (admits(qp, in)) {
+		if (mrc_op_is_reply(in->packet.opcode))
+			mrc_sender_receive(qp, in);
+		else
+			kept = mrc_receiver_receive(qp, in, &replies);
+	}
+	spin_unlock(&qp->lock);
+	mrc_transmit_batch(&replies);
+	return kept;
+}

@@ -1,0 +1,116 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * A queue pair joins the transport to the rings and the network:
+ *
+ *   qp.c          creation, destruction and lookup
+ *   qp_state.c    state changes, and what starts and stops with them
+ *   send_queue.c  work requests: fetching, payload and completion
+ *   sender.c      drives the requester from doorbells, replies and its timer
+ *   receiver.c    drives the responder: placement, held packets and receives
+ */
+#ifndef MRC_VERBS_QP_H
+#define MRC_VERBS_QP_H
+
+#include <linux/hrtimer.h>
+
+#include "key_table.h"
+#include "net/receive.h"
+#include "qp_attr.h"
+#include "ring.h"
+#include "transport/responder.h"
+
+/* Work requests are numbered as the requester numbers its messages. */
+struct mrc_send_queue {
+	struct mrc_ring ring;
+	/* Private copies of the fetched entries, and the requester's view of them. */
+	void *copies;
+	struct mrc_message *messages;
+	u32 fetched;
+	u32 completed;
+	/* If set, the last one fetched is bad, and fails when its turn comes. */
+	enum ib_wc_status refusal;
+	bool signal_all;
+};
+
+struct mrc_qp {
+	struct ib_qp ib;
+	struct mrc_keyed keyed;
+	struct ib_qp_cap cap;
+	/* Serialises state changes that user space asks for. */
+	struct mutex modify_lock;
+
+	/* Protects the rest. Taken with bottom halves off. */
+	spinlock_t lock;
+	enum ib_qp_state state;
+	struct mrc_qp_attr attr;
+	struct mrc_send_queue sq;
+	struct mrc_ring rq;
+
+	/* Set up on the way to RTR, and unused in RESET and INIT. */
+	struct mrc_flow flow;
+	struct mrc_paths paths;
+	struct mrc_responder responder;
+	struct rb_root held;
+	u32 held_bytes;
+
+	/* Set up on the way to RTS, and unused in any other state. */
+	struct mrc_requester requester;
+	bool transmitting;	/* a CPU is in the send loop, perhaps outside the lock */
+	u64 timer_expiry;
+	struct hrtimer timer;
+	struct work_struct send_work;
+};
+
+static inline struct mrc_qp *to_mrc_qp(struct ib_qp *ib)
+{
+	return container_of(ib, struct mrc_qp, ib);
+}
+
+static inline struct mrc_device *mrc_qp_device(const struct mrc_qp *qp)
+{
+	return to_mrc_device(qp->ib.device);
+}
+
+/* qp.c */
+extern struct workqueue_struct *mrc_send_workqueue;
+
+int mrc_qps_init(void);
+void mrc_qps_exit(void);
+int mrc_create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init, struct ib_udata *udata);
+int mrc_destroy_qp(struct ib_qp *ib, struct ib_udata *udata);
+int mrc_query_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask, struct ib_qp_init_attr *init);
+struct mrc_qp *mrc_qp_find(u32 qpn);
+bool mrc_qp_receive(struct mrc_qp *qp, struct mrc_incoming *in);
+
+/* qp_state.c */
+int mrc_modify_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask, struct ib_udata *udata);
+void mrc_qp_stop(struct mrc_qp *qp);
+void mrc_qp_fail(struct mrc_qp *qp, u32 culprit, enum ib_wc_status status);
+void mrc_qp_fail_with_event(struct mrc_qp *qp, enum ib_event_type type);
+
+/* send_queue.c */
+int mrc_sq_init(struct mrc_qp *qp, struct ib_ucontext *context, struct mrc_abi_ring_info *info);
+void mrc_sq_destroy(struct mrc_send_queue *sq);
+void mrc_sq_reset(struct mrc_send_queue *sq);
+bool mrc_sq_can_fetch(const struct mrc_send_queue *sq);
+void mrc_sq_fetch(struct mrc_qp *qp);
+bool mrc_sq_build_write(struct mrc_qp *qp, const struct mrc_transmission *transmission,
+			struct sk_buff_head *batch);
+bool mrc_sq_complete(struct mrc_qp *qp, u32 end);
+void mrc_sq_flush(struct mrc_qp *qp, u32 culprit, enum ib_wc_status status);
+
+/* sender.c */
+void mrc_sender_init(struct mrc_qp *qp);
+int mrc_sender_start(struct mrc_qp *qp, const struct mrc_qp_attr *attr);
+void mrc_sender_quiesce(struct mrc_qp *qp);
+void mrc_sender_receive(struct mrc_qp *qp, const struct mrc_incoming *in);
+int mrc_post_send(struct ib_qp *ib, const struct ib_send_wr *wr, const struct ib_send_wr **bad_wr);
+
+/* receiver.c */
+int mrc_receiver_start(struct mrc_qp *qp, const struct mrc_qp_attr *attr);
+bool mrc_receiver_receive(struct mrc_qp *qp, struct mrc_incoming *in, struct sk_buff_head *replies);
+void mrc_receiver_drop_held(struct mrc_qp *qp);
+void mrc_receiver_flush(struct mrc_qp *qp);
+int mrc_post_recv(struct ib_qp *ib, const struct ib_recv_wr *wr, const struct ib_recv_wr **bad_wr);
+
+#endif /* MRC_VERBS_QP_H */

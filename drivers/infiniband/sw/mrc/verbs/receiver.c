@@ -1,0 +1,296 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * The responder's way to memory and to the receive queue. RC programs rely on
+ * Writes landing in order, so for an RC QP early packets are held until their
+ * turn. All but setup runs under the QP's lock.
+ */
+#include <linux/sizes.h>
+#include <net/xfrm.h>
+
+#include "cq.h"
+#include "mr.h"
+#include "net/transmit.h"
+#include "qp.h"
+
+/* Past these an early packet is refused with a NACK. The next in order never is. */
+#define QP_HELD_LIMIT		SZ_8M
+#define DEVICE_HELD_LIMIT	SZ_64M
+
+/* Where a payload goes. A held skb keeps this in its control block. */
+struct placement {
+	u64 address;
+	u32 rkey;
+	u32 seq;
+	u32 charge;
+	u16 offset;
+	u16 length;
+};
+
+static struct mrc_qp *responder_qp(struct mrc_responder *responder)
+{
+	return container_of(responder, struct mrc_qp, responder);
+}
+
+static struct placement *held_placement(const struct sk_buff *skb)
+{
+	BUILD_BUG_ON(sizeof(struct placement) > sizeof(skb->cb));
+	return (struct placement *)skb->cb;
+}
+
+static struct placement placement_of(const struct mrc_incoming *in)
+{
+	return (struct placement){
+		.address = in->packet.write.address,
+		.rkey = in->packet.write.rkey,
+		.offset = in->payload_offset,
+		.length = in->packet.payload_length,
+	};
+}
+
+static enum mrc_fault place_skb(struct mrc_qp *qp, const struct sk_buff *skb,
+				const struct placement *to)
+{
+	struct mrc_span span;
+
+	/* MRC programs set no access flags, or the wrong ones, and expect Writes to land. */
+	if (qp->ib.qp_type == IB_QPT_RC && !(qp->attr.access & IB_ACCESS_REMOTE_WRITE))
+		return MRC_FAULT_ACCESS;
+	/* An empty Write touches no memory, and needs no key. */
+	if (!to->length)
+		return MRC_FAULT_NONE;
+	if (!mrc_mr_access(&span, qp->ib.pd, to->rkey, to->address, to->length,
+			   IB_ACCESS_REMOTE_WRITE) ||
+	    mrc_span_fill_from_skb(span, skb, to->offset, to->length))
+		return MRC_FAULT_ACCESS;
+	return MRC_FAULT_NONE;
+}
+
+static enum mrc_fault place(struct mrc_responder *responder, const struct mrc_packet *packet,
+			    void *buffer)
+{
+	const struct mrc_incoming *in = buffer;
+	struct placement placement = placement_of(in);
+
+	return place_skb(responder_qp(responder), in->skb, &placement);
+}
+
+static bool held_before(struct rb_node *a, const struct rb_node *b)
+{
+	return mrc_seq_after(held_placement(rb_entry(b, struct sk_buff, rbnode))->seq,
+			     held_placement(rb_entry(a, struct sk_buff, rbnode))->seq);
+}
+
+static bool hold(struct mrc_responder *responder, const struct mrc_packet *packet, void *buffer,
+		 u32 seq)
+{
+	struct mrc_qp *qp = responder_qp(responder);
+	atomic_t *device_held = &mrc_qp_device(qp)->held_bytes;
+	const struct mrc_incoming *in = buffer;
+	struct sk_buff *skb = in->skb;
+	u32 charge = skb->truesize;
+
+	if (qp->held_bytes + charge > QP_HELD_LIMIT)
+		return false;
+	if (atomic_add_return(charge, device_held) > DEVICE_HELD_LIMIT) {
+		atomic_sub(charge, device_held);
+		return false;
+	}
+	qp->held_bytes += charge;
+
+	/* It may stay long, so it must pin no route, connection or socket. */
+	skb_dst_drop(skb);
+	nf_reset_ct(skb);
+	secpath_reset(skb);
+	skb_orphan(skb);
+	*held_placement(skb) = placement_of(in);
+	held_placement(skb)->seq = seq;
+	held_placement(skb)->charge = charge;
+	rb_add(&skb->rbnode, &qp->held, held_before);
+	return true;
+}
+
+static void release_held(struct mrc_qp *qp, struct sk_buff *skb)
+{
+	u32 charge = held_placement(skb)->charge;
+
+	rb_erase(&skb->rbnode, &qp->held);
+	qp->held_bytes -= charge;
+	atomic_sub(charge, &mrc_qp_device(qp)->held_bytes);
+	/* The tree's node lay over these. */
+	skb_mark_not_on_list(skb);
+	skb->dev = NULL;
+	consume_skb(skb);
+}
+
+static enum mrc_fault place_held(struct mrc_responder *responder, u32 seq)
+{
+	struct mrc_qp *qp = responder_qp(responder);
+	struct sk_buff *skb = skb_rb_first(&qp->held);
+	enum mrc_fault fault;
+
+	if (WARN_ON_ONCE(!skb || held_placement(skb)->seq != seq))
+		return MRC_FAULT_INVALID_REQUEST;
+	fault = place_skb(qp, skb, held_placement(skb));
+	release_held(qp, skb);
+	return fault;
+}
+
+void mrc_receiver_drop_held(struct mrc_qp *qp)
+{
+	struct sk_buff *skb;
+
+	while ((skb = skb_rb_first(&qp->held)))
+		release_held(qp, skb);
+}
+
+/* The queue must not be empty. False if the CQ overran. */
+static bool complete_receive(struct mrc_qp *qp, struct mrc_abi_cqe *cqe, bool solicited)
+{
+	const struct mrc_abi_recv_wqe *wqe = mrc_ring_entry(&qp->rq, qp->rq.index);
+
+	cqe->wr_id = READ_ONCE(wqe->wr_id);
+	cqe->qp_num = qp->ib.qp_num;
+	cqe->opcode = IB_WC_RECV_RDMA_WITH_IMM;
+	mrc_ring_consume(&qp->rq, 1);
+	return mrc_cq_push(to_mrc_cq(qp->ib.recv_cq), cqe, solicited);
+}
+
+static enum mrc_fault deliver(struct mrc_responder *responder,
+			      const struct mrc_immediate *immediate)
+{
+	struct mrc_qp *qp = responder_qp(responder);
+	struct mrc_abi_cqe cqe = {
+		.byte_len = immediate->message_length,
+		.imm_data = cpu_to_be32(immediate->value),
+		.src_qp = qp->attr.dest_qpn,
+		.wc_flags = IB_WC_WITH_IMM,
+	};
+
+	if (!mrc_ring_posted(&qp->rq))
+		return MRC_FAULT_NO_RECEIVE;
+	return complete_receive(qp, &cqe, immediate->solicited) ? MRC_FAULT_NONE :
+								  MRC_FAULT_CQ_OVERRUN;
+}
+
+void mrc_receiver_flush(struct mrc_qp *qp)
+{
+	mrc_ring_request_doorbell(&qp->rq);
+	for (u32 left = mrc_ring_posted(&qp->rq); left; left--)
+		complete_receive(qp, &(struct mrc_abi_cqe){ .status = IB_WC_WR_FLUSH_ERR }, false);
+}
+
+/* The doorbell, which is asked for only when receives must be flushed. */
+int mrc_post_recv(struct ib_qp *ib, const struct ib_recv_wr *wr, const struct ib_recv_wr **bad_wr)
+{
+	struct mrc_qp *qp = to_mrc_qp(ib);
+
+	if (wr) {
+		*bad_wr = wr;
+		return -EOPNOTSUPP;
+	}
+
+	guard(spinlock_bh)(&qp->lock);
+
+	if (qp->state == IB_QPS_ERR)
+		mrc_receiver_flush(qp);
+	return 0;
+}
+
+static const struct mrc_responder_ops responder_ops = {
+	.place = place,
+	.hold = hold,
+	.place_held = place_held,
+	.deliver = deliver,
+};
+
+int mrc_receiver_start(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
+{
+	u32 caps = attr->settings.caps;
+	const struct mrc_responder_config config = {
+		.ops = &responder_ops,
+		.paths = &qp->paths,
+		.local_qpn = qp->ib.qp_num,
+		.remote_qpn = attr->dest_qpn,
+		.first_psn = attr->rq_psn,
+		.sack_threshold = MRC_DEFAULT_SACK_THRESHOLD,
+		.pkey = MRC_DEFAULT_PKEY,
+		.mtu = ib_mtu_enum_to_int(attr->path_mtu),
+		.max_immediates = attr->settings.max_wimm_dest,
+		.mpr = attr->settings.mpr_dest,
+		.place_in_order = qp->ib.qp_type == IB_QPT_RC,
+		.dynamic_mpr = caps & MRC_ABI_QP_DYNAMIC_MPR,
+		.nack_trims = !(caps & MRC_ABI_QP_PEER_LACKS_TRIM_NACK),
+		.report_service_time = !(caps & MRC_ABI_QP_PEER_LACKS_SERVICE_TIME),
+	};
+
+	return mrc_responder_init(&qp->responder, &config);
+}
+
+static void fail(struct mrc_qp *qp, const struct mrc_port *port)
+{
+	switch (qp->responder.fault) {
+	case MRC_FAULT_INVALID_REQUEST:
+		mrc_count(port, MRC_RX_INVALID_REQUESTS);
+		mrc_qp_fail_with_event(qp, IB_EVENT_QP_REQ_ERR);
+		break;
+	case MRC_FAULT_ACCESS:
+		mrc_count(port, MRC_RX_ACCESS_ERRORS);
+		mrc_qp_fail_with_event(qp, IB_EVENT_QP_ACCESS_ERR);
+		break;
+	case MRC_FAULT_NO_RECEIVE:
+		mrc_count(port, MRC_RX_NO_RECEIVE);
+		fallthrough;
+	default:
+		mrc_qp_fail_with_event(qp, IB_EVENT_QP_FATAL);
+	}
+}
+
+/* Rises from nothing at half of either limit on held packets to the most at all of it. */
+static u8 pressure(const struct mrc_qp *qp)
+{
+	const u32 half = QP_HELD_LIMIT / 2;
+	u32 held = qp->held_bytes;
+
+	if (!held)
+		return 0;
+	held = max_t(u32, held, atomic_read(&mrc_qp_device(qp)->held_bytes) /
+				(DEVICE_HELD_LIMIT / QP_HELD_LIMIT));
+	return (clamp(held, half, 2 * half) - half) * MRC_MAX_PRESSURE / half;
+}
+
+static void build_replies(struct mrc_qp *qp, const struct mrc_incoming *in,
+			  const struct mrc_arrival *arrival, struct sk_buff_head *replies)
+{
+	u16 ev = mrc_paths_pick_reply(&qp->paths, arrival->entropy);
+	struct mrc_packet reply __uninitialized;
+	u64 now = ktime_get_ns();
+
+	mrc_responder_set_pressure(&qp->responder, pressure(qp));
+	while (mrc_responder_reply(&qp->responder, &in->packet, arrival, now, &reply))
+		mrc_transmit_control(replies, &qp->flow, ev, &reply,
+				     mrc_is_trim_nack(&reply) ? in->envelope.udp_length : 0);
+}
+
+/* Returns whether the skb is now held. The caller sends @replies. */
+bool mrc_receiver_receive(struct mrc_qp *qp, struct mrc_incoming *in, struct sk_buff_head *replies)
+{
+	const struct mrc_arrival arrival = {
+		.buffer = in,
+		.time = ktime_get_ns(),
+		.entropy = mrc_envelope_entropy(&in->envelope),
+		.trim_reason = in->trim_reason,
+		.ecn_marked = (in->envelope.tos & MRC_ECN_MASK) == MRC_ECN_CE,
+	};
+	enum mrc_verdict verdict = mrc_responder_receive(&qp->responder, &in->packet, &arrival);
+
+	if (arrival.ecn_marked)
+		mrc_count(in->port, MRC_RX_ECN_MARKED);
+	if (mrc_responder_owes_reply(&qp->responder))
+		build_replies(qp, in, &arrival, replies);
+
+	if (qp->responder.fault && qp->state != IB_QPS_ERR)
+		fail(qp, in->port);
+	else
+		mrc_count_received(in->port, &in->packet, verdict);
+	return verdict == MRC_HELD;
+}

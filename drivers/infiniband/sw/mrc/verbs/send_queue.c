@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * The send queue. Each entry is copied out of the mapped ring once and checked;
+ * everything after that uses the copy. All but setup runs under the QP's lock.
+ */
+#include "cq.h"
+#include "mr.h"
+#include "net/transmit.h"
+#include "qp.h"
+
+#define KNOWN_SEND_FLAGS	(MRC_ABI_SEND_SIGNALED | MRC_ABI_SEND_SOLICITED | \
+				 MRC_ABI_SEND_INLINE)
+#define ENTRY_ALIGNMENT		64
+/* A payload this small is quicker to copy than to lend. */
+#define COPY_UP_TO		256
+/* Each SGE can give a packet two fragments, and the trailer needs one. */
+#define MAX_LENT_SGES		((MAX_SKB_FRAGS - 1) / 2)
+
+/* Rounds the QP's capabilities up to what the queue really holds. */
+int mrc_sq_init(struct mrc_qp *qp, struct ib_ucontext *context, struct mrc_abi_ring_info *info)
+{
+	const gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_NOWARN;
+	struct mrc_send_queue *sq = &qp->sq;
+	struct ib_qp_cap *cap = &qp->cap;
+	u32 room, stride;
+	int err;
+
+	room = max_t(u32, cap->max_send_sge * sizeof(struct mrc_abi_sge), cap->max_inline_data);
+	stride = ALIGN(sizeof(struct mrc_abi_send_wqe) + room, ENTRY_ALIGNMENT);
+	room = stride - sizeof(struct mrc_abi_send_wqe);
+
+	err = mrc_ring_init(&sq->ring, context, cap->max_send_wr, stride, info);
+	if (err)
+		return err;
+	mrc_ring_request_doorbell(&sq->ring);
+	cap->max_send_wr = sq->ring.entries;
+	cap->max_send_sge = min_t(u32, room / sizeof(struct mrc_abi_sge), MRC_MAX_SGE);
+	cap->max_inline_data = min_t(u32, room, MRC_MAX_INLINE);
+
+	sq->copies = kvcalloc(sq->ring.entries, stride, gfp);
+	sq->messages = kvcalloc(sq->ring.entries, sizeof(*sq->messages), gfp);
+	return sq->copies && sq->messages ? 0 : -ENOMEM;
+}
+
+/* Accepts a queue that is all zero or half set up. */
+void mrc_sq_destroy(struct mrc_send_queue *sq)
+{
+	kvfree(sq->messages);
+	kvfree(sq->copies);
+	mrc_ring_destroy(&sq->ring);
+}
+
+void mrc_sq_reset(struct mrc_send_queue *sq)
+{
+	mrc_ring_request_doorbell(&sq->ring);
+	mrc_ring_consume(&sq->ring, mrc_ring_posted(&sq->ring));
+	sq->fetched = 0;
+	sq->completed = 0;
+	sq->refusal = IB_WC_SUCCESS;
+}
+
+static struct mrc_abi_send_wqe *copy_of(const struct mrc_send_queue *sq, u32 number)
+{
+	return sq->copies + (size_t)(number & (sq->ring.entries - 1)) * sq->ring.stride;
+}
+
+bool mrc_sq_can_fetch(const struct mrc_send_queue *sq)
+{
+	return !sq->refusal && mrc_ring_posted(&sq->ring) > sq->fetched - sq->completed;
+}
+
+static enum ib_wc_status copy_payload_description(struct mrc_qp *qp, struct mrc_abi_send_wqe *wqe,
+						  const struct mrc_abi_send_wqe *shared, u32 *length)
+{
+	u64 total = 0;
+
+	if (wqe->flags & MRC_ABI_SEND_INLINE) {
+		if (wqe->inline_length > qp->cap.max_inline_data)
+			return IB_WC_LOC_LEN_ERR;
+		memcpy(wqe->sge, shared->sge, wqe->inline_length);
+		*length = wqe->inline_length;
+		return IB_WC_SUCCESS;
+	}
+
+	if (wqe->num_sge > qp->cap.max_send_sge)
+		return IB_WC_LOC_QP_OP_ERR;
+	for (unsigned int i = 0; i < wqe->num_sge; i++)
+		wqe->sge[i] = shared->sge[i];
+	/* The compiler must not go back to the ring for what is checked below. */
+	barrier();
+
+	for (unsigned int i = 0; i < wqe->num_sge; i++)
+		total += wqe->sge[i].length;
+	if (total > MRC_MAX_MESSAGE_SIZE)
+		return IB_WC_LOC_LEN_ERR;
+	*length = total;
+
+	/* Checked now as well as for each packet, so that no part of a bad Write is sent. */
+	for (unsigned int i = 0; i < wqe->num_sge; i++) {
+		const struct mrc_abi_sge *sge = &wqe->sge[i];
+		struct mrc_span span;
+
+		if (sge->length &&
+		    !mrc_mr_access(&span, qp->ib.pd, sge->lkey, sge->addr, sge->length, 0))
+			return IB_WC_LOC_PROT_ERR;
+	}
+	return IB_WC_SUCCESS;
+}
+
+/* Passes the next entry to the requester, or sets the queue's refusal. Needs RCU. */
+void mrc_sq_fetch(struct mrc_qp *qp)
+{
+	struct mrc_send_queue *sq = &qp->sq;
+	const struct mrc_abi_send_wqe *shared =
+		mrc_ring_entry(&sq->ring, sq->ring.index + sq->fetched - sq->completed);
+	struct mrc_abi_send_wqe *wqe = copy_of(sq, sq->fetched++);
+	struct mrc_message message;
+
+	*wqe = *shared;
+	/* The compiler must not go back to the ring for what is checked below. */
+	barrier();
+
+	message = (struct mrc_message){
+		.remote_address = wqe->remote_addr,
+		.rkey = wqe->rkey,
+		.immediate = be32_to_cpu(wqe->imm_data),
+		.has_immediate = wqe->opcode == MRC_ABI_SEND_WRITE_IMM,
+		.solicited = wqe->flags & MRC_ABI_SEND_SOLICITED,
+		.signaled = sq->signal_all || (wqe->flags & MRC_ABI_SEND_SIGNALED),
+	};
+	if (wqe->opcode > MRC_ABI_SEND_WRITE_IMM || (wqe->flags & ~KNOWN_SEND_FLAGS) ||
+	    !qp->attr.has_peer || (message.has_immediate && !qp->attr.settings.max_wimm))
+		sq->refusal = IB_WC_LOC_QP_OP_ERR;
+	else
+		sq->refusal = copy_payload_description(qp, wqe, shared, &message.length);
+
+	if (!sq->refusal)
+		mrc_requester_post(&qp->requester, &message);
+}
+
+static bool gather(struct mrc_qp *qp, const struct mrc_abi_sge *sge, u32 offset, u32 length,
+		   struct sk_buff *skb, bool copy)
+{
+	for (; length; sge++) {
+		u32 skipped = min(offset, sge->length);
+		u32 taken = min(length, sge->length - skipped);
+		struct mrc_span span;
+
+		offset -= skipped;
+		length -= taken;
+		if (!taken)
+			continue;
+		if (!mrc_mr_access(&span, qp->ib.pd, sge->lkey, sge->addr + skipped, taken, 0))
+			return false;
+		if (copy)
+			mrc_span_copy_to_skb(span, skb, taken);
+		else
+			mrc_span_attach_to_skb(span, skb, taken);
+	}
+	return true;
+}
+
+static bool spans_many_sges(const struct mrc_abi_send_wqe *wqe, u32 offset, u32 length)
+{
+	unsigned int spanned = 0;
+	u32 start = 0;
+
+	if (wqe->num_sge <= MAX_LENT_SGES)
+		return false;
+	for (unsigned int i = 0; i < wqe->num_sge; start += wqe->sge[i++].length)
+		spanned += start < offset + length && start + wqe->sge[i].length > offset;
+	return spanned > MAX_LENT_SGES;
+}
+
+/* False if the Write's memory has been deregistered under it. Needs RCU. */
+bool mrc_sq_build_write(struct mrc_qp *qp, const struct mrc_transmission *transmission,
+			struct sk_buff_head *batch)
+{
+	const struct mrc_abi_send_wqe *wqe = copy_of(&qp->sq, transmission->message);
+	const struct mrc_packet *packet = &transmission->packet;
+	u32 offset = transmission->offset, length = packet->payload_length;
+	bool is_inline = wqe->flags & MRC_ABI_SEND_INLINE;
+	struct sk_buff *skb;
+	bool copy;
+
+	/*
+	 * Lent pages that change before they leave no longer match the iCRC. A
+	 * resend is copied so that such a Write still ends, as it would on a NIC.
+	 */
+	copy = is_inline || length <= COPY_UP_TO || packet->resend ||
+	       spans_many_sges(wqe, offset, length);
+	skb = mrc_transmit_begin(&qp->flow, transmission->ev, packet, 0, copy);
+	if (!skb)
+		return true;
+
+	if (is_inline) {
+		skb_put_data(skb, (const u8 *)wqe->sge + offset, length);
+	} else if (!gather(qp, wqe->sge, offset, length, skb, copy)) {
+		kfree_skb(skb);
+		return false;
+	}
+	mrc_transmit_end(batch, skb, packet);
+	return true;
+}
+
+static bool report(struct mrc_qp *qp, u64 wr_id, u32 length, enum ib_wc_status status)
+{
+	return mrc_cq_push(to_mrc_cq(qp->ib.send_cq), &(struct mrc_abi_cqe){
+		.wr_id = wr_id,
+		.byte_len = length,
+		.qp_num = qp->ib.qp_num,
+		.status = status,
+		.opcode = IB_WC_RDMA_WRITE,
+	}, false);
+}
+
+/* Completes the work requests before @end with success. False if the CQ overran. */
+bool mrc_sq_complete(struct mrc_qp *qp, u32 end)
+{
+	struct mrc_send_queue *sq = &qp->sq;
+	u32 number = sq->completed;
+
+	if (number == end)
+		return true;
+
+	mrc_ring_consume(&sq->ring, end - number);
+	sq->completed = end;
+	for (; number != end; number++) {
+		const struct mrc_message *message = mrc_requester_message(&qp->requester, number);
+
+		if (message->signaled &&
+		    !report(qp, copy_of(sq, number)->wr_id, message->length, IB_WC_SUCCESS))
+			return false;
+	}
+	return true;
+}
+
+/* Empties the queue with error completions, signalled or not. */
+void mrc_sq_flush(struct mrc_qp *qp, u32 culprit, enum ib_wc_status status)
+{
+	struct mrc_send_queue *sq = &qp->sq;
+
+	for (; sq->completed != sq->fetched; sq->completed++) {
+		mrc_ring_consume(&sq->ring, 1);
+		report(qp, copy_of(sq, sq->completed)->wr_id, 0,
+		       sq->completed == culprit ? status : IB_WC_WR_FLUSH_ERR);
+	}
+
+	mrc_ring_request_doorbell(&sq->ring);
+	for (u32 left = mrc_ring_posted(&sq->ring); left; left--) {
+		const struct mrc_abi_send_wqe *wqe = mrc_ring_entry(&sq->ring, sq->ring.index);
+		u64 wr_id = READ_ONCE(wqe->wr_id);
+
+		mrc_ring_consume(&sq->ring, 1);
+		report(qp, wr_id, 0, IB_WC_WR_FLUSH_ERR);
+	}
+}
