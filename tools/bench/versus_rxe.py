@@ -78,11 +78,16 @@ def compare(
     return Case(name, title, (Figure(ours, tool.unit), Figure(theirs, tool.unit), ratio), measure)
 
 
+def deep(links: tuple[str, ...]) -> list[str]:
+    """Soft-RoCE has no congestion control, so give it queues that hold its whole window."""
+    return [f"{link} limit 1mb" for link in links]
+
+
 CASES = [
     compare("bw-9000", "64 KiB writes, one veth pair, MTU 9000", BANDWIDTH, "pair", target=1.5),
     compare("bw-1500", "64 KiB writes, one veth pair, MTU 1500", BANDWIDTH, "pair mtu 1500"),
     compare("rate", "64-byte writes, one veth pair", MESSAGE_RATE, "pair"),
     compare("latency", "8-byte write latency (median), one veth pair", LATENCY, "pair"),
-    compare("bw-paths", "64 KiB writes, two paths of 50 Mb/s", BANDWIDTH, "up", *TWO_PATHS),
-    compare("bw-loss", "The same with 1% loss", BANDWIDTH, "up", *TWO_LOSSY_PATHS),
+    compare("bw-paths", "64 KiB writes, two paths of 50 Mb/s", BANDWIDTH, "up", *deep(TWO_PATHS)),
+    compare("bw-loss", "The same with 1% loss", BANDWIDTH, "up", *deep(TWO_LOSSY_PATHS)),
 ]

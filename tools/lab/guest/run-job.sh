@@ -13,9 +13,10 @@ cd "$WORKDIR" || exit
 # env keeps busybox from running its own applet of the command's name.
 echo '<4>lab: start' >/dev/kmsg
 if [ "$TERMINAL" ]; then
+	exec <>/dev/hvc0
 	# shellcheck disable=SC2086 # several words
-	stty -F /dev/hvc0 $TERMINAL
-	/usr/bin/setsid -cw /usr/bin/env "$@" <>/dev/hvc0 >&0 2>&0
+	stty $TERMINAL
+	/usr/bin/setsid -cw /usr/bin/env "$@" >&0 2>&0
 	status=$?
 else
 	# The port can be opened only once, which would break /dev/stdout.
