@@ -125,8 +125,8 @@ attribute-sets:
     attributes:
       - { name: width, type: u32 }
       - { name: init, type: u32 }
-      - { name: min, type: u32 }
-      - { name: max, type: u32 }
+      - { name: min-value, type: u32 }
+      - { name: max-value, type: u32 }
       - { name: mask, type: u32 }
   -
     name: fields
