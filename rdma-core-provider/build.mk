@@ -43,7 +43,7 @@ $(libmrc_objects): $(BUILD)/%.o: %.c $(verbs_include)/ready
 # nodelete: libibverbs keeps pointers into a provider and has no way to drop one.
 $(LIBMRC): $(libmrc_objects) $(libmrc_dir)/libmrc.map
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(libmrc_objects) -libverbs -pthread \
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(libmrc_objects) -libverbs -lmnl -pthread \
 		-Wl,-soname,$(@F),--version-script=$(libmrc_dir)/libmrc.map,-z,defs,-z,nodelete
 	@for name in $(libmrc_aliases) $(libmrc_provider); do ln -sf $(@F) $(@D)/$$name; done
 
