@@ -26,6 +26,7 @@
 /* A base RTT that no sample has come near for this long is measured again. */
 #define BASE_TRUST_NS		(10ULL * NSEC_PER_SEC)
 #define BASE_TRUST_RTTS		256
+#define WARY_PERIODS		16
 #define DRAIN_PACKETS		4
 #define DRAIN_RTTS		3
 
@@ -161,14 +162,16 @@ static void increase_below_target(struct mrc_cc *cc, u32 delay, u32 bytes)
 {
 	struct mrc_nscc *nscc = &cc->nscc;
 	u32 target = nscc->in_force.target_delay;
+	u32 least_gain = tunes_itself(cc) ? nscc->in_force.fi : 0;
 
-	if (delay <= target / 8) {
+	if (delay <= target / (tunes_itself(cc) ? 2 : 8)) {
 		nscc->fast_bytes += bytes;
 		nscc->fast_mode |= nscc->fast_bytes > cc->window;
 	} else {
 		leave_fast_mode(nscc);
 	}
 
+	nscc->increase += (u64)bytes * least_gain;
 	if (nscc->fast_mode)
 		set_window(cc, cc->window +
 			       ((u64)bytes * nscc->in_force.fi_scale >> MRC_NSCC_SHIFT));
@@ -204,7 +207,7 @@ static void decrease_for_mark(struct mrc_cc *cc, u64 now)
 
 	cut = div_u64((u64)cc->window * (delay - nscc->in_force.target_delay), delay);
 	if (tunes_itself(cc))
-		cut = cut * nscc->marked_share >> MRC_NSCC_SHIFT;
+		cut = cut * nscc->marked_share * nscc->marked_share >> 2 * MRC_NSCC_SHIFT;
 	decrease_by(cc, (cut * nscc->in_force.gamma + MRC_NSCC_ONE - 1) >> MRC_NSCC_SHIFT, now);
 }
 
@@ -220,6 +223,16 @@ static bool limit_backlog(struct mrc_cc *cc, u64 now)
 	if (may_decrease(cc, now))
 		decrease_by(cc, (div64_u64(queued, loaded_rtt(nscc)) - allowed) / 2, now);
 	return true;
+}
+
+static void increase_above_target(struct mrc_cc *cc, u32 bytes, u64 now)
+{
+	if (tunes_itself(cc)) {
+		leave_fast_mode(&cc->nscc);
+		if (limit_backlog(cc, now))
+			return;
+	}
+	cc->nscc.increase += (u64)bytes * cc->nscc.in_force.fi;
 }
 
 static void adjust(struct mrc_cc *cc, u64 now)
@@ -238,8 +251,10 @@ static void adjust(struct mrc_cc *cc, u64 now)
 	if (!period_passed)
 		return;
 	nscc->adjusted_at = now;
-	if (tunes_itself(cc))
-		mrc_nscc_tune(cc);
+	if (!tunes_itself(cc))
+		return;
+	nscc->wary_periods -= !!nscc->wary_periods;
+	mrc_nscc_tune(cc);
 }
 
 /*
@@ -282,6 +297,8 @@ static void nscc_on_sack(struct mrc_cc *cc, const struct mrc_cc_sack *sack)
 	nscc->received += bytes;
 	nscc->achieved += bytes;
 	nscc->ignored += bytes;
+	if (tunes_itself(cc) && sack->found && !nscc->drain_end)
+		set_window(cc, (s64)cc->window + sack->found);
 	held = apply_penalty(cc, sack, bytes);
 	if (!sack->rtt)
 		return;
@@ -303,8 +320,8 @@ static void nscc_on_sack(struct mrc_cc *cc, const struct mrc_cc_sack *sack)
 			increase_below_target(cc, delay, bytes);
 	} else if (sack->marked) {
 		decrease_for_mark(cc, sack->now);
-	} else if (!(tunes_itself(cc) && limit_backlog(cc, sack->now)) && !held) {
-		nscc->increase += (u64)bytes * nscc->in_force.fi;
+	} else if (!held) {
+		increase_above_target(cc, bytes, sack->now);
 	}
 	adjust(cc, sack->now);
 }
@@ -325,6 +342,12 @@ static bool adapt_to_trim(struct mrc_cc *cc, const struct mrc_cc_loss *loss)
 	return quick_adapt(cc, true, 0, loss->in_flight, loss->now);
 }
 
+/* Steep enough to even out small windows, yet mild enough for a large one to bear random loss. */
+static u32 cut_for_loss(const struct mrc_cc *cc)
+{
+	return max(cc->window / 8, min(cc->window / 3, 4 * cc->packet_size));
+}
+
 static void nscc_on_loss(struct mrc_cc *cc, const struct mrc_cc_loss *loss)
 {
 	/* A NACKed packet may have crossed the fabric as a mere header, hence too fast. */
@@ -334,12 +357,13 @@ static void nscc_on_loss(struct mrc_cc *cc, const struct mrc_cc_loss *loss)
 		return;
 
 	cc->nscc.ignored += loss->size;
+	cc->nscc.wary_periods = WARY_PERIODS;
 	if (loss->cause == MRC_LOSS_TRIMMED && adapt_to_trim(cc, loss))
 		return;
 
 	/* With delay, a loss is the only mark that a drop-tail queue gives. */
 	if (tunes_itself(cc) && may_decrease(cc, loss->now))
-		decrease_by(cc, max(cc->window / 8, loss->size), loss->now);
+		decrease_by(cc, cut_for_loss(cc), loss->now);
 	else
 		set_window(cc, (s64)cc->window - loss->size);
 }

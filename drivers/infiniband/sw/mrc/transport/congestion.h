@@ -16,6 +16,7 @@ struct mrc_cc_sack {
 	u64 now;
 	u64 rtt;		/* 0 if the SACK gave no sample */
 	u32 received;		/* bytes that are new in this SACK */
+	u32 found;		/* bytes that arrived after being reported lost */
 	u32 in_flight;		/* after this SACK */
 	u8 penalty;
 	bool restore;

@@ -17,6 +17,7 @@ struct arrivals {
 	u64 longest_delay;
 	u64 total_delay;
 	u32 timed;
+	u32 found;		/* bytes that had been given up for lost */
 	bool prompt;		/* the reply was not drawn by an attempt at recovery */
 	bool any;
 };
@@ -31,13 +32,13 @@ static u64 age(u64 sent_at, u64 now)
 static void note_delay(struct mrc_requester *requester, u16 ev, u64 delay,
 		       struct arrivals *arrivals)
 {
-	u64 usual = requester->usual_delay + requester->usual_delay / 8;
+	u64 usual = requester->usual_delay - requester->usual_delay / 32;
 
 	arrivals->longest_delay = max(arrivals->longest_delay, delay);
 	arrivals->total_delay += delay;
 	arrivals->timed++;
-	if (usual && delay > usual)
-		mrc_paths_late(requester->config.paths, ev, delay, usual);
+	if (delay < usual)
+		mrc_paths_early(requester->config.paths, ev, delay, usual);
 }
 
 static void note_arrival(struct mrc_requester *requester, u32 seq, struct arrivals *arrivals)
@@ -47,6 +48,10 @@ static void note_arrival(struct mrc_requester *requester, u32 seq, struct arriva
 
 	if (slot->state == MRC_SLOT_ARRIVED)
 		return;
+
+	/* A resend draws a SACK of its own, so news from another is of the first copy. */
+	if (slot->state == MRC_SLOT_LOST || (slot->resends == 1 && arrivals->prompt))
+		arrivals->found += slot->size;
 
 	/* Of a packet sent twice, we cannot tell here which copy arrived. */
 	if (!slot->resends) {
@@ -169,7 +174,7 @@ static void note_probe_reply(struct mrc_requester *requester, const struct mrc_p
 }
 
 static void tell_congestion_control(struct mrc_requester *requester, const struct mrc_sack *sack,
-				    u64 rtt, u64 now)
+				    u64 rtt, const struct arrivals *arrivals)
 {
 	const struct mrc_cc_ops *ops = requester->cc.config.ops;
 	s32 advance = max(mrc_diff24(sack->received, requester->peer_received), 0);
@@ -177,9 +182,10 @@ static void tell_congestion_control(struct mrc_requester *requester, const struc
 	requester->peer_received += advance;
 	if (ops->on_sack)
 		ops->on_sack(&requester->cc, &(struct mrc_cc_sack){
-			.now = now,
+			.now = arrivals->now,
 			.rtt = rtt,
 			.received = (u32)advance << MRC_RECEIVED_SHIFT,
+			.found = arrivals->found,
 			.in_flight = requester->board.in_flight,
 			.penalty = sack->penalty,
 			.restore = sack->restore,
@@ -214,7 +220,7 @@ static enum mrc_verdict receive_sack(struct mrc_requester *requester,
 	if (sack->probe_reply && arrivals.any && board->cack == board->newest)
 		requester->duplicate_wanted = true;
 
-	tell_congestion_control(requester, sack, rtt, now);
+	tell_congestion_control(requester, sack, rtt, &arrivals);
 	mrc_recovery_detect(requester, now);
 	return MRC_ACCEPTED;
 }
@@ -277,9 +283,13 @@ static enum mrc_verdict receive_nack(struct mrc_requester *requester,
 	/* A trimmed packet jumps the queues, so its trip says nothing of other packets'. */
 	if (answers_latest_copy(slot, reply))
 		rtt = age(mrc_scoreboard_sent_at(board, slot), now);
+	/* NACKs restart the timers, so they must also expose the packets that drew none. */
+	requester->overtaker_sent_at = max(requester->overtaker_sent_at,
+					   mrc_scoreboard_sent_at(board, slot));
 	mrc_recovery_lose(requester, seq,
 			  mrc_is_trim_nack(reply) ? MRC_LOSS_TRIMMED : MRC_LOSS_REFUSED, rtt, now);
 	mrc_recovery_progress(requester, now);
+	mrc_recovery_detect(requester, now);
 	return MRC_ACCEPTED;
 }
 

@@ -56,6 +56,7 @@ struct mrc_nscc {
 
 	/* Only without a given base RTT. */
 	u32 marked_share;	/* ratio */
+	u8 wary_periods;	/* left since the last loss */
 	u32 drained_rtt;
 	u64 drain_end;		/* 0 unless the base is being measured again */
 	u64 base_trusted_at;

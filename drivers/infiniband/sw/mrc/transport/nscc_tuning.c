@@ -12,6 +12,8 @@
 #define REFERENCE_RTT		12000
 #define REFERENCE_WINDOW	225000
 #define REFERENCE_PACKETS	36
+/* After a loss, a self-tuned window of up to this many packets grows only fairly. */
+#define SMALL_WINDOW		16
 
 #define DEFAULT_GAMMA		(MRC_NSCC_ONE * 4 / 5)
 #define DEFAULT_MD_JUMP		(MRC_NSCC_ONE / 2)
@@ -70,7 +72,8 @@ static void choose_from_measurement(struct mrc_cc *cc)
 {
 	struct mrc_nscc *nscc = &cc->nscc;
 	struct mrc_nscc_params *chosen = &nscc->in_force;
-	u32 packets = cc->window / cc->packet_size;
+	u32 exempt = nscc->wary_periods ? SMALL_WINDOW : 0;
+	u32 packets = max(cc->window / cc->packet_size, exempt) - exempt;
 	/* A root, so that a small window gains on a large one. */
 	u32 a = int_sqrt(packets * MRC_NSCC_ONE / REFERENCE_PACKETS) << MRC_NSCC_SHIFT / 2;
 	u32 target = min_t(u32, nscc->base, NSEC_PER_MSEC + nscc->base / 16);
@@ -79,6 +82,7 @@ static void choose_from_measurement(struct mrc_cc *cc)
 	chosen->max_cwnd = cc->config.nscc.max_cwnd ?:
 			   max(window_for_link(cc, saturate((u64)nscc->base + cc->jitter)),
 			       MRC_NSCC_START_PACKETS * cc->packet_size);
+	/* Where queues are full, each packet of growth costs a drop. */
 	chosen->fi = cc->packet_size / 2;
 	chosen->eta = cc->packet_size * 15 / 100;
 	chosen->fi_scale = a / 4;

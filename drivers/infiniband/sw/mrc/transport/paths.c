@@ -11,16 +11,21 @@
 #include "wire.h"
 
 #define PROBES_TO_CONDEMN	6
+#define PROBES_TO_SWEEP		3
+#define MAX_SWEPT		256
 #define UNHEARD_TO_SUSPECT	2
 /* A bad EV is probed every so many reply waits, but within these bounds. */
 #define BAD_PROBE_WAITS		32
 #define BAD_PROBE_MAX_NS	500000000ULL
+/* A full queue would drop the tail of a burst of probes, the same ones each time. */
+#define PROBES_PER_WAIT		64
+#define PROBE_BURST		4
 #define PROBE_SERIAL_MASK	(U16_MAX >> MRC_EV_INDEX_BITS)
 
-/* A packet that takes twice the usual time costs its EV this many turns. */
-#define SKIPS_PER_DOUBLING	4
-#define MAX_SKIPS		7
-#define LATENESS_PER_SKIP	64
+/* The share of a turn that a packet earns by arriving in no time at all, and the most. */
+#define WHOLE_TURN		256
+#define EARLINESS_GAIN		(4 * WHOLE_TURN)
+#define MAX_EARNED		(WHOLE_TURN * 7 / 8)
 
 int mrc_paths_init(struct mrc_paths *paths, u16 count, u16 min_active, u32 seed)
 {
@@ -100,13 +105,22 @@ void mrc_paths_deny(struct mrc_paths *paths, u16 ev, bool denied)
 			set_state(paths, paths->lists[state].first, MRC_EV_GOOD);
 }
 
-static void forget_proof(struct mrc_paths *paths, u16 ev)
+static u16 *find_proof(struct mrc_paths *paths, u16 ev)
 {
 	unsigned int i;
 
 	for (i = 0; i < MRC_PROVEN_EVS; i++)
 		if (paths->proven[i] == ev)
-			paths->proven[i] = MRC_NO_INDEX;
+			return &paths->proven[i];
+	return NULL;
+}
+
+static void forget_proof(struct mrc_paths *paths, u16 ev)
+{
+	u16 *proof;
+
+	while ((proof = find_proof(paths, ev)))
+		*proof = MRC_NO_INDEX;
 }
 
 /* Forgets all that was learned of an EV that now names another path. A denial stands. */
@@ -120,17 +134,21 @@ void mrc_paths_reset(struct mrc_paths *paths, u16 index)
 	forget_proof(paths, index);
 }
 
-/* Returns a DENIED EV only if all are. Ends, because each visit uses up a skip. */
-u16 mrc_paths_pick(struct mrc_paths *paths)
+static u16 next_in_rotation(const struct mrc_paths *paths, u16 ev)
+{
+	ev += paths->stride;
+	return ev >= paths->count ? ev - paths->count : ev;
+}
+
+/* Ends, because each visit uses up a skip. */
+static u16 rotate(struct mrc_paths *paths)
 {
 	u16 index = paths->cursor;
 
 	while (paths->active) {
 		struct mrc_ev *ev;
 
-		index += paths->stride;
-		if (index >= paths->count)
-			index -= paths->count;
+		index = next_in_rotation(paths, index);
 		ev = &paths->evs[index];
 		if (ev->state != MRC_EV_GOOD)
 			continue;
@@ -140,6 +158,25 @@ u16 mrc_paths_pick(struct mrc_paths *paths)
 	}
 	paths->cursor = index;
 	return index;
+}
+
+/* Never the same twice running if there is a choice, and DENIED only if all are. */
+u16 mrc_paths_pick(struct mrc_paths *paths)
+{
+	u16 ev;
+
+	while (paths->extra_out != paths->extra_in) {
+		ev = paths->extra[paths->extra_out++ % MRC_EXTRA_TURNS];
+		if (paths->evs[ev].state == MRC_EV_GOOD && !paths->evs[ev].skips &&
+		    ev != paths->last_picked)
+			goto picked;
+	}
+	ev = rotate(paths);
+	if (ev == paths->last_picked)
+		ev = rotate(paths);
+picked:
+	paths->last_picked = ev;
+	return ev;
 }
 
 /* Just after a failure many EVs are dead unnoticed, and repairs must not try them. */
@@ -156,15 +193,22 @@ u16 mrc_paths_pick_proven(struct mrc_paths *paths)
 	return mrc_paths_pick(paths);
 }
 
-/* Something sent on this EV drew a reply after @rtt. */
-void mrc_paths_answered(struct mrc_paths *paths, u16 index, u64 rtt)
+static void note_round_trip(struct mrc_ev *ev, u64 rtt)
 {
-	struct mrc_ev *ev = &paths->evs[index];
 	u32 sample = min_t(u64, rtt, U32_MAX);
 
 	ev->rtt = ev->rtt ? ev->rtt - ev->rtt / 4 + sample / 4 : sample;
 	ev->unheard = 0;
-	paths->proven[paths->proven_in++ % MRC_PROVEN_EVS] = index;
+}
+
+/*
+ * A Write on this EV drew a reply after @rtt. A probe's reply is no such proof:
+ * one more probe would make the peer answer by another path.
+ */
+void mrc_paths_answered(struct mrc_paths *paths, u16 ev, u64 rtt)
+{
+	note_round_trip(&paths->evs[ev], rtt);
+	paths->proven[paths->proven_in++ % MRC_PROVEN_EVS] = ev;
 }
 
 static void retire(struct mrc_paths *paths, u16 ev, enum mrc_ev_state state)
@@ -190,32 +234,30 @@ void mrc_paths_unheard(struct mrc_paths *paths, u16 index, bool overdue)
 	retire(paths, index, MRC_EV_SUSPECT);
 }
 
-static void add_skips(struct mrc_ev *ev, unsigned int skips)
-{
-	ev->skips = min_t(unsigned int, ev->skips + skips, MAX_SKIPS);
-}
-
 /*
- * A packet took @delay, more than the @usual. Its EV pays in proportion and then
- * starts afresh: a queue already sums up past excess, and a second memory of it
- * here would make the load swing between paths.
+ * A packet took @delay, less than the @usual, so its path has room for another.
+ * The turn is given at once. Slow EVs could sit out turns instead, but only a
+ * round later, and by then a short queue has run dry.
  */
-void mrc_paths_late(struct mrc_paths *paths, u16 index, u64 delay, u64 usual)
+void mrc_paths_early(struct mrc_paths *paths, u16 ev, u64 delay, u64 usual)
 {
-	struct mrc_ev *ev = &paths->evs[index];
-	u64 excess = min(delay - usual, usual * MAX_SKIPS);
-	u32 lateness = ev->lateness +
-		       div64_u64(excess * SKIPS_PER_DOUBLING * LATENESS_PER_SKIP, usual);
+	u8 waiting = paths->extra_in - paths->extra_out;
 
-	add_skips(ev, lateness / LATENESS_PER_SKIP);
-	ev->lateness = lateness % LATENESS_PER_SKIP;
+	if (waiting == MRC_EXTRA_TURNS)
+		return;
+	paths->extra_credit += min_t(u64, div64_u64((usual - delay) * EARLINESS_GAIN, usual),
+				     MAX_EARNED);
+	if (paths->extra_credit < WHOLE_TURN)
+		return;
+	paths->extra_credit -= WHOLE_TURN;
+	paths->extra[paths->extra_in++ % MRC_EXTRA_TURNS] = ev;
 }
 
 void mrc_paths_marked(struct mrc_paths *paths, u16 ev, u8 mark)
 {
 	if (mark == MRC_MARK_SKIP_ONCE) {
 		paths->evs[ev].marks++;
-		add_skips(&paths->evs[ev], 1);
+		paths->evs[ev].skips = 1;
 	} else if (mark == MRC_MARK_ALWAYS_SKIP) {
 		retire(paths, ev, MRC_EV_ASSUMED_BAD);
 	}
@@ -232,16 +274,20 @@ static bool probe_was_overtaken(const struct mrc_paths *paths, u16 ev)
 	return paths->evs[ev].probed_at < paths->answered_sent_at;
 }
 
+static u64 long_wait(u64 reply_wait)
+{
+	return max(reply_wait, min(reply_wait * BAD_PROBE_WAITS, BAD_PROBE_MAX_NS));
+}
+
 /* When the next EV that is out of use needs a probe, and which it is. */
 u64 mrc_paths_probe_due(const struct mrc_paths *paths, u64 reply_wait, u16 *ev)
 {
-	u64 long_wait, earliest = MRC_NEVER;
+	u64 earliest = MRC_NEVER;
 	unsigned int state;
 
 	if (!mrc_paths_need_probes(paths))
 		return MRC_NEVER;
 
-	long_wait = max(reply_wait, min(reply_wait * BAD_PROBE_WAITS, BAD_PROBE_MAX_NS));
 	for (state = 0; state < MRC_EV_GOOD; state++) {
 		u16 first = paths->lists[state].first;
 		u64 due;
@@ -253,27 +299,52 @@ u64 mrc_paths_probe_due(const struct mrc_paths *paths, u64 reply_wait, u16 *ev)
 		if (state == MRC_EV_PROBING && probe_was_overtaken(paths, first))
 			due += reply_wait;
 		else if (state != MRC_EV_SUSPECT)
-			due += long_wait;
+			due += long_wait(reply_wait);
 		if (due < earliest) {
 			earliest = due;
 			*ev = first;
 		}
 	}
-	return earliest;
+	return max(earliest, paths->next_probe_at);
+}
+
+/*
+ * A link that fails takes many EVs with it. Finding each by a lost Write is slow,
+ * and slower with every loss that shrinks the window, so the EVs that are next in
+ * the rotation are all probed at once. Those just proven carry on meanwhile.
+ */
+static void sweep(struct mrc_paths *paths, u64 now)
+{
+	unsigned int left = min_t(unsigned int, paths->count, MAX_SWEPT);
+	u16 ev = paths->cursor;
+
+	paths->swept_at = now;
+	while (left--) {
+		ev = next_in_rotation(paths, ev);
+		if (!find_proof(paths, ev))
+			retire(paths, ev, MRC_EV_SUSPECT);
+	}
 }
 
 /* Returns the probe's id, which names the EV: peers may echo entropy either way round. */
-u16 mrc_paths_probe_sent(struct mrc_paths *paths, u16 index, u64 now)
+u16 mrc_paths_probe_sent(struct mrc_paths *paths, u16 index, u64 reply_wait, u64 now)
 {
 	struct mrc_ev *ev = &paths->evs[index];
+	u64 gap = reply_wait / PROBES_PER_WAIT;
 
-	if (ev->state == MRC_EV_PROBING && probe_was_overtaken(paths, index))
-		ev->unanswered++;
+	if (ev->state == MRC_EV_PROBING && probe_was_overtaken(paths, index) &&
+	    ++ev->unanswered == PROBES_TO_SWEEP &&
+	    (!paths->swept_at || now > paths->swept_at + long_wait(reply_wait)))
+		sweep(paths, now);
 	if (ev->state == MRC_EV_ASSUMED_BAD)
 		set_state(paths, index, MRC_EV_ASSUMED_BAD);
 	else if (ev->state < MRC_EV_GOOD)
 		set_state(paths, index, ev->unanswered < PROBES_TO_CONDEMN ?
 					MRC_EV_PROBING : MRC_EV_ASSUMED_BAD);
+
+	if (now > paths->next_probe_at + PROBE_BURST * gap)
+		paths->next_probe_at = now - PROBE_BURST * gap;
+	paths->next_probe_at += gap;
 
 	ev->probed_at = now;
 	ev->probe_serial = (ev->probe_serial + 1) & PROBE_SERIAL_MASK;
@@ -295,6 +366,6 @@ u64 mrc_paths_probe_answered(struct mrc_paths *paths, u16 probe_id, u8 mark, u64
 	mrc_paths_marked(paths, index, mark);
 	if (probe_id >> MRC_EV_INDEX_BITS != ev->probe_serial)
 		return 0;
-	mrc_paths_answered(paths, index, max(now, ev->probed_at) - ev->probed_at);
+	note_round_trip(ev, max(now, ev->probed_at) - ev->probed_at);
 	return ev->probed_at;
 }

@@ -16,6 +16,7 @@
 #define MRC_DEFAULT_MIN_ACTIVE	8
 #define MRC_NEVER		U64_MAX
 #define MRC_PROVEN_EVS		4
+#define MRC_EXTRA_TURNS		16
 
 /*
  * A loss alone proves little, since full queues drop packets too. It takes the
@@ -37,7 +38,6 @@ struct mrc_ev {
 	u32 rtt;		/* ns, smoothed; 0 until measured */
 	u8 state;
 	u8 skips;		/* turns of the rotation to sit out */
-	u8 lateness;		/* a fraction of a skip, carried over */
 	u8 probe_serial;
 	u8 unanswered;		/* probes in a row */
 	u8 unheard;		/* evidence that its replies get lost */
@@ -56,11 +56,18 @@ struct mrc_paths {
 	/* Optional; called on each move into or out of ASSUMED_BAD, except by denial. */
 	void (*health_changed)(struct mrc_paths *paths, u16 ev, bool bad);
 	u64 answered_sent_at;	/* of the latest packet or probe known to have arrived */
+	u64 swept_at;
+	u64 next_probe_at;
 	/* The EVs in each state before GOOD, longest waiting first. */
 	struct mrc_list lists[MRC_EV_GOOD];
 	u16 proven[MRC_PROVEN_EVS];	/* the last to make a round trip */
 	u8 proven_in;
 	u8 proven_out;
+	u16 extra[MRC_EXTRA_TURNS];	/* EVs that go ahead of the rotation */
+	u8 extra_in;
+	u8 extra_out;
+	u16 extra_credit;		/* a fraction of a turn, carried over */
+	u16 last_picked;
 	u16 count;
 	u16 active;
 	u16 denied;
@@ -85,12 +92,12 @@ u16 mrc_paths_pick_proven(struct mrc_paths *paths);
 
 void mrc_paths_answered(struct mrc_paths *paths, u16 ev, u64 rtt);
 void mrc_paths_unheard(struct mrc_paths *paths, u16 ev, bool overdue);
-void mrc_paths_late(struct mrc_paths *paths, u16 ev, u64 delay, u64 usual);
+void mrc_paths_early(struct mrc_paths *paths, u16 ev, u64 delay, u64 usual);
 void mrc_paths_marked(struct mrc_paths *paths, u16 ev, u8 mark);
 void mrc_paths_lost(struct mrc_paths *paths, u16 ev);
 
 u64 mrc_paths_probe_due(const struct mrc_paths *paths, u64 reply_wait, u16 *ev);
-u16 mrc_paths_probe_sent(struct mrc_paths *paths, u16 ev, u64 now);
+u16 mrc_paths_probe_sent(struct mrc_paths *paths, u16 ev, u64 reply_wait, u64 now);
 u64 mrc_paths_probe_answered(struct mrc_paths *paths, u16 probe_id, u8 mark, u64 now);
 
 u16 mrc_paths_pick_reply(const struct mrc_paths *paths, u32 trigger_entropy);

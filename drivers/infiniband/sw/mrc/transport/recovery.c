@@ -12,7 +12,8 @@
 #include "recovery.h"
 
 #define TIMEOUT_UNIT_NS		1024ULL
-/* With half the paths dead most probes vanish, so the first few do not back off. */
+/* With half the paths dead most probes vanish, so they multiply before they back off. */
+#define MAX_PROBES_AT_ONCE	4
 #define PROMPT_PROBES		6
 #define MAX_PROBE_BACKOFF	16
 #define LEAST_RETRY_WAITS	2
@@ -119,7 +120,7 @@ void mrc_recovery_detect(struct mrc_requester *requester, u64 now)
 		}
 	}
 	if (resend_probe_time(requester) <= now)
-		requester->probe_wanted = true;
+		requester->probes_wanted = requester->probes_wanted ?: 1;
 }
 
 static bool all_arrived(const struct mrc_requester *requester)
@@ -132,7 +133,7 @@ static void break_silence(struct mrc_requester *requester, u64 now)
 	if (all_arrived(requester))
 		requester->duplicate_wanted = true;
 	else
-		requester->probe_wanted = true;
+		requester->probes_wanted = min(requester->probes + 1, MAX_PROBES_AT_ONCE);
 	requester->quiet_since = now;
 	if (requester->probes < PROMPT_PROBES + MAX_PROBE_BACKOFF)
 		requester->probes++;

@@ -246,7 +246,6 @@ static void send_probe(struct mrc_requester *requester, u16 ev, u64 now,
 	u64 sent_at = mrc_scoreboard_stamp(&requester->board, now);
 
 	requester->probe_sent_at = sent_at;
-	requester->probe_wanted = false;
 	out->ev = ev;
 	out->packet = (struct mrc_packet){
 		.opcode = MRC_OP_PROBE,
@@ -254,7 +253,8 @@ static void send_probe(struct mrc_requester *requester, u16 ev, u64 now,
 		.dest_qp = config->remote_qpn,
 		.requester_id = config->local_qpn,
 		.responder_id = config->remote_qpn,
-		.probe.id = mrc_paths_probe_sent(config->paths, ev, sent_at),
+		.probe.id = mrc_paths_probe_sent(config->paths, ev,
+						 mrc_recovery_reply_wait(requester), sent_at),
 	};
 }
 
@@ -274,7 +274,8 @@ bool mrc_requester_next(struct mrc_requester *requester, u64 now, struct mrc_tra
 	}
 	if (resend_lost(requester, now, out))
 		return true;
-	if (requester->probe_wanted) {
+	if (requester->probes_wanted) {
+		requester->probes_wanted--;
 		send_probe(requester, pick_for_repair(requester), now, out);
 		return true;
 	}

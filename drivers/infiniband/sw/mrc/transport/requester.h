@@ -104,7 +104,7 @@ struct mrc_requester {
 	u64 timer_started;
 	u8 probes;		/* since the last progress */
 	u8 timeouts;		/* likewise */
-	bool probe_wanted;
+	u8 probes_wanted;
 	bool duplicate_wanted;	/* everything has arrived, but an ACK is missing */
 
 	enum mrc_failure failure;

@@ -42,10 +42,6 @@
 #define ERTH_OP			GENMASK(17, 16)
 #define EETH_OP			GENMASK(19, 18)
 
-#define METH_SIZE		4
-#define TSETH_SIZE		4
-#define RETH_SIZE		16
-#define IMMDT_SIZE		4
 #define AETH_SIZE		4
 #define SETH_SIZE		28
 #define CC_STATE_SIZE		8
@@ -83,15 +79,9 @@ static bool is_unsupported_request(u8 opcode)
 	}
 }
 
-/* The BTH and the opcode's headers; just the BTH if the opcode is unknown. */
-unsigned int mrc_wire_header_size(const struct mrc_packet *packet)
+unsigned int mrc_wire_control_header_size(u8 opcode)
 {
-	if (mrc_op_is_write(packet->opcode))
-		return MRC_BTH_SIZE + METH_SIZE + RETH_SIZE +
-		       (packet->stamp.valid ? TSETH_SIZE : 0) +
-		       (mrc_op_has_immediate(packet->opcode) ? IMMDT_SIZE : 0);
-
-	switch (packet->opcode) {
+	switch (opcode) {
 	case MRC_OP_ACK:
 		return MRC_BTH_SIZE + AETH_SIZE;
 	case MRC_OP_SACK:
@@ -129,10 +119,10 @@ static void encode_write(const struct mrc_packet *packet, u8 *header)
 	const struct mrc_write *write = &packet->write;
 
 	put_word(header, 0, halves(write->rqmsn, write->msn));
-	header += METH_SIZE;
+	header += MRC_METH_SIZE;
 	if (packet->stamp.valid) {
 		put_word(header, 0, encode_tseth(&packet->stamp));
-		header += TSETH_SIZE;
+		header += MRC_TSETH_SIZE;
 	}
 	put_unaligned_be64(write->address, header);
 	put_word(header, 2, write->rkey);
@@ -149,14 +139,14 @@ static const u8 *decode_write_prefix(struct mrc_packet *packet, const u8 *header
 {
 	packet->write.rqmsn = FIELD_GET(HIGH_HALF, get_word(header, 0));
 	packet->write.msn = FIELD_GET(LOW_HALF, get_word(header, 0));
-	header += METH_SIZE;
+	header += MRC_METH_SIZE;
 	if (!packet->stamp.valid)
 		return header;
 
 	decode_tseth(&packet->stamp, get_word(header, 0));
 	if (!packet->stamp.valid)
 		packet->stamp = (struct mrc_stamp){ .valid = true };
-	return header + TSETH_SIZE;
+	return header + MRC_TSETH_SIZE;
 }
 
 static void decode_write(struct mrc_packet *packet, const u8 *header)
@@ -426,7 +416,7 @@ enum mrc_verdict mrc_wire_decode_trimmed(struct mrc_packet *packet, const u8 *bt
 		return verdict;
 	if (!mrc_op_is_write(packet->opcode))
 		return MRC_DROP_BAD_OPCODE;
-	if (size < MRC_BTH_SIZE + METH_SIZE + (packet->stamp.valid ? TSETH_SIZE : 0))
+	if (size < MRC_BTH_SIZE + MRC_METH_SIZE + (packet->stamp.valid ? MRC_TSETH_SIZE : 0))
 		return MRC_DROP_TRUNCATED;
 
 	decode_write_prefix(packet, bth + MRC_BTH_SIZE);

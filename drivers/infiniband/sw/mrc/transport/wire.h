@@ -6,6 +6,10 @@
 #include <linux/types.h>
 
 #define MRC_BTH_SIZE		12
+#define MRC_METH_SIZE		4
+#define MRC_TSETH_SIZE		4
+#define MRC_RETH_SIZE		16
+#define MRC_IMMDT_SIZE		4
 #define MRC_ICRC_SIZE		4
 /* A BTH followed by the longest set of headers, a SACK's. */
 #define MRC_MAX_HEADERS		48
@@ -195,7 +199,17 @@ static inline unsigned int mrc_wire_pad(const struct mrc_packet *packet)
 	return -packet->payload_length & 3;
 }
 
-unsigned int mrc_wire_header_size(const struct mrc_packet *packet);
+unsigned int mrc_wire_control_header_size(u8 opcode);
+
+/* The BTH and the opcode's headers; just the BTH if the opcode is unknown. */
+static inline unsigned int mrc_wire_header_size(const struct mrc_packet *packet)
+{
+	if (!mrc_op_is_write(packet->opcode))
+		return mrc_wire_control_header_size(packet->opcode);
+	return MRC_BTH_SIZE + MRC_METH_SIZE + MRC_RETH_SIZE +
+	       (packet->stamp.valid ? MRC_TSETH_SIZE : 0) +
+	       (mrc_op_has_immediate(packet->opcode) ? MRC_IMMDT_SIZE : 0);
+}
 
 /* From the BTH to the end of the iCRC. */
 static inline unsigned int mrc_wire_size(const struct mrc_packet *packet)
