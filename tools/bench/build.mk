@@ -4,6 +4,9 @@ ROUNDS ?= 3
 
 .PHONY: bench
 
+# The simulator's tables come first, unless cases are named.
+bench: $(if $(CASES),,bench-sim)
+
 bench: lab
 	@mkdir -p $(BUILD)/bench && rm -f $(BUILD)/bench/results.json
 	@$(LAB_VM) --fast --timeout $$(($(ROUNDS) * 900)) --writable $(BUILD)/bench \

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* One direction of a connection: the transport's two halves, and hosts for them. */
+#ifndef SIM_FLOW_H
+#define SIM_FLOW_H
+
+#include "ledger.h"
+
+struct flow_config {
+	unsigned int source;
+	unsigned int destination;
+	u64 start;
+	struct workload workload;
+	u32 queue_depth; /* a power of two, at least workload.signal_every */
+	u64 post_delay; /* up to this long passes before a freed entry is used again */
+
+	struct mrc_cc_config cc;
+	struct mrc_retry_policy retry;
+	u32 first_psn;
+	u32 least_wait;
+	u32 sack_threshold;
+	u32 hold_limit; /* packets; the responder's pressure rises over its last quarter */
+	u16 mtu;
+	u16 evs;
+	u16 min_active;
+	u16 max_immediates;
+	u8 mpr;
+	bool in_order;
+	bool dynamic_mpr;
+	bool nack_trims;
+	bool report_service_time;
+	bool ipv6;
+	/* Sends only when its link is idle, as a NIC does. One such flow to a host. */
+	bool waits_for_link;
+};
+
+struct flow {
+	struct flow_config config;
+	struct mrc_requester requester;
+	struct mrc_responder responder;
+	struct mrc_paths paths;
+	struct mrc_paths responder_paths;
+	struct ledger ledger;
+	struct packet **held;
+	u32 held_count;
+	u32 freed; /* messages up to the last signalled completion */
+	u64 timer;
+	u64 expired_at;
+	u16 first_port;
+
+	u64 last_completion;
+	u64 longest_pause; /* between completions */
+	u64 writes;
+	u64 resends;
+	u64 duplicates; /* Writes that arrived a second time */
+	u64 control_packets;
+	u64 condemnations;
+};
+
+/* The settings that the module gives a QP, and 64 KiB Writes without end. */
+struct flow_config flow_defaults(void);
+
+struct flow *flow_add(struct sim *sim, const struct flow_config *config);
+
+/* Makes two opposite flows one connection, whose ends each have one set of EVs. */
+void flow_pair(struct flow *a, struct flow *b);
+
+/* Sends what a change from outside, such as a denial, has made possible. */
+void flow_wake(struct sim *sim, void *subject);
+
+bool flow_ev_crosses(const struct flow *flow, u16 ev, const struct link *link);
+
+#endif /* SIM_FLOW_H */

@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "ledger.h"
+
+#define TARGET_ADDRESS 0x7f00fffff000ULL
+
+/* Small sizes and those around a packet's edge are where the mistakes are. */
+static u32 draw_size(struct sim *sim, u32 most, u32 mtu)
+{
+	u32 size = sim_between(sim, 0, most);
+
+	if (sim_chance(sim, 0.2))
+		return size % 6;
+	if (size >= mtu && sim_chance(sim, 0.2))
+		return size - size % mtu - 1 + sim_between(sim, 0, 2);
+	return size;
+}
+
+void ledger_init(struct ledger *ledger, struct sim *sim, const struct workload *workload, u32 mtu,
+		 bool in_order)
+{
+	u32 count = workload->messages, packets = 0;
+	u64 bytes = 0;
+
+	*ledger = (struct ledger){ .sim = sim, .count = count, .mtu = mtu, .in_order = in_order };
+	ledger->entries = sim_alloc(sim, count * sizeof(*ledger->entries), NULL);
+	for (u32 i = 0; i < count; i++) {
+		struct ledger_entry *entry = &ledger->entries[i];
+		u32 size = workload->vary_size ? draw_size(sim, workload->size, mtu) :
+						 workload->size;
+
+		entry->message.remote_address = TARGET_ADDRESS + bytes;
+		entry->message.rkey = sim_hash(i);
+		entry->message.length = size;
+		entry->message.immediate = i;
+		entry->message.has_immediate = sim_chance(sim, workload->immediates);
+		entry->message.solicited = i % 3 == 0;
+		entry->message.signaled = i + 1 == count || (i + 1) % workload->signal_every == 0;
+		entry->start = bytes;
+		entry->first_packet = packets;
+		entry->packets_left = (size + mtu - 1) / mtu ?: 1;
+		bytes += size;
+		packets += entry->packets_left;
+	}
+
+	ledger->placed = sim_alloc(sim, packets, NULL);
+	if (!sim->real_bytes)
+		return;
+	ledger->source = sim_alloc(sim, bytes + sizeof(u64), NULL);
+	ledger->target = sim_alloc(sim, bytes, NULL);
+	for (u64 i = 0; i < bytes; i += sizeof(u64))
+		put_unaligned_be64(sim_random(sim), ledger->source + i);
+}
+
+void ledger_place(struct ledger *ledger, const struct packet *packet)
+{
+	struct ledger_entry *entry = &ledger->entries[packet->message];
+	u32 index = entry->first_packet + packet->offset / ledger->mtu;
+	const struct mrc_write *write = &packet->header.write;
+	u32 length = packet->header.payload_length;
+
+	if (write->address != entry->message.remote_address + packet->offset ||
+	    write->rkey != entry->message.rkey || packet->offset % ledger->mtu ||
+	    packet->offset >= max(entry->message.length, 1U) ||
+	    length != min(entry->message.length - packet->offset, ledger->mtu)) {
+		sim_violate(ledger->sim, "message %u was misplaced at offset %u", packet->message,
+			    packet->offset);
+		return;
+	}
+	if (ledger->placed[index] || (ledger->in_order && index != ledger->placed_packets)) {
+		sim_violate(ledger->sim, "packet %u was placed twice or out of order", index);
+		return;
+	}
+
+	if (ledger->target)
+		memcpy(ledger->target + (write->address - TARGET_ADDRESS),
+		       packet->frame + packet->frame_size - MRC_ICRC_SIZE -
+			       mrc_wire_pad(&packet->header) - length,
+		       length);
+	ledger->placed[index] = true;
+	ledger->placed_packets++;
+	ledger->placed_bytes += length;
+	entry->packets_left--;
+	while (ledger->whole < ledger->count && !ledger->entries[ledger->whole].packets_left)
+		ledger->whole++;
+}
+
+void ledger_deliver(struct ledger *ledger, const struct mrc_immediate *immediate)
+{
+	const struct mrc_message *message;
+	u32 due = ledger->delivered;
+
+	while (due < ledger->whole && !ledger->entries[due].message.has_immediate)
+		due++;
+	if (due >= ledger->whole) {
+		sim_violate(ledger->sim, "immediate %u came twice or before its data",
+			    immediate->value);
+		return;
+	}
+
+	message = &ledger->entries[due].message;
+	if (immediate->value != message->immediate || immediate->solicited != message->solicited ||
+	    immediate->message_length != message->length)
+		sim_violate(ledger->sim, "immediate %u was delivered wrongly", due);
+	ledger->delivered = due + 1;
+}
+
+void ledger_complete_next(struct ledger *ledger)
+{
+	u32 number = ledger->completed++;
+	const struct ledger_entry *entry = &ledger->entries[number];
+
+	if (number >= ledger->whole ||
+	    (entry->message.has_immediate && number >= ledger->delivered))
+		sim_violate(ledger->sim, "message %u completed before it had arrived", number);
+	else if (ledger->target &&
+		 memcmp(ledger->target + entry->start, ledger->source + entry->start,
+			entry->message.length) != 0)
+		sim_violate(ledger->sim, "message %u arrived with wrong bytes", number);
+}

@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The whole transport on simulated fabrics. The clock is virtual, so every figure is exact. */
+#include "ktap.h"
+#include "sim/chaos.h"
+#include "sim/scenario.h"
+
+#define PROPERTY_SEEDS 25
+#define CHAOS_SEEDS 300
+
+static void finish(struct sim *sim, u64 seed)
+{
+	if (sim->violation[0])
+		FAIL("seed %llu, at %llu ns: %s", seed, sim->now, sim->violation);
+	sim_destroy(sim);
+}
+
+static void meets_its_limits(const void *row)
+{
+	const struct scenario *scenario = row;
+	double values[MAX_FIGURES] = { 0 };
+	struct sim sim;
+
+	sim_init(&sim, 1);
+	scenario->run(&sim, scenario->variant, values);
+	finish(&sim, 1);
+	for (int i = 0; i < MAX_FIGURES && scenario->figures[i].unit; i++)
+		if (!figure_met(&scenario->figures[i], values[i]))
+			FAIL("%g %s, against %g", values[i], scenario->figures[i].unit,
+			     scenario->figures[i].limit);
+}
+
+static const struct placement {
+	const char *name;
+	bool in_order;
+} placements[] = { { "placed on arrival", false }, { "placed in order", true } };
+
+static struct flow *add_hostile_flow(struct sim *sim, bool in_order)
+{
+	static const struct link_config faulty = {
+		.rate = GBPS,
+		.delay = 5 * US,
+		.jitter = 200 * US,
+		.loss = 0.05,
+		.duplication = 0.05,
+		.corruption = 0.05,
+	};
+	struct flow_config config = flow_defaults();
+
+	config.workload = (struct workload){ 200, 4000, true, 7, 0.3 };
+	config.mtu = 256;
+	config.mpr = 1;
+	config.first_psn = MRC_PSN_MASK - 500;
+	config.in_order = in_order;
+	config.ipv6 = sim_chance(sim, 0.5);
+	sim->real_bytes = true;
+	fabric_leaf_spine(sim, 2, 1, 4, &faulty, &(struct link_config){ 0 });
+	return flow_add(sim, &config);
+}
+
+static void data_survives_every_fault_across_a_psn_wrap(const struct placement *placement)
+{
+	for (u64 seed = 0; seed < PROPERTY_SEEDS; seed++) {
+		struct flow *flow;
+		struct sim sim;
+
+		sim_init(&sim, seed);
+		flow = add_hostile_flow(&sim, placement->in_order);
+		if (!sim_run(&sim, 10 * SECOND))
+			sim_violate(&sim, "unfinished");
+		if (flow->responder.cack <= MRC_PSN_MASK || !flow->resends || !flow->duplicates)
+			sim_violate(&sim, "the run met no wrap or no fault");
+		finish(&sim, seed);
+	}
+}
+KTAP_TABLE(data_survives_every_fault_across_a_psn_wrap, placements)
+
+/* Returns a digest of the run. */
+static u64 run_chaos(u64 seed)
+{
+	struct sim sim;
+	u64 digest;
+
+	sim_init(&sim, seed);
+	chaos_run(&sim);
+	digest = sim.random ^ sim.now ^ sim.events_made << 32;
+	finish(&sim, seed);
+	return digest;
+}
+
+KTAP_TEST(random_fabrics_and_settings_keep_every_promise)
+{
+	for (u64 seed = 1; seed <= CHAOS_SEEDS; seed++)
+		run_chaos(seed);
+}
+
+KTAP_TEST(a_seed_replays_exactly)
+{
+	ASSERT_EQ(run_chaos(7), run_chaos(7));
+	ASSERT_NE(run_chaos(7), run_chaos(8));
+}
+
+static void misplace(struct flow *flow)
+{
+	flow->requester.config.messages[flow->requester.posted - 1].remote_address++;
+}
+
+static void complete_early(struct flow *flow)
+{
+	ledger_complete_next(&flow->ledger);
+}
+
+static void change_a_byte(struct flow *flow)
+{
+	flow->ledger.entries[flow->ledger.count - 1].start++;
+	flow->ledger.entries[flow->ledger.count - 2].start++;
+}
+
+static const struct sabotage {
+	const char *name;
+	void (*commit)(struct flow *flow);
+} sabotages[] = {
+	{ "misplaced", misplace },
+	{ "before it had arrived", complete_early },
+	{ "wrong bytes", change_a_byte },
+};
+
+static void the_ledger_notices(const struct sabotage *sabotage)
+{
+	struct flow *flow;
+	struct sim sim;
+
+	sim_init(&sim, 1);
+	flow = add_hostile_flow(&sim, false);
+	sim_run(&sim, 0);
+	sabotage->commit(flow);
+	sim_run(&sim, SECOND);
+	if (!strstr(sim.violation, sabotage->name))
+		FAIL("it said '%s'", sim.violation);
+	sim_destroy(&sim);
+}
+KTAP_TABLE(the_ledger_notices, sabotages)
+
+static void add_quick(const struct scenario *scenario)
+{
+	for (; scenario->name; scenario++)
+		if (!scenario->slow)
+			ktap_add(meets_its_limits, scenario, "meets_its_limits: %s",
+				 scenario->name);
+}
+
+int main(int argc, char **argv)
+{
+	add_quick(datacentre_scenarios);
+	add_quick(software_scenarios);
+	return ktap_main(argc, argv);
+}
