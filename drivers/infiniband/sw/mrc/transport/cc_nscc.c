@@ -199,16 +199,16 @@ static void decrease_for_mark(struct mrc_cc *cc, u64 now)
 {
 	struct mrc_nscc *nscc = &cc->nscc;
 	u32 delay = mrc_nscc_delay(nscc);
-	u64 cut;
+	u64 share;
 
 	leave_fast_mode(nscc);
 	if (!may_decrease(cc, now))
 		return;
 
-	cut = div_u64((u64)cc->window * (delay - nscc->in_force.target_delay), delay);
+	share = div_u64((u64)nscc->in_force.gamma * (delay - nscc->in_force.target_delay), delay);
 	if (tunes_itself(cc))
-		cut = cut * nscc->marked_share * nscc->marked_share >> 2 * MRC_NSCC_SHIFT;
-	decrease_by(cc, (cut * nscc->in_force.gamma + MRC_NSCC_ONE - 1) >> MRC_NSCC_SHIFT, now);
+		share = share * nscc->marked_share * nscc->marked_share >> 2 * MRC_NSCC_SHIFT;
+	decrease_by(cc, (cc->window * share + MRC_NSCC_ONE - 1) >> MRC_NSCC_SHIFT, now);
 }
 
 /* Returns whether too much of the window stands in queues that do not mark. */

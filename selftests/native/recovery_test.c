@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* How the requester finds and repairs losses. The retry timeout is 1 s unless changed. */
+#include "rig.h"
+
+static struct mrc_requester *const requester = &rig.requester;
+
+/* Returns the one Write among the @count packets sent, if there is one. */
+static const struct mrc_transmission *write_among(unsigned int count)
+{
+	const struct mrc_transmission *found = NULL;
+
+	for (unsigned int i = 0; i < count; i++) {
+		if (!mrc_op_is_write(rig.sent[i].packet.opcode))
+			continue;
+		ASSERT(!found);
+		found = &rig.sent[i];
+	}
+	return found;
+}
+
+/* Returns its EV. */
+static u16 assert_resent(unsigned int count, int number)
+{
+	const struct mrc_transmission *write = write_among(count);
+
+	ASSERT(write && write->packet.resend && write->packet.ack_request);
+	ASSERT_EQ(write->packet.psn, PSN(number));
+	return write->ev;
+}
+
+/* Sends packets 1 and 2, and has only 2 arrive. Returns the EV of 1. */
+static u16 make_a_hole(void)
+{
+	rig_start_warm();
+	rig_post(2 * MTU);
+	rig_send();
+	rig.now += RTT;
+	rig_receive(sack_of(2, 0, 0));
+	return rig.sent[0].ev;
+}
+
+KTAP_TEST(reordering_is_not_loss)
+{
+	make_a_hole();
+	rig.now += RTT / 5;
+	mrc_requester_expire(requester, rig.now);
+	ASSERT_EQ(rig_send(), 0);
+	rig_receive(sack_of(1, 2, 0));
+	ASSERT(!rig_send() && rig.paths.active == rig.paths.count);
+}
+
+KTAP_TEST(an_overtaken_packet_is_resent_on_another_ev_which_is_then_probed)
+{
+	u16 ev = make_a_hole();
+	u64 began = rig.now;
+
+	ASSERT_EQ(rig_wait(), 2);
+	ASSERT_LE(rig.now - began, 2 * RTT);
+	ASSERT_NE(assert_resent(2, 1), ev);
+	ASSERT(rig.sent[1].packet.opcode == MRC_OP_PROBE && rig.sent[1].ev == ev);
+	ASSERT_EQ(rig.paths.evs[ev].losses, 1);
+	ASSERT_EQ(rig.last_loss.cause, MRC_LOSS_INFERRED);
+}
+
+KTAP_TEST(a_lost_resend_is_sent_again_only_on_a_probes_word)
+{
+	struct mrc_packet reply;
+
+	make_a_hole();
+	assert_resent(rig_wait(), 1);
+	rig_post(1);
+	rig_send();
+	rig.now += RTT;
+	rig_receive(sack_of(3, 0, 0));
+	ASSERT(!write_among(rig_wait()));
+	reply = probe_reply(&rig.sent[0], 0);
+	rig.now += RTT;
+	rig_receive(reply);
+	assert_resent(rig_send(), 1);
+}
+
+KTAP_TEST(a_packet_found_before_its_resend_is_not_resent)
+{
+	make_a_hole();
+	rig.now += 2 * RTT;
+	mrc_requester_expire(requester, rig.now);
+	ASSERT_EQ(requester->board.in_flight, 0);
+	rig_receive(sack_of(1, 2, 0));
+	ASSERT_EQ(rig.last_sack.found, requester->cc.packet_size);
+	ASSERT(!write_among(rig_send()));
+}
+
+KTAP_TEST(a_lost_last_packet_costs_a_few_round_trips)
+{
+	u64 began;
+
+	rig_start_warm();
+	rig_post(1);
+	rig_send();
+	began = rig.now;
+	ASSERT_EQ(rig_wait(), 1);
+	rig.now += RTT;
+	rig_receive(probe_reply(&rig.sent[0], 0));
+	assert_resent(rig_send(), 1);
+	ASSERT_LE(rig.now - began, 4 * RTT);
+}
+
+KTAP_TEST(a_lost_ack_is_drawn_again_by_the_oldest_uncompleted_packet)
+{
+	u64 began;
+
+	rig_start_warm();
+	rig_post(2 * MTU);
+	rig_send();
+	rig.now += RTT;
+	began = rig.now;
+	rig_receive(sack_of(2, 2, 0));
+	assert_resent(rig_wait(), 1);
+	ASSERT_LE(rig.now - began, 3 * RTT);
+	ASSERT_EQ(requester->board.in_flight, 0);
+	rig_receive(ack_of(2, MRC_SYNDROME_ACK, 2));
+	ASSERT_EQ(requester->done, 2);
+}
+
+KTAP_TEST(lost_replies_put_their_ev_under_suspicion)
+{
+	u16 ev;
+
+	rig_start_warm();
+	rig_post(1);
+	rig_send();
+	ev = rig.sent[0].ev;
+	rig_wait();
+	rig.now += RTT;
+	rig_receive(probe_reply(&rig.sent[0], 1));
+	ASSERT_EQ(rig.paths.evs[ev].state, MRC_EV_SUSPECT);
+	assert_resent(rig_send(), 1);
+}
+
+/* Returns the time up to the next resend or the failure, in units of 1.024 us * 2^@timeout. */
+static u64 next_timeout(u8 timeout)
+{
+	u64 began = rig.now;
+
+	while (!write_among(rig_wait()) && !requester->failure)
+		;
+	ASSERT_EQ((rig.now - began) % (1024ULL << timeout), 0);
+	return (rig.now - began) / (1024ULL << timeout);
+}
+
+KTAP_TEST(retries_are_linear_then_exponential_then_fatal)
+{
+	static const u64 waits[] = { 1, 1, 1, 2, 4, 8 };
+
+	rig.config.retry =
+		(struct mrc_retry_policy){ .timeout = 14, .linear = 2, .exponential = 3 };
+	rig_start_warm();
+	rig_post(1);
+	rig_send();
+	for (size_t i = 0; i < ARRAY_SIZE(waits); i++) {
+		ASSERT(!requester->failure);
+		ASSERT_EQ(next_timeout(14), waits[i]);
+	}
+	ASSERT(requester->failure == MRC_FAILURE_RETRIES && requester->failed_message == 1);
+	ASSERT_EQ(rig.paths.active, rig.paths.count);
+}
+
+KTAP_TEST(endless_retries_level_off_at_17_seconds)
+{
+	rig.config.retry = (struct mrc_retry_policy){ .timeout = 22,
+						      .exponential = MRC_RETRY_FOREVER };
+	rig_start();
+	rig_post(1);
+	rig_send();
+	for (int i = 0; i < 300; i++)
+		ASSERT_EQ(next_timeout(22), 1 << min(i, 2));
+	ASSERT(!requester->failure);
+}
+
+KTAP_TEST(a_timeout_shorter_than_the_round_trip_is_stretched)
+{
+	rig.config.retry.timeout = 0;
+	rig_start_warm();
+	rig_post(1);
+	rig_send();
+	ASSERT(!mrc_requester_expire(requester, rig.now + 2 * RTT));
+	ASSERT(mrc_requester_expire(requester, rig.now + 7 * RTT));
+}
+
+static const struct refusal {
+	const char *name;
+	u8 reason;
+	enum mrc_loss_cause cause;
+} refusals[] = {
+	{ "trimmed", MRC_NACK_TRIMMED, MRC_LOSS_TRIMMED },
+	{ "trimmed at the last hop", MRC_NACK_TRIMMED_LAST_HOP, MRC_LOSS_TRIMMED },
+	{ "no bitmap", MRC_NACK_NO_BITMAP, MRC_LOSS_REFUSED },
+	{ "no packet buffer", MRC_NACK_NO_PACKET_BUFFER, MRC_LOSS_REFUSED },
+	{ "no resource", MRC_NACK_NO_RESOURCE, MRC_LOSS_REFUSED },
+	{ "out of window", MRC_NACK_OUT_OF_WINDOW, MRC_LOSS_REFUSED },
+};
+
+static void a_nack_resends_at_once_and_spends_a_retry(const struct refusal *refusal)
+{
+	u16 ev;
+
+	rig_start();
+	rig_post(1);
+	rig_send();
+	for (int i = 0; i < rig.config.retry.linear; i++) {
+		ev = rig.sent[0].ev;
+		ASSERT_EQ(rig_receive(nack_of(0, refusal->reason, i)), MRC_ACCEPTED);
+		ASSERT_EQ(rig_receive(nack_of(0, refusal->reason, i)), MRC_DROP_STALE_REPLY);
+		ASSERT_EQ(rig.paths.evs[ev].skips, refusal->reason == MRC_NACK_TRIMMED);
+		ASSERT_EQ(rig.last_loss.cause, refusal->cause);
+		ASSERT_NE(assert_resent(rig_send(), 0), ev);
+	}
+	ASSERT_EQ(rig_receive(nack_of(0, refusal->reason, false)), MRC_DROP_STALE_REPLY);
+	requester->config.retry.nacks_are_free = true;
+	rig_receive(nack_of(0, refusal->reason, true));
+	assert_resent(rig_send(), 0);
+	requester->config.retry.nacks_are_free = false;
+	rig_receive(nack_of(0, refusal->reason, true));
+	ASSERT_EQ(requester->failure, MRC_FAILURE_RETRIES);
+}
+KTAP_TABLE(a_nack_resends_at_once_and_spends_a_retry, refusals)
+
+KTAP_TEST(a_stream_of_nacks_does_not_hide_a_lost_packet)
+{
+	rig.config.retry.nacks_are_free = true;
+	rig_start_warm();
+	rig_post(2 * MTU);
+	rig_send();
+	for (int i = 0; i < 4; i++) {
+		rig.now += RTT;
+		rig_receive(nack_of(2, MRC_NACK_NO_PACKET_BUFFER, i));
+		rig_send();
+	}
+	ASSERT_EQ(mrc_scoreboard_slot(&requester->board, RIG_FIRST_PSN + 1)->resends, 1);
+}
+
+int main(int argc, char **argv)
+{
+	return ktap_main(argc, argv);
+}

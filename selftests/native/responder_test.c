@@ -1,0 +1,377 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The responder's rules, a packet at a time. Packets are numbered from 0, across a PSN wrap. */
+#include "envelope.h"
+#include "ktap.h"
+#include "responder.h"
+
+#define FIRST_PSN (MRC_PSN_MASK - 2)
+#define PSN(number) ((FIRST_PSN + (number)) & MRC_PSN_MASK)
+#define MTU 1024
+#define WINDOW 256
+
+static struct mrc_responder responder;
+static struct mrc_arrival arrival = { .entropy = 0x1234abcd, .time = 1000 };
+static u64 service_time;
+
+/* What the host will answer, and what it was asked. */
+static enum mrc_fault place_fault, deliver_fault;
+static bool no_room;
+static u32 placed[2 * WINDOW], placed_count;
+static struct mrc_immediate delivered[8];
+static u32 delivered_count;
+
+/* The replies to the last request; the opcode is 0 if there was none. */
+static struct mrc_packet sack, nack, ack;
+
+static enum mrc_fault place_held(struct mrc_responder *self, u32 seq)
+{
+	(void)self;
+	if (!place_fault)
+		placed[placed_count++] = (seq - FIRST_PSN) & MRC_PSN_MASK;
+	return place_fault;
+}
+
+static enum mrc_fault place(struct mrc_responder *self, const struct mrc_packet *packet,
+			    void *buffer)
+{
+	(void)buffer;
+	return place_held(self, packet->psn);
+}
+
+static bool hold(struct mrc_responder *self, const struct mrc_packet *packet, void *buffer, u32 seq)
+{
+	(void)self, (void)packet, (void)buffer, (void)seq;
+	return !no_room;
+}
+
+static enum mrc_fault deliver(struct mrc_responder *self, const struct mrc_immediate *immediate)
+{
+	(void)self;
+	if (!deliver_fault)
+		delivered[delivered_count++] = *immediate;
+	return deliver_fault;
+}
+
+static enum mrc_verdict receive(struct mrc_packet request)
+{
+	enum mrc_verdict verdict = mrc_responder_receive(&responder, &request, &arrival);
+	struct mrc_packet reply;
+
+	sack.opcode = nack.opcode = ack.opcode = 0;
+	while (mrc_responder_reply(&responder, &request, &arrival, arrival.time + service_time,
+				   &reply)) {
+		struct mrc_packet *kept = reply.opcode == MRC_OP_SACK ? &sack :
+					  reply.opcode == MRC_OP_NACK ? &nack :
+									&ack;
+
+		ASSERT_EQ(kept->opcode, 0);
+		ASSERT_EQ(reply.dest_qp, responder.config.remote_qpn);
+		*kept = reply;
+	}
+	return verdict;
+}
+
+static struct mrc_packet middle(int number)
+{
+	return (struct mrc_packet){ .opcode = MRC_OP_WRITE_MIDDLE,
+				    .psn = PSN(number),
+				    .payload_length = MTU };
+}
+
+static struct mrc_packet immediate(int number)
+{
+	struct mrc_packet packet = middle(number);
+
+	packet.opcode = MRC_OP_WRITE_LAST_IMM;
+	packet.write.immediate = 100 + number;
+	packet.write.message_length = 5000;
+	return packet;
+}
+
+static struct mrc_packet asking(struct mrc_packet packet)
+{
+	packet.ack_request = true;
+	return packet;
+}
+
+static const struct mrc_packet probe = { .opcode = MRC_OP_PROBE, .probe.id = 0xbeef };
+
+static void assert_ack(u8 syndrome, int number, u32 msn)
+{
+	ASSERT_EQ(ack.opcode, MRC_OP_ACK);
+	ASSERT_EQ(ack.ack.syndrome, syndrome);
+	ASSERT_EQ(ack.psn, PSN(number));
+	ASSERT_EQ(ack.ack.msn, msn);
+}
+
+KTAP_TEST(the_window_ends_where_the_mpr_says)
+{
+	ASSERT_EQ(receive(asking(middle(WINDOW))), MRC_DROP_OUT_OF_WINDOW);
+	ASSERT_EQ(receive(asking(middle(1 << 23))), MRC_DROP_OUT_OF_WINDOW);
+	ASSERT(!sack.opcode && !ack.opcode && !placed_count);
+	ASSERT_EQ(receive(middle(WINDOW - 1)), MRC_ACCEPTED);
+	ASSERT_EQ(receive(middle(0)), MRC_ACCEPTED);
+	ASSERT_EQ(receive(middle(WINDOW)), MRC_ACCEPTED);
+	ASSERT_EQ(placed_count, 3);
+}
+
+KTAP_TEST(a_duplicate_is_answered_but_neither_placed_nor_counted)
+{
+	receive(middle(0));
+	receive(middle(5));
+	for (int number = 0; number <= 5; number += 5) {
+		ASSERT_EQ(receive(middle(number)), MRC_DUPLICATE);
+		ASSERT_EQ(sack.sack.trigger_offset, number);
+		/* Two packets of 1024 + 84 nominal bytes, in units of 256, rounded up. */
+		ASSERT_EQ(sack.sack.received, 9);
+		assert_ack(MRC_SYNDROME_ACK, 0, 0);
+	}
+	ASSERT_EQ(placed_count, 2);
+}
+
+KTAP_TEST(a_duplicate_too_old_to_name_gets_only_an_ack)
+{
+	ASSERT_EQ(receive(middle(-40000)), MRC_DUPLICATE);
+	ASSERT(!sack.opcode);
+	assert_ack(MRC_SYNDROME_ACK, -1, 0);
+}
+
+KTAP_TEST(bytes_past_the_threshold_draw_a_sack_and_small_packets_count_1024)
+{
+	for (int number = 0; number < 34; number++) {
+		receive((struct mrc_packet){ .opcode = MRC_OP_WRITE_ONLY, .psn = PSN(number) });
+		ASSERT_EQ(!!sack.opcode, number % 17 == 16);
+		ASSERT(!ack.opcode);
+	}
+}
+
+KTAP_TEST(a_request_a_resend_a_mark_or_a_probe_draws_a_sack)
+{
+	struct mrc_packet resend = middle(1);
+
+	receive(asking(middle(0)));
+	ASSERT(sack.opcode && !sack.resend);
+	ASSERT_EQ(sack.sack.entropy, arrival.entropy);
+	ASSERT_EQ(sack.requester_id, 0x2222);
+	ASSERT_EQ(sack.responder_id, 0x1111);
+
+	resend.resend = true;
+	receive(resend);
+	ASSERT(sack.opcode && sack.resend && !sack.sack.mark);
+
+	receive(probe);
+	ASSERT(sack.opcode && sack.sack.probe_reply && !ack.opcode);
+	ASSERT_EQ(sack.sack.probe_id, 0xbeef);
+	ASSERT_EQ(sack.sack.cack, PSN(1));
+
+	arrival.ecn_marked = true;
+	receive(middle(2));
+	ASSERT(sack.opcode && !ack.opcode);
+	ASSERT_EQ(sack.sack.mark, MRC_MARK_SKIP_ONCE);
+}
+
+KTAP_TEST(filling_the_last_hole_below_a_request_answers_it_again)
+{
+	receive(asking(immediate(2)));
+	assert_ack(MRC_SYNDROME_ACK, -1, 0);
+	receive(middle(0));
+	ASSERT(!sack.opcode && !ack.opcode);
+	receive(middle(1));
+	ASSERT_EQ(sack.sack.cack, PSN(2));
+	assert_ack(MRC_SYNDROME_ACK, 2, 1);
+}
+
+KTAP_TEST(the_bitmap_starts_at_cack_when_all_fits)
+{
+	receive(middle(0));
+	receive(middle(3));
+	receive(asking(middle(9)));
+	ASSERT_EQ(sack.sack.bitmap_offset, 0);
+	ASSERT_EQ(sack.sack.bitmap, BIT(0) | BIT(3) | BIT(9));
+	ASSERT_EQ(sack.sack.out_of_order, 2);
+}
+
+KTAP_TEST(bitmaps_walk_up_to_the_highest_and_go_back_for_news)
+{
+	static const int offsets[] = { 0, 64, 128, 136, 136 };
+
+	receive(middle(0));
+	receive(middle(70));
+	receive(middle(200));
+	for (size_t i = 0; i < ARRAY_SIZE(offsets); i++) {
+		receive(probe);
+		ASSERT_EQ(sack.sack.bitmap_offset, offsets[i]);
+		ASSERT_EQ(sack.sack.bitmap, i == 0 ? BIT(0) : i == 1 ? BIT(6) : 0);
+	}
+	receive(middle(20));
+	receive(probe);
+	ASSERT_EQ(sack.sack.bitmap_offset, 20);
+	ASSERT_EQ(sack.sack.bitmap, BIT(0) | BIT(50));
+}
+
+KTAP_TEST(immediates_wait_for_all_earlier_data_and_keep_their_order)
+{
+	receive(immediate(4));
+	receive(immediate(1));
+	ASSERT_EQ(delivered_count, 0);
+	/* The stash is full, but the next packet needs no place in it. */
+	receive(immediate(0));
+	ASSERT_EQ(delivered_count, 2);
+	receive(middle(3));
+	receive(middle(2));
+	ASSERT_EQ(delivered_count, 3);
+	ASSERT(delivered[0].value == 100 && delivered[1].value == 101 && delivered[2].value == 104);
+	ASSERT_EQ(delivered[2].message_length, 5000);
+	assert_ack(MRC_SYNDROME_ACK, 4, 3);
+}
+
+KTAP_TEST(overfilling_the_stash_is_an_invalid_request)
+{
+	for (int number = 1; number <= 3; number++)
+		receive(immediate(number));
+	assert_ack(MRC_SYNDROME_INVALID_REQUEST, 3, 0);
+	ASSERT_EQ(placed_count, 2);
+}
+
+static const struct error {
+	const char *name;
+	u8 opcode;
+	u16 length;
+	enum mrc_fault fault;
+	u8 syndrome;
+} errors[] = {
+	{ "a Send", 0xc4, 8, MRC_FAULT_INVALID_REQUEST, 0x61 },
+	{ "a short First", MRC_OP_WRITE_FIRST, MTU - 4, MRC_FAULT_INVALID_REQUEST, 0x61 },
+	{ "a long Middle", MRC_OP_WRITE_MIDDLE, MTU + 4, MRC_FAULT_INVALID_REQUEST, 0x61 },
+	{ "an empty Last", MRC_OP_WRITE_LAST, 0, MRC_FAULT_INVALID_REQUEST, 0x61 },
+	{ "an Only unlike its length", MRC_OP_WRITE_ONLY, 8, MRC_FAULT_INVALID_REQUEST, 0x61 },
+	{ "a bad key", MRC_OP_WRITE_LAST, 8, MRC_FAULT_ACCESS, 0x62 },
+	{ "no receive", MRC_OP_WRITE_LAST_IMM, 8, MRC_FAULT_NO_RECEIVE, 0x63 },
+};
+
+static void ends_the_connection(const struct error *error)
+{
+	receive(immediate(0));
+	place_fault = error->fault == MRC_FAULT_ACCESS ? error->fault : MRC_FAULT_NONE;
+	deliver_fault = MRC_FAULT_NO_RECEIVE;
+	receive((struct mrc_packet){ .opcode = error->opcode,
+				     .psn = PSN(1),
+				     .payload_length = error->length,
+				     .ack_request = true });
+	ASSERT_EQ(responder.fault, error->fault);
+	ASSERT(!sack.opcode);
+	assert_ack(error->syndrome, 1, 1);
+
+	ASSERT_EQ(receive(middle(2)), MRC_DROP_QP_STATE);
+	ASSERT(!ack.opcode);
+	receive(probe);
+	assert_ack(error->syndrome, 1, 1);
+}
+KTAP_TABLE(ends_the_connection, errors)
+
+KTAP_TEST(a_full_cq_is_an_unexpected_event)
+{
+	receive(immediate(0));
+	deliver_fault = MRC_FAULT_CQ_OVERRUN;
+	receive(immediate(1));
+	assert_ack(MRC_SYNDROME_ACK, 0, 1);
+	ASSERT_EQ(nack.nack.reason, MRC_NACK_UNEXPECTED_EVENT);
+	ASSERT_EQ(nack.nack.psn, PSN(1));
+}
+
+KTAP_TEST(placement_in_order_holds_early_packets_while_there_is_room)
+{
+	responder.config.place_in_order = true;
+	ASSERT_EQ(receive(middle(2)), MRC_HELD);
+	ASSERT_EQ(receive(middle(1)), MRC_HELD);
+	no_room = true;
+	ASSERT_EQ(receive(middle(3)), MRC_DROP_NO_BUFFER);
+	ASSERT_EQ(nack.nack.reason, MRC_NACK_NO_PACKET_BUFFER);
+	ASSERT_EQ(placed_count, 0);
+
+	ASSERT_EQ(receive(middle(0)), MRC_ACCEPTED);
+	ASSERT_EQ(receive(middle(3)), MRC_ACCEPTED);
+	ASSERT_BYTES(placed, ((u32[]){ 0, 1, 2, 3 }), 4 * sizeof(u32));
+}
+
+KTAP_TEST(a_trimmed_packet_is_never_taken_and_is_nacked_only_if_agreed)
+{
+	struct mrc_packet request = asking(middle(0));
+
+	arrival.trim_reason = MRC_NACK_TRIMMED_LAST_HOP;
+	ASSERT_EQ(receive(request), MRC_TRIMMED);
+	ASSERT(!nack.opcode && !sack.opcode && !ack.opcode);
+
+	responder.config.nack_trims = request.resend = true;
+	receive(request);
+	ASSERT(nack.opcode && nack.resend && !sack.opcode && !placed_count);
+	ASSERT_EQ(nack.nack.reason, MRC_NACK_TRIMMED_LAST_HOP);
+	ASSERT_EQ(nack.nack.psn, PSN(0));
+
+	arrival.trim_reason = 0;
+	ASSERT_EQ(receive(request), MRC_ACCEPTED);
+}
+
+static const struct timing {
+	const char *name;
+	struct mrc_stamp stamp;
+	bool reports;
+	u32 service_time;
+	u16 returned;
+} timings[] = {
+	{ "a stamp, with service time", { 500, false, true }, true, 1280, 510 },
+	{ "a stamp, without", { 500, false, true }, false, 1280, 500 },
+	{ "a stamp in a private unit", { 500, true, true }, true, 1280, 500 },
+	{ "no stamp, with service time", { 0 }, true, 1280, 10 },
+	{ "no stamp, without", { 0 }, false, 1280, 0 },
+	{ "a service time too long to tell", { 0 }, true, 9000000, 0xffff },
+};
+
+static void returns_the_right_stamp(const struct timing *timing)
+{
+	struct mrc_packet request = asking(middle(0));
+
+	request.stamp = timing->stamp;
+	responder.config.report_service_time = timing->reports;
+	service_time = timing->service_time;
+	receive(request);
+	ASSERT_EQ(sack.stamp.value, timing->returned);
+}
+KTAP_TABLE(returns_the_right_stamp, timings)
+
+static void assert_flow_control(u8 level, u8 penalty, bool restore, u8 mpr)
+{
+	mrc_responder_set_pressure(&responder, level);
+	receive(probe);
+	ASSERT_EQ(sack.sack.penalty, penalty);
+	ASSERT_EQ(sack.sack.restore, restore);
+	ASSERT_EQ(sack.sack.mpr, mpr);
+}
+
+KTAP_TEST(pressure_sets_the_penalty_and_a_dynamic_mpr)
+{
+	assert_flow_control(0, 0, false, 0);
+	assert_flow_control(64, 64, false, 0);
+	responder.config.dynamic_mpr = true;
+	assert_flow_control(255, 127, false, 1);
+	ASSERT_EQ(receive(middle(WINDOW - 1)), MRC_ACCEPTED);
+	assert_flow_control(0, 0, true, 2);
+	assert_flow_control(0, 0, true, 2);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct mrc_responder_ops ops = { place, hold, place_held, deliver };
+	const struct mrc_responder_config config = {
+		.ops = &ops,
+		.local_qpn = 0x71111,
+		.remote_qpn = 0x72222,
+		.first_psn = FIRST_PSN,
+		.sack_threshold = MRC_DEFAULT_SACK_THRESHOLD,
+		.mtu = MTU,
+		.max_immediates = 2,
+		.mpr = WINDOW / MRC_PSNS_PER_MPR,
+	};
+
+	return mrc_responder_init(&responder, &config) ?: ktap_main(argc, argv);
+}
