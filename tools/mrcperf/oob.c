@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "oob.h"
 
-#include <ctype.h>
 #include <endian.h>
 #include <errno.h>
 #include <poll.h>
@@ -106,9 +105,6 @@ static int receive_failure(struct oob *oob, size_t size, uint64_t deadline)
 	size = MIN(size, sizeof(text) - 1);
 	if (transfer(oob, POLLIN, text, size, deadline))
 		return -1;
-	for (size_t i = 0; i < size; i++)
-		if (!isprint((unsigned char)text[i]))
-			text[i] = '?';
 	return fail("the %s says: %s", oob->peer, text);
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "util.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -15,6 +16,10 @@ void set_failure(const char *format, ...)
 	va_start(args, format);
 	vsnprintf(reason, sizeof(reason), format, args);
 	va_end(args);
+	/* It may quote the user or the peer, and is bound for a terminal or for JSON. */
+	for (char *at = reason; *at; at++)
+		if (!isprint((unsigned char)*at))
+			*at = '?';
 }
 
 const char *failure(void)
