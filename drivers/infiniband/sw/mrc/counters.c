@@ -14,6 +14,8 @@ static const struct rdma_stat_desc names[MRC_COUNTERS] = {
 	[MRC_TX_ACKS].name = "tx_acks",
 	[MRC_TX_NAKS].name = "tx_naks",
 	[MRC_TX_NACKS].name = "tx_nacks",
+	[MRC_TX_ENDPOINT_REQUESTS].name = "tx_endpoint_requests",
+	[MRC_TX_ENDPOINT_RESPONSES].name = "tx_endpoint_responses",
 	[MRC_TIMEOUTS].name = "timeouts",
 	[MRC_RX_DATA_PACKETS].name = "rx_data_packets",
 	[MRC_RX_DATA_BYTES].name = "rx_data_bytes",
@@ -26,6 +28,8 @@ static const struct rdma_stat_desc names[MRC_COUNTERS] = {
 	[MRC_RX_ACKS].name = "rx_acks",
 	[MRC_RX_NAKS].name = "rx_naks",
 	[MRC_RX_NACKS].name = "rx_nacks",
+	[MRC_RX_ENDPOINT_REQUESTS].name = "rx_endpoint_requests",
+	[MRC_RX_ENDPOINT_RESPONSES].name = "rx_endpoint_responses",
 	[MRC_RX_DROP_TRUNCATED].name = "rx_drop_truncated",
 	[MRC_RX_DROP_BAD_ICRC].name = "rx_drop_bad_icrc",
 	[MRC_RX_DROP_BAD_VERSION].name = "rx_drop_bad_version",
@@ -38,10 +42,17 @@ static const struct rdma_stat_desc names[MRC_COUNTERS] = {
 	[MRC_RX_DROP_OUT_OF_WINDOW].name = "rx_drop_out_of_window",
 	[MRC_RX_DROP_NO_BUFFER].name = "rx_drop_no_buffer",
 	[MRC_RX_DROP_STALE_REPLY].name = "rx_drop_stale_reply",
+	[MRC_RX_DROP_PORT_DISABLED].name = "rx_drop_port_disabled",
+	[MRC_RX_DROP_RATE_LIMIT].name = "rx_drop_rate_limit",
 	[MRC_RX_INVALID_REQUESTS].name = "rx_invalid_requests",
 	[MRC_RX_ACCESS_ERRORS].name = "rx_access_errors",
 	[MRC_RX_NO_RECEIVE].name = "rx_no_receive",
 };
+
+const char *mrc_counter_name(enum mrc_counter counter)
+{
+	return names[counter].name;
+}
 
 struct rdma_hw_stats *mrc_alloc_port_stats(struct ib_device *ib, u32 port)
 {

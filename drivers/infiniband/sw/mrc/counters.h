@@ -18,6 +18,8 @@ enum mrc_counter {
 	MRC_TX_ACKS,
 	MRC_TX_NAKS,
 	MRC_TX_NACKS,
+	MRC_TX_ENDPOINT_REQUESTS,
+	MRC_TX_ENDPOINT_RESPONSES,
 	MRC_TIMEOUTS,
 	MRC_RX_DATA_PACKETS,
 	MRC_RX_DATA_BYTES,
@@ -30,6 +32,8 @@ enum mrc_counter {
 	MRC_RX_ACKS,
 	MRC_RX_NAKS,
 	MRC_RX_NACKS,
+	MRC_RX_ENDPOINT_REQUESTS,
+	MRC_RX_ENDPOINT_RESPONSES,
 	MRC_RX_DROP_TRUNCATED,
 	MRC_RX_DROP_BAD_ICRC,
 	MRC_RX_DROP_BAD_VERSION,
@@ -42,6 +46,8 @@ enum mrc_counter {
 	MRC_RX_DROP_OUT_OF_WINDOW,
 	MRC_RX_DROP_NO_BUFFER,
 	MRC_RX_DROP_STALE_REPLY,
+	MRC_RX_DROP_PORT_DISABLED,
+	MRC_RX_DROP_RATE_LIMIT,
 	MRC_RX_INVALID_REQUESTS,
 	MRC_RX_ACCESS_ERRORS,
 	MRC_RX_NO_RECEIVE,
@@ -52,6 +58,13 @@ struct mrc_counters {
 	u64 values[MRC_COUNTERS];
 };
 
+static inline bool mrc_counter_is_drop(enum mrc_counter counter)
+{
+	return counter <= MRC_TX_DROPPED ||
+	       (counter >= MRC_RX_DROP_TRUNCATED && counter <= MRC_RX_DROP_RATE_LIMIT);
+}
+
+const char *mrc_counter_name(enum mrc_counter counter);
 struct rdma_hw_stats *mrc_alloc_port_stats(struct ib_device *ib, u32 port);
 int mrc_get_stats(struct ib_device *ib, struct rdma_hw_stats *stats, u32 port, int index);
 

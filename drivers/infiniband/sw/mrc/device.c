@@ -11,7 +11,6 @@
 #include <uapi/rdma/mrc-abi.h>
 
 #include "device.h"
-#include "net/ev_table.h"
 #include "net/listener.h"
 #include "transport/envelope.h"
 #include "verbs/mr.h"
@@ -68,6 +67,27 @@ struct mrc_port *mrc_device_find_ingress(const struct net_device *netdev)
 	return any;
 }
 
+/* The lowest-numbered that @net can see in the range. The caller puts it with ib_device_put(). */
+struct mrc_device *mrc_device_get(const struct net *net, u32 first_index, u32 last_index)
+{
+	struct mrc_device *device, *found = NULL;
+
+	guard(mutex)(&mrc_devices_lock);
+
+	list_for_each_entry(device, &mrc_devices, node) {
+		struct ib_device *ib = &device->ib;
+
+		if (!device->registered || ib->index < first_index || ib->index > last_index ||
+		    !rdma_dev_access_netns(ib, net) || !ib_device_try_get(ib))
+			continue;
+		if (found)
+			ib_device_put(&found->ib);
+		found = device;
+		last_index = ib->index;
+	}
+	return found;
+}
+
 static struct mrc_port *find_port(const struct net_device *netdev)
 {
 	struct mrc_device *device;
@@ -75,7 +95,7 @@ static struct mrc_port *find_port(const struct net_device *netdev)
 	lockdep_assert_held(&mrc_devices_lock);
 
 	list_for_each_entry(device, &mrc_devices, node) {
-		mrc_for_each_port(port, device)
+		for (struct mrc_port *port = device->ports; port < mrc_ports_end(device); port++)
 			if (port->netdev == netdev)
 				return port;
 	}
@@ -126,34 +146,43 @@ static struct notifier_block netdev_notifier = {
 	.notifier_call = netdev_event,
 };
 
-static int check_netdev(const struct mrc_device *device, struct net_device *netdev)
+static int refuse(const struct mrc_device_request *request, int err, const char *subject,
+		  const char *reason)
+{
+	if (request->extack)
+		NL_SET_ERR_MSG_FMT(request->extack, "%.24s: %.40s", subject, reason);
+	else
+		pr_info("%s: %s\n", subject, reason);
+	return err;
+}
+
+static int check_netdev(const struct mrc_device *device, struct net_device *netdev,
+			const struct mrc_device_request *request)
 {
 	if (netdev->reg_state != NETREG_REGISTERED || !net_eq(dev_net(netdev), device->net))
-		return -ENODEV;
-	if (netdev->type != ARPHRD_ETHER) {
-		pr_info("%s is not an Ethernet interface\n", netdev->name);
-		return -EINVAL;
-	}
+		return refuse(request, -ENODEV, netdev->name, "it has left the namespace");
+	if (netdev->type != ARPHRD_ETHER)
+		return refuse(request, -EINVAL, netdev->name, "not an Ethernet interface");
 	/* The core would give it no GIDs; it lists a VLAN's under the parent. */
-	if (is_vlan_dev(netdev)) {
-		pr_info("%s is a VLAN: add the device to its parent\n", netdev->name);
-		return -EINVAL;
-	}
-	return find_port(netdev) ? -EEXIST : 0;
+	if (is_vlan_dev(netdev))
+		return refuse(request, -EINVAL, netdev->name, "a VLAN; use its parent instead");
+	if (find_port(netdev))
+		return refuse(request, -EEXIST, netdev->name, "already a port of an MRC device");
+	return 0;
 }
 
 /* From here on the notifier knows the device, so no netdev can leave unnoticed. */
-static int claim_netdevs(struct mrc_device *device)
+static int claim_netdevs(struct mrc_device *device, const struct mrc_device_request *request)
 {
 	int err = 0;
 
 	rtnl_lock();
 	mutex_lock(&mrc_devices_lock);
-	mrc_for_each_port(port, device)
-		err = err ?: check_netdev(device, port->netdev);
+	for (struct mrc_port *port = device->ports; port < mrc_ports_end(device); port++)
+		err = err ?: check_netdev(device, port->netdev, request);
 	if (!err) {
 		list_add_tail_rcu(&device->node, &mrc_devices);
-		mrc_for_each_port(port, device)
+		for (struct mrc_port *port = device->ports; port < mrc_ports_end(device); port++)
 			mrc_port_refresh(port);
 	}
 	mutex_unlock(&mrc_devices_lock);
@@ -171,37 +200,39 @@ void mrc_device_release(struct ib_device *ib)
 	/* The receive path may be counting a drop on one of its ports. */
 	synchronize_net();
 
+	mrc_control_destroy(device);
 	mrc_mr_table_destroy(device);
-	kvfree(device->default_evs);
 	for (unsigned int i = 0; i < ib->phys_port_cnt; i++)
 		mrc_port_destroy(&device->ports[i]);
 	if (device->listener)
 		mrc_listener_put(device->listener);
 }
 
-static int setup(struct mrc_device *device, struct net_device **netdevs)
+static int setup(struct mrc_device *device, const struct mrc_device_request *request)
 {
 	struct mrc_listener *listener;
 	int err;
 
 	err = mrc_mr_table_init(device);
-	for (unsigned int i = 0; !err && i < device->ib.phys_port_cnt; i++)
-		err = mrc_port_init(device, i + 1, netdevs[i]);
+	for (unsigned int i = 0; !err && i < request->count; i++)
+		err = mrc_port_init(device, i + 1, request->netdevs[i]);
+	err = err ?: mrc_control_add_defaults(device);
 	if (err)
 		return err;
 
-	device->default_evs = mrc_ev_table_create_auto(device, MRC_DEFAULT_EVS);
-	if (!device->default_evs)
-		return -ENOMEM;
-
 	listener = mrc_listener_get(device->net, device->udp_port);
-	if (IS_ERR(listener))
-		return PTR_ERR(listener);
+	if (IS_ERR(listener)) {
+		char subject[sizeof("UDP port 65535")];
+
+		snprintf(subject, sizeof(subject), "UDP port %u", device->udp_port);
+		return refuse(request, PTR_ERR(listener), subject,
+			      listener == ERR_PTR(-EADDRINUSE) ? "already in use" : "unusable");
+	}
 	device->listener = listener;
-	return claim_netdevs(device);
+	return claim_netdevs(device, request);
 }
 
-static int register_device(struct mrc_device *device, const char *name)
+static int register_device(struct mrc_device *device, const struct mrc_device_request *request)
 {
 	struct ib_device *ib = &device->ib;
 	int err;
@@ -211,56 +242,63 @@ static int register_device(struct mrc_device *device, const char *name)
 	if (!rdma_dev_access_netns(ib, device->net))
 		write_pnet(&ib->coredev.rdma_net, device->net);
 
-	/* Once registered it can be deleted at any moment. */
-	get_device(&ib->dev);
-	err = ib_register_device(ib, name, NULL);
-	if (!err) {
-		guard(mutex)(&mrc_devices_lock);
-		device->registered = true;
-		remove_if_doomed(device);
-	}
-	put_device(&ib->dev);
-
+	err = ib_register_device(ib, request->name, NULL);
 	/* The core's word for a name in use reads as "too many open files". */
-	return err == -ENFILE ? -EEXIST : err;
+	if (err == -ENFILE)
+		return refuse(request, -EEXIST, request->name, "an RDMA device has that name");
+	if (err)
+		return err;
+
+	guard(mutex)(&mrc_devices_lock);
+
+	device->registered = true;
+	remove_if_doomed(device);
+	return 0;
 }
 
-static int create_in(struct net *net, const char *name, struct net_device **netdevs,
-		     unsigned int count)
+static struct mrc_device *create_in(struct net *net, const struct mrc_device_request *request)
 {
 	struct mrc_device *device = ib_alloc_device(mrc_device, ib);
 	int err;
 
 	if (!device)
-		return -ENOMEM;
+		return ERR_PTR(-ENOMEM);
 
 	device->net = net;
-	device->udp_port = MRC_DEFAULT_UDP_PORT;
+	device->udp_port = request->udp_port;
 	memcpy(device->dscp, default_dscp, sizeof(device->dscp));
+	device->check_icrc = true;
 	INIT_LIST_HEAD(&device->node);
 	INIT_WORK(&device->removal, remove_device);
-	device->ib.phys_port_cnt = count;
-	mrc_verbs_attach(device, netdevs[0]);
+	device->ib.phys_port_cnt = request->count;
+	mrc_control_init(device);
+	mrc_verbs_attach(device, request->netdevs[0]);
 
-	err = setup(device, netdevs) ?: register_device(device, name);
-	if (err)
-		ib_dealloc_device(&device->ib);
-	return err;
+	/* Once registered it can be deleted at any moment. */
+	get_device(&device->ib.dev);
+	err = setup(device, request) ?: register_device(device, request);
+	if (!err)
+		return device;
+
+	put_device(&device->ib.dev);
+	ib_dealloc_device(&device->ib);
+	return ERR_PTR(err);
 }
 
-/* The caller holds @netdevs, which are distinct and at most MRC_MAX_PORTS. */
-int mrc_device_create(const char *name, struct net_device **netdevs, unsigned int count)
+/* The caller puts the result with put_device(). It may already be on its way out. */
+struct mrc_device *mrc_device_create(const struct mrc_device_request *request)
 {
+	struct mrc_device *device;
 	struct net *net;
-	int err;
 
-	scoped_guard(rcu)
-		net = maybe_get_net(dev_net(netdevs[0]));
+	rcu_read_lock();
+	net = maybe_get_net(dev_net(request->netdevs[0]));
+	rcu_read_unlock();
 	if (!net)
-		return -ENODEV;
-	err = create_in(net, name, netdevs, count);
+		return ERR_PTR(-ENODEV);
+	device = create_in(net, request);
 	put_net(net);
-	return err;
+	return device;
 }
 
 int mrc_devices_init(void)

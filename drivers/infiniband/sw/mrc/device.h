@@ -5,16 +5,17 @@
 
 #include <linux/rhashtable-types.h>
 #include <rdma/ib_verbs.h>
+#include <uapi/rdma/mrc_netlink.h>
 
+#include "control/control.h"
 #include "net/port.h"
 #include "transport/envelope.h"
 
-#define MRC_MAX_PORTS		8
 #define MRC_MAX_PD		65536
 #define MRC_MAX_MR		262144
 #define MRC_MAX_CQ		65536
 #define MRC_MAX_QP		65536
-#define MRC_MAX_CQE		(1 << 20)
+#define MRC_MAX_CQE		1048576
 #define MRC_MAX_WR		16384
 #define MRC_MAX_SGE		16
 #define MRC_MAX_INLINE		512
@@ -46,9 +47,11 @@ struct mrc_device {
 	/* Outlives the device, since it waits for @listener to be put. */
 	struct net *net;
 	struct mrc_listener *listener;
+	/* Settings: changed under the control lock, read by the data path without it. */
 	u16 udp_port;
 	u8 dscp[MRC_CLASSES];
-	struct mrc_ev_table *default_evs;
+	bool check_icrc;
+
 	struct rhashtable mrs;
 	struct mrc_port ports[MRC_MAX_PORTS];
 
@@ -58,9 +61,18 @@ struct mrc_device {
 	bool lost_netdev;
 	struct work_struct removal;
 
+	struct mrc_control control;
 	atomic_t objects[MRC_OBJECTS];
 	/* Memory in early packets, held for QPs that place in order. */
 	atomic_t held_bytes ____cacheline_aligned_in_smp;
+};
+
+struct mrc_device_request {
+	const char *name;
+	struct net_device *netdevs[MRC_MAX_PORTS];	/* distinct, and held by the caller */
+	unsigned int count;
+	u16 udp_port;
+	struct netlink_ext_ack *extack;			/* if NULL, refusals are logged */
 };
 
 static inline struct mrc_device *to_mrc_device(struct ib_device *ib)
@@ -74,12 +86,15 @@ static inline struct mrc_port *mrc_device_port(struct mrc_device *device, u32 nu
 	return &device->ports[number - 1];
 }
 
-#define mrc_for_each_port(port, device) \
-	for (struct mrc_port *port = (device)->ports; port; port = mrc_port_next(port))
-
-static inline struct mrc_port *mrc_port_next(struct mrc_port *port)
+/* Bit N stands for port N. */
+static inline u32 mrc_device_port_mask(const struct mrc_device *device)
 {
-	return port->number < port->device->ib.phys_port_cnt ? port + 1 : NULL;
+	return GENMASK(device->ib.phys_port_cnt, 1);
+}
+
+static inline struct mrc_port *mrc_ports_end(struct mrc_device *device)
+{
+	return device->ports + device->ib.phys_port_cnt;
 }
 
 /* A trimmed packet is known by its DSCP alone. Gives the NACK for it, or 0. */
@@ -96,7 +111,8 @@ static inline u8 mrc_device_trim_reason(const struct mrc_device *device, u8 tos)
 
 int mrc_devices_init(void);
 void mrc_devices_exit(void);
-int mrc_device_create(const char *name, struct net_device **netdevs, unsigned int count);
+struct mrc_device *mrc_device_create(const struct mrc_device_request *request);
+struct mrc_device *mrc_device_get(const struct net *net, u32 first_index, u32 last_index);
 void mrc_device_release(struct ib_device *ib);
 struct mrc_port *mrc_device_find_ingress(const struct net_device *netdev);
 int mrc_device_charge(struct mrc_device *device, enum mrc_object kind);

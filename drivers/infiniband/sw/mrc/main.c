@@ -6,14 +6,24 @@
 #include <linux/module.h>
 #include <rdma/rdma_netlink.h>
 
-#include "device.h"
+#include "control/netlink.h"
 #include "net/icrc.h"
 #include "net/listener.h"
 #include "verbs/qp.h"
 
 static int mrc_newlink(const char *name, struct net_device *netdev)
 {
-	return mrc_device_create(name, &netdev, 1);
+	struct mrc_device *device = mrc_device_create(&(struct mrc_device_request){
+		.name = name,
+		.netdevs = { netdev },
+		.count = 1,
+		.udp_port = MRC_DEFAULT_UDP_PORT,
+	});
+
+	if (IS_ERR(device))
+		return PTR_ERR(device);
+	put_device(&device->ib.dev);
+	return 0;
 }
 
 static struct rdma_link_ops mrc_link_ops = {
@@ -30,6 +40,7 @@ static const struct {
 	{ mrc_qps_init, mrc_qps_exit },
 	{ mrc_listeners_init, mrc_listeners_exit },
 	{ mrc_devices_init, mrc_devices_exit },
+	{ mrc_netlink_init, mrc_netlink_exit },
 };
 
 static void mrc_exit_parts(unsigned int count)
@@ -66,4 +77,5 @@ module_exit(mrc_exit);
 MODULE_DESCRIPTION("Software Multipath Reliable Connection RDMA device");
 MODULE_LICENSE("Dual BSD/GPL");
 MODULE_ALIAS_RDMA_LINK("mrc");
+MODULE_ALIAS_GENL_FAMILY(MRC_FAMILY_NAME);
 MODULE_SOFTDEP("pre: crc32");

@@ -1,28 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include <linux/random.h>
+#include <linux/string.h>
+#include <linux/unaligned.h>
 
-#include "device.h"
 #include "ev_table.h"
 
-/* The dynamic range of RFC 6335. */
-#define FIRST_DYNAMIC_PORT	0xc000
-#define DYNAMIC_PORTS		0x4000
-
-/* Distinct random source ports, dealt out evenly over the device's ports. */
-struct mrc_ev_table *mrc_ev_table_create_auto(const struct mrc_device *device, u16 count)
+static void steer_srv6(const u8 *value, u16 ev, struct mrc_envelope *envelope)
 {
-	struct mrc_ev_table *table = kvzalloc(struct_size(table, evs, count), GFP_KERNEL);
-	unsigned int slice = DYNAMIC_PORTS / count;
+	const size_t size = sizeof(struct mrc_address);
 
-	if (!table)
-		return NULL;
+	/* Switches consume the outer address, so the inner headers tag the EV. */
+	envelope->source_port = MRC_FIRST_DYNAMIC_PORT + ev;
+	envelope->flow_label = ev + 1;
+	memcpy(&envelope->outer_destination, value, size);
+	memcpy(&envelope->segment, value + size, size);
+	/* A copy of the first container is there only for tracing. */
+	envelope->segments_left = !!memcmp(value, value + size, size);
+}
 
-	table->count = count;
-	table->min_active = min_t(u16, count, MRC_DEFAULT_MIN_ACTIVE);
-	for (unsigned int i = 0; i < count; i++) {
-		table->evs[i].source_port = FIRST_DYNAMIC_PORT + i * slice +
-					    get_random_u32_below(slice);
-		table->evs[i].port = 1 + i % device->ib.phys_port_cnt;
+/* Sets the fields by which the fabric picks a path. */
+void mrc_ev_table_steer(const struct mrc_ev_table *table, u16 ev, struct mrc_envelope *envelope)
+{
+	const u8 *value = table->evs[ev].value.bytes;
+
+	envelope->encapsulation = table->encapsulation;
+	switch (table->mode) {
+	case MRC_FORMAT_MODE_UDP:
+		envelope->source_port = get_unaligned_be16(value);
+		break;
+	case MRC_FORMAT_MODE_STEV:
+		mrc_envelope_set_entropy(envelope, get_unaligned_be32(value));
+		break;
+	case MRC_FORMAT_MODE_SRV6:
+		steer_srv6(value, ev, envelope);
+		break;
 	}
-	return table;
 }

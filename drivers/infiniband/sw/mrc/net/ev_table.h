@@ -3,22 +3,32 @@
 #ifndef MRC_NET_EV_TABLE_H
 #define MRC_NET_EV_TABLE_H
 
+#include <uapi/rdma/mrc_netlink.h>
+
+#include "transport/envelope.h"
+#include "transport/ev_format.h"
 #include "transport/paths.h"
 
-struct mrc_device;
+/* The dynamic range of RFC 6335. */
+#define MRC_FIRST_DYNAMIC_PORT	0xc000
+#define MRC_DYNAMIC_PORTS	0x4000
 
 struct mrc_wire_ev {
-	u16 source_port;
 	u8 port;
+	bool denied;
+	bool renewed;		/* what was learned of it under the last table is void */
+	struct mrc_ev_value value;
 };
 
-/* Never changed while a QP can see it. Freed with kvfree(). */
+/* Never changed while a QP can see it: a profile makes a new one instead. */
 struct mrc_ev_table {
 	u16 count;
 	u16 min_active;
+	enum mrc_format_mode mode;
+	enum mrc_encapsulation encapsulation;
 	struct mrc_wire_ev evs[] __counted_by(count);
 };
 
-struct mrc_ev_table *mrc_ev_table_create_auto(const struct mrc_device *device, u16 count);
+void mrc_ev_table_steer(const struct mrc_ev_table *table, u16 ev, struct mrc_envelope *envelope);
 
 #endif /* MRC_NET_EV_TABLE_H */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <net/ipv6.h>
+#include <net/route.h>
 #include <rdma/ib_cache.h>
 
 #include "peer.h"
@@ -38,6 +39,7 @@ int mrc_peer_resolve(struct mrc_peer *peer, struct mrc_device *device,
 	*peer = (struct mrc_peer){
 		.port = rdma_ah_get_port_num(address),
 		.ifindex = gid_ifindex(device, grh->sgid_attr),
+		.has_dscp = grh->traffic_class >> MRC_DSCP_SHIFT,
 		.dscp = grh->traffic_class >> MRC_DSCP_SHIFT,
 		.hop_limit = grh->hop_limit ?: DEFAULT_HOP_LIMIT,
 	};
@@ -59,9 +61,37 @@ int mrc_peer_resolve(struct mrc_peer *peer, struct mrc_device *device,
 	}
 
 	/* The peer would take every packet in these classes for a trimmed one. */
-	if (peer->dscp && mrc_device_trim_reason(device, grh->traffic_class))
+	if (peer->has_dscp && mrc_device_trim_reason(device, grh->traffic_class))
 		return -EINVAL;
 	return 0;
+}
+
+/* Whether a packet came from one host to this one alone, and so may be answered. */
+bool mrc_envelope_is_unicast(const struct mrc_envelope *envelope, const struct sk_buff *skb)
+{
+	struct in6_addr destination = mrc_address_to_in6(&envelope->destination);
+	struct in6_addr source = mrc_address_to_in6(&envelope->source);
+
+	if (!envelope->ipv6 &&
+	    inet_addr_type(dev_net(skb->dev), destination.s6_addr32[3]) != RTN_LOCAL)
+		return false;
+	return is_unicast(&source) && is_unicast(&destination);
+}
+
+/* The sender of a packet that was counted on @port. */
+void mrc_peer_from_packet(struct mrc_peer *peer, const struct mrc_port *port,
+			  const struct mrc_envelope *envelope, const struct sk_buff *skb)
+{
+	bool came_by_port = mrc_port_find_ingress(port->device, skb->dev);
+
+	*peer = (struct mrc_peer){
+		.source = envelope->destination,
+		.destination = envelope->source,
+		.port = port->number,
+		.ifindex = came_by_port ? skb->dev->ifindex : port->netdev->ifindex,
+		.hop_limit = DEFAULT_HOP_LIMIT,
+		.ipv6 = envelope->ipv6,
+	};
 }
 
 bool mrc_peer_sent(const struct mrc_peer *peer, const struct mrc_envelope *envelope,

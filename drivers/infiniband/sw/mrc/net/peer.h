@@ -15,7 +15,8 @@ struct mrc_peer {
 	/* The source GID's port, and its interface there, which may be a VLAN. */
 	u8 port;
 	int ifindex;
-	u8 dscp;		/* if not 0, replaces the data classes' */
+	bool has_dscp;
+	u8 dscp;		/* replaces that of the data classes */
 	u8 hop_limit;
 	bool ipv6;
 	bool link_local;
@@ -26,11 +27,15 @@ struct mrc_flow {
 	struct mrc_peer peer;
 	const struct mrc_ev_table *table;
 	struct mrc_route *routes;	/* one for each EV */
+	const struct mrc_paths *paths;	/* optional; knows which EVs are denied */
 	bool trimmable;
 };
 
 int mrc_peer_resolve(struct mrc_peer *peer, struct mrc_device *device,
 		     const struct rdma_ah_attr *address);
+bool mrc_envelope_is_unicast(const struct mrc_envelope *envelope, const struct sk_buff *skb);
+void mrc_peer_from_packet(struct mrc_peer *peer, const struct mrc_port *port,
+			  const struct mrc_envelope *envelope, const struct sk_buff *skb);
 bool mrc_peer_sent(const struct mrc_peer *peer, const struct mrc_envelope *envelope,
 		   const struct sk_buff *skb);
 int mrc_flow_init(struct mrc_flow *flow, struct mrc_device *device, const struct mrc_peer *peer,

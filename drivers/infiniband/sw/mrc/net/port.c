@@ -3,9 +3,10 @@
 #include <linux/if_vlan.h>
 #include <linux/units.h>
 
-#include "device.h"
+#include "control/netlink.h"
+#include "control/port_status.h"
 #include "port.h"
-#include "transport/envelope.h"
+#include "trace.h"
 
 /* Everything in an IP packet but the payload, at its largest without SRv6. */
 #define PACKET_OVERHEAD	(MRC_IPV6_SIZE + MRC_UDP_SIZE + MRC_MAX_WRITE_HEADERS + MRC_ICRC_SIZE)
@@ -17,6 +18,7 @@ int mrc_port_init(struct mrc_device *device, u8 number, struct net_device *netde
 	port->device = device;
 	port->number = number;
 	port->netdev = netdev;
+	port->enabled = true;
 	netdev_hold(netdev, &port->tracker, GFP_KERNEL);
 
 	port->counters = alloc_percpu(struct mrc_counters);
@@ -36,7 +38,8 @@ static u32 link_speed(struct net_device *netdev)
 {
 	struct ethtool_link_ksettings settings;
 
-	if (__ethtool_get_link_ksettings(netdev, &settings) || settings.base.speed == SPEED_UNKNOWN)
+	if (__ethtool_get_link_ksettings(netdev, &settings) ||
+	    settings.base.speed == SPEED_UNKNOWN)
 		return 0;
 	return settings.base.speed;
 }
@@ -44,7 +47,7 @@ static u32 link_speed(struct net_device *netdev)
 /* Follows the netdev's carrier. Calls are serialised by the RTNL. */
 void mrc_port_refresh(struct mrc_port *port)
 {
-	bool active = netif_running(port->netdev) && netif_carrier_ok(port->netdev);
+	bool active = port->enabled && netif_running(port->netdev) && netif_carrier_ok(port->netdev);
 	struct ib_device *ib = &port->device->ib;
 
 	if (active == port->active)
@@ -52,9 +55,11 @@ void mrc_port_refresh(struct mrc_port *port)
 	WRITE_ONCE(port->active, active);
 	if (active)
 		WRITE_ONCE(port->speed, link_speed(port->netdev));
+	mrc_port_status_changed(port->device);
 
 	if (!ib_device_try_get(ib))
 		return;
+	mrc_notify_port(port);
 	ib_dispatch_event(&(struct ib_event){
 		.device = ib,
 		.element.port_num = port->number,
@@ -68,7 +73,7 @@ u64 mrc_ports_rate(struct mrc_device *device)
 {
 	u64 rate = 0;
 
-	mrc_for_each_port(port, device) {
+	for (struct mrc_port *port = device->ports; port < mrc_ports_end(device); port++) {
 		u32 speed = READ_ONCE(port->speed);
 
 		if (!speed)
@@ -78,19 +83,24 @@ u64 mrc_ports_rate(struct mrc_device *device)
 	return rate;
 }
 
-enum ib_mtu mrc_port_mtu(const struct mrc_port *port)
+enum ib_mtu mrc_port_mtu(const struct mrc_port *port, unsigned int outer_size)
 {
-	return ib_mtu_int_to_enum((int)READ_ONCE(port->netdev->mtu) - PACKET_OVERHEAD);
+	return ib_mtu_int_to_enum(READ_ONCE(port->netdev->mtu) - PACKET_OVERHEAD - outer_size);
 }
 
 struct mrc_port *mrc_port_find_ingress(struct mrc_device *device, const struct net_device *netdev)
 {
 	if (is_vlan_dev(netdev))
 		netdev = vlan_dev_real_dev(netdev);
-	mrc_for_each_port(port, device)
+	for (struct mrc_port *port = device->ports; port < mrc_ports_end(device); port++)
 		if (port->netdev == netdev)
 			return port;
 	return NULL;
+}
+
+void mrc_port_trace_drop(const struct mrc_port *port, enum mrc_counter counter)
+{
+	trace_mrc_drop(port->device->ib.index, port->number, counter);
 }
 
 static void count_data(const struct mrc_port *port, const struct mrc_packet *packet,
@@ -111,6 +121,12 @@ static void count_control(const struct mrc_port *port, const struct mrc_packet *
 		break;
 	case MRC_OP_NACK:
 		mrc_count(port, sent ? MRC_TX_NACKS : MRC_RX_NACKS);
+		break;
+	case MRC_OP_ENDPOINT_REQUEST:
+		mrc_count(port, sent ? MRC_TX_ENDPOINT_REQUESTS : MRC_RX_ENDPOINT_REQUESTS);
+		break;
+	case MRC_OP_ENDPOINT_RESPONSE:
+		mrc_count(port, sent ? MRC_TX_ENDPOINT_RESPONSES : MRC_RX_ENDPOINT_RESPONSES);
 		break;
 	case MRC_OP_ACK:
 		if (packet->ack.syndrome <= MRC_SYNDROME_ACK)

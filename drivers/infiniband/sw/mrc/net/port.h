@@ -16,18 +16,24 @@ struct mrc_port {
 	struct mrc_counters __percpu *counters;
 	u32 speed;		/* Mb/s, or 0 if unknown */
 	u8 number;
-	bool active;
+	/* Changed under the RTNL. */
+	bool enabled;
+	bool active;		/* enabled, and with a carrier */
 };
 
 int mrc_port_init(struct mrc_device *device, u8 number, struct net_device *netdev);
 void mrc_port_destroy(struct mrc_port *port);
 void mrc_port_refresh(struct mrc_port *port);
 u64 mrc_ports_rate(struct mrc_device *device);
-enum ib_mtu mrc_port_mtu(const struct mrc_port *port);
+enum ib_mtu mrc_port_mtu(const struct mrc_port *port, unsigned int outer_size);
 struct mrc_port *mrc_port_find_ingress(struct mrc_device *device, const struct net_device *netdev);
+
+void mrc_port_trace_drop(const struct mrc_port *port, enum mrc_counter counter);
 
 static inline void mrc_count(const struct mrc_port *port, enum mrc_counter counter)
 {
+	if (mrc_counter_is_drop(counter))
+		mrc_port_trace_drop(port, counter);
 	this_cpu_inc(port->counters->values[counter]);
 }
 

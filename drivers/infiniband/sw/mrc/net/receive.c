@@ -2,7 +2,7 @@
 /* Checks each packet and hands it to its QP, all within the softirq that brought it. */
 #include <linux/unaligned.h>
 
-#include "device.h"
+#include "control/endpoint.h"
 #include "icrc.h"
 #include "receive.h"
 #include "verbs/qp.h"
@@ -37,8 +37,10 @@ static bool decode(struct mrc_incoming *in, const u8 *headers, const struct mrc_
 		return false;
 	in->payload_offset = layout->bth + mrc_wire_header_size(&in->packet);
 
-	return expect(in, in->envelope.udp_length == MRC_UDP_SIZE + size ||
-			  mrc_is_trim_nack(&in->packet), MRC_RX_DROP_TRUNCATED) &&
+	if (!mrc_is_trim_nack(&in->packet) &&
+	    !expect(in, in->envelope.udp_length == MRC_UDP_SIZE + size, MRC_RX_DROP_TRUNCATED))
+		return false;
+	return !READ_ONCE(in->port->device->check_icrc) ||
 	       expect(in, mrc_icrc_verify(in->skb, headers, layout->inner, in->payload_offset),
 		      MRC_RX_DROP_BAD_ICRC);
 }
@@ -55,6 +57,12 @@ static struct mrc_qp *find_qp(const struct mrc_incoming *in, const u8 *bth)
 	    READ_ONCE(device->udp_port) != in->envelope.destination_port)
 		return NULL;
 	return qp;
+}
+
+static bool is_for_endpoint(const struct mrc_incoming *in)
+{
+	return mrc_op_is_endpoint(in->packet.opcode) && in->packet.dest_qp == MRC_ENDPOINT_QPN &&
+	       READ_ONCE(in->port->device->udp_port) == in->envelope.destination_port;
 }
 
 /* Returns whether the skb has been kept. */
@@ -81,8 +89,17 @@ static bool dispatch(struct sk_buff *skb)
 	else
 		in.port = mrc_device_find_ingress(skb->dev);
 
-	return in.port && passes(&in, verdict) && decode(&in, headers, &layout) &&
-	       expect(&in, qp, MRC_RX_DROP_NO_QP) && mrc_qp_receive(qp, &in);
+	if (!in.port || !expect(&in, READ_ONCE(in.port->enabled), MRC_RX_DROP_PORT_DISABLED) ||
+	    !passes(&in, verdict) || !decode(&in, headers, &layout))
+		return false;
+
+	if (is_for_endpoint(&in)) {
+		mrc_endpoint_receive(&in);
+		return false;
+	}
+	return expect(&in, qp, MRC_RX_DROP_NO_QP) &&
+	       expect(&in, !mrc_op_is_endpoint(in.packet.opcode), MRC_RX_DROP_BAD_OPCODE) &&
+	       mrc_qp_receive(qp, &in);
 }
 
 /* Consumes @skb. Runs under RCU with bottom halves off. */

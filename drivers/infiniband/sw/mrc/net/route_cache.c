@@ -67,6 +67,13 @@ static struct dst_entry *lookup_ipv6(struct net *net, const struct mrc_envelope 
 	};
 	struct dst_entry *dst;
 
+	if (envelope->encapsulation != MRC_ENCAP_NONE) {
+		flow.daddr = mrc_address_to_in6(&envelope->outer_destination);
+		flow.flowi6_proto = IPPROTO_IPV6;
+		flow.fl6_sport = 0;
+		flow.fl6_dport = 0;
+	}
+
 	/* Without the flag the interface is only a preference. */
 	dst = ip6_route_output_flags(net, NULL, &flow, 0);
 	if (!dst->error && dst->dev->ifindex != ifindex && !(dst->dev->flags & IFF_LOOPBACK)) {

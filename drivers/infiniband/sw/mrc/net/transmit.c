@@ -17,37 +17,47 @@ static struct transmit_cb *transmit_cb(struct sk_buff *skb)
 	return (struct transmit_cb *)skb->cb;
 }
 
+static bool is_control(const struct mrc_packet *packet)
+{
+	if (packet->opcode == MRC_OP_ENDPOINT_REQUEST)
+		return packet->endpoint.op == MRC_ENDPOINT_PORT_STATUS;
+	return mrc_op_is_reply(packet->opcode) || packet->opcode == MRC_OP_ENDPOINT_RESPONSE;
+}
+
 static u8 tos_for(const struct mrc_flow *flow, const struct mrc_packet *packet)
 {
 	enum mrc_class class = MRC_CLASS_NO_TRIM;
+	u8 dscp;
 
-	if (mrc_op_is_reply(packet->opcode))
+	if (is_control(packet))
 		return READ_ONCE(flow->device->dscp[MRC_CLASS_CONTROL]) << MRC_DSCP_SHIFT;
 
 	if (flow->trimmable)
 		class = packet->resend ? MRC_CLASS_TRIMMABLE_RESEND : MRC_CLASS_TRIMMABLE;
-	return (flow->peer.dscp ?: READ_ONCE(flow->device->dscp[class])) << MRC_DSCP_SHIFT |
-	       MRC_ECN_ECT0;
+	dscp = flow->peer.has_dscp ? flow->peer.dscp : READ_ONCE(flow->device->dscp[class]);
+	return dscp << MRC_DSCP_SHIFT | MRC_ECN_ECT0;
 }
 
-static void address(struct mrc_envelope *envelope, const struct mrc_flow *flow,
-		    const struct mrc_wire_ev *ev)
+static void address(struct mrc_envelope *envelope, const struct mrc_flow *flow, u16 ev)
 {
 	const struct mrc_peer *peer = &flow->peer;
 
 	envelope->source = peer->source;
 	envelope->destination = peer->destination;
 	envelope->flow_label = peer->flow_label;
-	envelope->source_port = ev->source_port;
 	envelope->destination_port = READ_ONCE(flow->device->udp_port);
 	envelope->hop_limit = peer->hop_limit;
 	envelope->ipv6 = peer->ipv6;
-	envelope->encapsulation = MRC_ENCAP_NONE;
+	mrc_ev_table_steer(flow->table, ev, envelope);
 }
 
 static struct dst_entry *route(struct mrc_flow *flow, u16 ev, const struct mrc_port *port,
 			       const struct mrc_envelope *envelope)
 {
+	/* The transport offers a denied EV only when it has no other. */
+	if (!READ_ONCE(port->enabled) ||
+	    (flow->paths && flow->paths->evs[ev].state == MRC_EV_DENIED))
+		return NULL;
 	return mrc_route_cached(&flow->routes[ev]) ?:
 	       mrc_route_lookup(&flow->routes[ev], flow->device->net, envelope,
 				port->number == flow->peer.port ? flow->peer.ifindex :
@@ -69,15 +79,14 @@ static struct dst_entry *route(struct mrc_flow *flow, u16 ev, const struct mrc_p
 struct sk_buff *mrc_transmit_begin(struct mrc_flow *flow, u16 ev, const struct mrc_packet *packet,
 				   u16 udp_length, bool linear_payload)
 {
-	const struct mrc_wire_ev *wire_ev = &flow->table->evs[ev];
-	const struct mrc_port *port = mrc_device_port(flow->device, wire_ev->port);
+	const struct mrc_port *port = mrc_device_port(flow->device, flow->table->evs[ev].port);
 	unsigned int header_size = mrc_wire_header_size(packet), wire_size = mrc_wire_size(packet);
 	unsigned int envelope_size, headroom;
 	struct mrc_envelope envelope;
 	struct dst_entry *dst;
 	struct sk_buff *skb;
 
-	address(&envelope, flow, wire_ev);
+	address(&envelope, flow, ev);
 	envelope.tos = tos_for(flow, packet);
 	envelope.udp_length = udp_length;
 	envelope_size = mrc_envelope_size(&envelope);

@@ -15,6 +15,7 @@
 #define MRC_UDP_SIZE		8
 #define MRC_MAX_ENVELOPE	(2 * MRC_IPV6_SIZE + MRC_SRH_SIZE + MRC_UDP_SIZE)
 
+#define MRC_MAX_DSCP		63
 #define MRC_DSCP_SHIFT		2
 #define MRC_ECN_MASK		3
 #define MRC_ECN_ECT0		2
@@ -58,11 +59,16 @@ struct mrc_layout {
 	unsigned int end;
 };
 
+static inline unsigned int mrc_encapsulation_size(enum mrc_encapsulation encapsulation)
+{
+	if (encapsulation == MRC_ENCAP_NONE)
+		return 0;
+	return MRC_IPV6_SIZE + (encapsulation == MRC_ENCAP_SRV6_SRH ? MRC_SRH_SIZE : 0);
+}
+
 static inline unsigned int mrc_envelope_outer_size(const struct mrc_envelope *envelope)
 {
-	if (envelope->encapsulation == MRC_ENCAP_NONE)
-		return 0;
-	return MRC_IPV6_SIZE + (envelope->encapsulation == MRC_ENCAP_SRV6_SRH ? MRC_SRH_SIZE : 0);
+	return mrc_encapsulation_size(envelope->encapsulation);
 }
 
 static inline unsigned int mrc_envelope_size(const struct mrc_envelope *envelope)
@@ -75,6 +81,12 @@ static inline unsigned int mrc_envelope_size(const struct mrc_envelope *envelope
 static inline u32 mrc_envelope_entropy(const struct mrc_envelope *envelope)
 {
 	return envelope->flow_label << 16 | envelope->source_port;
+}
+
+static inline void mrc_envelope_set_entropy(struct mrc_envelope *envelope, u32 entropy)
+{
+	envelope->flow_label = entropy >> 16;
+	envelope->source_port = entropy;
 }
 
 /* The size that both ends charge for a packet, whatever its IP version. */

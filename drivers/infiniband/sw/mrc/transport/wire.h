@@ -187,6 +187,17 @@ static inline bool mrc_op_is_reply(u8 opcode)
 	return opcode == MRC_OP_ACK || opcode == MRC_OP_SACK || opcode == MRC_OP_NACK;
 }
 
+static inline bool mrc_op_is_endpoint(u8 opcode)
+{
+	return opcode == MRC_OP_ENDPOINT_REQUEST || opcode == MRC_OP_ENDPOINT_RESPONSE;
+}
+
+/* We are a full member of the default partition, so either kind may talk to us. */
+static inline bool mrc_pkey_is_ours(u16 pkey)
+{
+	return (pkey | 0x8000) == MRC_DEFAULT_PKEY;
+}
+
 static inline bool mrc_is_trim_nack(const struct mrc_packet *packet)
 {
 	return packet->opcode == MRC_OP_NACK &&

@@ -73,12 +73,9 @@ static void overrun(struct mrc_cq *cq)
 	cq->ib.event_handler(&event, cq->ib.cq_context);
 }
 
-/* False if the CQ has overrun, now or before. Bottom halves must be off. */
-bool mrc_cq_push(struct mrc_cq *cq, const struct mrc_abi_cqe *cqe, bool solicited)
+static bool push(struct mrc_cq *cq, const struct mrc_abi_cqe *cqe, bool solicited)
 {
 	struct mrc_ring *ring = &cq->ring;
-
-	guard(spinlock)(&cq->lock);
 
 	if (ring->flags & MRC_ABI_RING_DEAD)
 		return false;
@@ -96,4 +93,15 @@ bool mrc_cq_push(struct mrc_cq *cq, const struct mrc_abi_cqe *cqe, bool solicite
 		cq->ib.comp_handler(&cq->ib, cq->ib.cq_context);
 	}
 	return true;
+}
+
+/* False if the CQ has overrun, now or before. Bottom halves must be off. */
+bool mrc_cq_push(struct mrc_cq *cq, const struct mrc_abi_cqe *cqe, bool solicited)
+{
+	bool pushed;
+
+	spin_lock(&cq->lock);
+	pushed = push(cq, cqe, solicited);
+	spin_unlock(&cq->lock);
+	return pushed;
 }

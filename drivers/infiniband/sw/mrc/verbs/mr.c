@@ -35,7 +35,7 @@ static struct mrc_mr *create(struct ib_pd *pd, struct ib_umem *umem, u64 iova, i
 	struct mrc_mr *mr = kvzalloc(struct_size(mr, pages, ib_umem_num_pages(umem)),
 				     GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	struct sg_page_iter iter;
-	struct page **page;
+	size_t count = 0;
 	int err;
 
 	if (!mr)
@@ -46,9 +46,8 @@ static struct mrc_mr *create(struct ib_pd *pd, struct ib_umem *umem, u64 iova, i
 	mr->length = umem->length;
 	mr->access = access;
 	mr->umem = umem;
-	page = mr->pages;
 	for_each_sgtable_page(&umem->sgt_append.sgt, &iter, 0)
-		*page++ = sg_page_iter_page(&iter);
+		mr->pages[count++] = sg_page_iter_page(&iter);
 
 	/* Programs use 0 and ~0 to mean "no key". */
 	err = mrc_key_insert(&to_mrc_device(pd->device)->mrs, &mr->keyed, 1, U32_MAX - 1);

@@ -47,17 +47,23 @@ static int query_port(struct ib_device *ib, u32 number, struct ib_port_attr *att
 		attr->phys_state = IB_PORT_PHYS_STATE_LINK_UP;
 	} else {
 		attr->state = IB_PORT_DOWN;
-		attr->phys_state = netif_running(port->netdev) ? IB_PORT_PHYS_STATE_POLLING :
-								 IB_PORT_PHYS_STATE_DISABLED;
+		attr->phys_state = READ_ONCE(port->enabled) && netif_running(port->netdev) ?
+				   IB_PORT_PHYS_STATE_POLLING : IB_PORT_PHYS_STATE_DISABLED;
 	}
 	attr->max_mtu = IB_MTU_4096;
-	attr->active_mtu = mrc_port_mtu(port);
+	attr->active_mtu = mrc_port_mtu(port, 0);
 	attr->max_msg_sz = MRC_MAX_MESSAGE_SIZE;
 	attr->gid_tbl_len = GID_TABLE_SIZE;
 	attr->pkey_tbl_len = 1;
 	attr->max_vl_num = 1;
 	attr->ip_gids = true;
-	return ib_get_eth_speed(ib, number, &attr->active_speed, &attr->active_width);
+
+	/* It fails once the core has let go of the netdev, which is no reason for us to. */
+	if (ib_get_eth_speed(ib, number, &attr->active_speed, &attr->active_width)) {
+		attr->active_speed = IB_SPEED_SDR;
+		attr->active_width = IB_WIDTH_1X;
+	}
+	return 0;
 }
 
 static int get_port_immutable(struct ib_device *ib, u32 number, struct ib_port_immutable *immutable)
@@ -101,6 +107,7 @@ static const struct ib_device_ops mrc_ops = {
 	.destroy_cq = mrc_destroy_cq,
 	.destroy_qp = mrc_destroy_qp,
 	.disassociate_ucontext = mrc_forget_ucontext,
+	.fill_res_qp_entry = mrc_fill_res_qp_entry,
 	.get_hw_stats = mrc_get_stats,
 	.get_link_layer = get_link_layer,
 	.get_port_immutable = get_port_immutable,

@@ -154,8 +154,7 @@ static bool admits(const struct mrc_qp *qp, const struct mrc_incoming *in)
 		drop = MRC_RX_DROP_QP_STATE;
 	else if (!qp->attr.has_peer || !mrc_peer_sent(&qp->flow.peer, &in->envelope, in->skb))
 		drop = MRC_RX_DROP_WRONG_PEER;
-	/* We are a full member of the default partition, so either kind may talk to us. */
-	else if ((in->packet.pkey | BIT(15)) != MRC_DEFAULT_PKEY)
+	else if (!mrc_pkey_is_ours(in->packet.pkey))
 		drop = MRC_RX_DROP_BAD_PKEY;
 	else
 		return true;

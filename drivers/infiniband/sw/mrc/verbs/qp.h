@@ -6,6 +6,7 @@
  *   qp_state.c    state changes, and what starts and stops with them
  *   send_queue.c  work requests: fetching, payload and completion
  *   sender.c      drives the requester from doorbells, replies and its timer
+ *   resource.c    what "rdma resource" shows
  *   receiver.c    drives the responder: placement, held packets and receives
  */
 #ifndef MRC_VERBS_QP_H
@@ -13,6 +14,7 @@
 
 #include <linux/hrtimer.h>
 
+#include "control/connection.h"
 #include "key_table.h"
 #include "net/receive.h"
 #include "qp_attr.h"
@@ -28,7 +30,7 @@ struct mrc_send_queue {
 	u32 fetched;
 	u32 completed;
 	/* If set, the last one fetched is bad, and fails when its turn comes. */
-	enum ib_wc_status refusal;
+	enum mrc_qp_cause refusal;
 	bool signal_all;
 };
 
@@ -42,11 +44,13 @@ struct mrc_qp {
 	/* Protects the rest. Taken with bottom halves off. */
 	spinlock_t lock;
 	enum ib_qp_state state;
+	enum mrc_qp_cause cause;	/* of the error state */
 	struct mrc_qp_attr attr;
 	struct mrc_send_queue sq;
 	struct mrc_ring rq;
 
 	/* Set up on the way to RTR, and unused in RESET and INIT. */
+	struct mrc_connection connection;	/* changed under the control lock */
 	struct mrc_flow flow;
 	struct mrc_paths paths;
 	struct mrc_responder responder;
@@ -85,8 +89,17 @@ bool mrc_qp_receive(struct mrc_qp *qp, struct mrc_incoming *in);
 /* qp_state.c */
 int mrc_modify_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask, struct ib_udata *udata);
 void mrc_qp_stop(struct mrc_qp *qp);
-void mrc_qp_fail(struct mrc_qp *qp, u32 culprit, enum ib_wc_status status);
-void mrc_qp_fail_with_event(struct mrc_qp *qp, enum ib_event_type type);
+void mrc_qp_fail(struct mrc_qp *qp, enum mrc_qp_cause cause, u32 culprit);
+
+/* resource.c */
+struct mrc_qp_load {
+	u32 window;
+	u32 in_flight;
+	u32 rtt;
+};
+
+struct mrc_qp_load mrc_qp_load(const struct mrc_qp *qp);
+int mrc_fill_res_qp_entry(struct sk_buff *skb, struct ib_qp *ib);
 
 /* send_queue.c */
 int mrc_sq_init(struct mrc_qp *qp, struct ib_ucontext *context, struct mrc_abi_ring_info *info);

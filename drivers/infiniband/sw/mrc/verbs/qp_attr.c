@@ -181,17 +181,18 @@ static int check_settings(const struct mrc_abi_qp_settings *new,
 		return -EINVAL;
 	if (is_sending(state) && (new->mpr != old->mpr || new->max_wimm != old->max_wimm))
 		return -EINVAL;
-
-	return new->ev_profile || new->cc_profile ? -ENOENT : 0;
+	return 0;
 }
 
 /* Any packet may take any port, so the smallest MTU rules. */
-static int settle_mtu(struct mrc_qp_attr *attr, const struct mrc_qp_change *change)
+int mrc_qp_attr_settle_mtu(struct mrc_qp_attr *attr, const struct mrc_qp_change *change,
+			   unsigned int outer_size)
 {
+	struct mrc_device *device = change->device;
 	enum ib_mtu most = IB_MTU_4096;
 
-	mrc_for_each_port(port, change->device)
-		most = min(most, mrc_port_mtu(port));
+	for (struct mrc_port *port = device->ports; port < mrc_ports_end(device); port++)
+		most = min(most, mrc_port_mtu(port, outer_size));
 
 	if (attr->path_mtu > most && change->type == IB_QPT_RC)
 		return -EINVAL;
@@ -215,8 +216,6 @@ int mrc_qp_attr_change(struct mrc_qp_attr *attr, const struct mrc_qp_change *cha
 
 	if (change->to == IB_QPS_RESET)
 		mrc_qp_attr_reset(attr);
-	else if (change->from == IB_QPS_INIT && change->to == IB_QPS_RTR)
-		return settle_mtu(attr, change);
 	return 0;
 }
 

@@ -42,6 +42,8 @@ struct mrc_qp_change {
 
 void mrc_qp_attr_reset(struct mrc_qp_attr *attr);
 int mrc_qp_attr_change(struct mrc_qp_attr *attr, const struct mrc_qp_change *change);
+int mrc_qp_attr_settle_mtu(struct mrc_qp_attr *attr, const struct mrc_qp_change *change,
+			   unsigned int outer_size);
 void mrc_qp_attr_report(const struct mrc_qp_attr *attr, struct ib_qp_attr *verbs);
 struct mrc_retry_policy mrc_qp_attr_retry(const struct mrc_qp_attr *attr, enum ib_qp_type type);
 

@@ -5,50 +5,67 @@
  * torn down after.
  */
 #include "context.h"
+#include "control/netlink.h"
 #include "qp.h"
 
-/* @culprit, if it is outstanding, completes with @status; all else is flushed. */
-void mrc_qp_fail(struct mrc_qp *qp, u32 culprit, enum ib_wc_status status)
+/* A failure is told by the work request at fault or, if there is none, by an event. */
+static const struct {
+	enum ib_wc_status status;
+	enum ib_event_type event;
+} reports[] = {
+	[MRC_QP_CAUSE_RETRIES_EXCEEDED].status = IB_WC_RETRY_EXC_ERR,
+	[MRC_QP_CAUSE_REMOTE_INVALID_REQUEST].status = IB_WC_REM_INV_REQ_ERR,
+	[MRC_QP_CAUSE_REMOTE_ACCESS].status = IB_WC_REM_ACCESS_ERR,
+	[MRC_QP_CAUSE_REMOTE_OPERATION].status = IB_WC_REM_OP_ERR,
+	[MRC_QP_CAUSE_LOCAL_LENGTH].status = IB_WC_LOC_LEN_ERR,
+	[MRC_QP_CAUSE_LOCAL_PROTECTION].status = IB_WC_LOC_PROT_ERR,
+	[MRC_QP_CAUSE_LOCAL_OPERATION].status = IB_WC_LOC_QP_OP_ERR,
+	[MRC_QP_CAUSE_INVALID_REQUEST].event = IB_EVENT_QP_REQ_ERR,
+	[MRC_QP_CAUSE_ACCESS].event = IB_EVENT_QP_ACCESS_ERR,
+	[MRC_QP_CAUSE_NO_RECEIVE].event = IB_EVENT_QP_FATAL,
+	[MRC_QP_CAUSE_CQ_OVERRUN].event = IB_EVENT_QP_FATAL,
+};
+
+/* Moves to the error state. @culprit is the number of the Write at fault, if one is. */
+void mrc_qp_fail(struct mrc_qp *qp, enum mrc_qp_cause cause, u32 culprit)
 {
 	lockdep_assert_held(&qp->lock);
 
-	qp->state = IB_QPS_ERR;
+	if (qp->state != IB_QPS_ERR) {
+		qp->state = IB_QPS_ERR;
+		qp->cause = cause;
+		/* Only a connected QP can fail unasked. */
+		if (cause != MRC_QP_CAUSE_REQUESTED)
+			mrc_notify_qp_failure(qp);
+	}
+	if (reports[cause].event)
+		qp->ib.event_handler(&(struct ib_event){
+			.device = qp->ib.device,
+			.element.qp = &qp->ib,
+			.event = reports[cause].event,
+		}, qp->ib.qp_context);
+
 	mrc_receiver_drop_held(qp);
-	mrc_sq_flush(qp, culprit, status);
+	mrc_sq_flush(qp, culprit, reports[cause].status ?: IB_WC_WR_FLUSH_ERR);
 	mrc_receiver_flush(qp);
-}
-
-/* For failures that no work request of this QP can report. */
-void mrc_qp_fail_with_event(struct mrc_qp *qp, enum ib_event_type type)
-{
-	struct ib_event event = { .device = qp->ib.device, .element.qp = &qp->ib, .event = type };
-
-	qp->ib.event_handler(&event, qp->ib.qp_context);
-	mrc_qp_fail(qp, 0, IB_WC_WR_FLUSH_ERR);
 }
 
 static void disconnect(struct mrc_qp *qp)
 {
+	mrc_connection_close(qp);
 	mrc_responder_destroy(&qp->responder);
-	mrc_paths_destroy(&qp->paths);
-	mrc_flow_destroy(&qp->flow);
 }
 
-static int connect(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
+static int connect(struct mrc_qp *qp, const struct mrc_qp_change *change, struct mrc_qp_attr *attr)
 {
-	struct mrc_device *device = mrc_qp_device(qp);
-	const struct mrc_ev_table *table = device->default_evs;
-	int err;
+	int err = mrc_connection_open(qp, attr) ?:
+		  mrc_qp_attr_settle_mtu(attr, change,
+					 mrc_encapsulation_size(qp->flow.table->encapsulation)) ?:
+		  mrc_receiver_start(qp, attr);
 
-	err = mrc_flow_init(&qp->flow, device, &attr->peer, table) ?:
-	      mrc_paths_init(&qp->paths, table->count, table->min_active, get_random_u32()) ?:
-	      mrc_receiver_start(qp, attr);
-	if (err) {
+	if (err)
 		disconnect(qp);
-		return err;
-	}
-	qp->flow.trimmable = !(attr->settings.caps & MRC_ABI_QP_PEER_LACKS_TRIM_NACK);
-	return 0;
+	return err;
 }
 
 /* Moves to RESET from any state. */
@@ -56,6 +73,7 @@ void mrc_qp_stop(struct mrc_qp *qp)
 {
 	spin_lock_bh(&qp->lock);
 	qp->state = IB_QPS_RESET;
+	qp->cause = MRC_QP_CAUSE_NONE;
 	mrc_qp_attr_reset(&qp->attr);
 	mrc_receiver_drop_held(qp);
 	mrc_sq_reset(&qp->sq);
@@ -65,16 +83,15 @@ void mrc_qp_stop(struct mrc_qp *qp)
 
 	mrc_sender_quiesce(qp);
 	mrc_requester_destroy(&qp->requester);
-	disconnect(qp);
+	scoped_guard(mutex, &mrc_qp_device(qp)->control.lock)
+		disconnect(qp);
 }
 
 static int commit(struct mrc_qp *qp, const struct mrc_qp_change *change,
 		  const struct mrc_qp_attr *attr)
 {
-	guard(spinlock_bh)(&qp->lock);
-
 	if (change->to == IB_QPS_ERR) {
-		mrc_qp_fail(qp, 0, IB_WC_WR_FLUSH_ERR);
+		mrc_qp_fail(qp, MRC_QP_CAUSE_REQUESTED, 0);
 		return 0;
 	}
 	/* It has failed meanwhile. RESET will free a requester that was just set up. */
@@ -88,20 +105,32 @@ static int commit(struct mrc_qp *qp, const struct mrc_qp_change *change,
 	return 0;
 }
 
-static int apply(struct mrc_qp *qp, const struct mrc_qp_change *change,
-		 const struct mrc_qp_attr *attr)
+static int apply(struct mrc_qp *qp, const struct mrc_qp_change *change, struct mrc_qp_attr *attr)
 {
-	int err = 0;
+	int err;
 
 	if (change->to == IB_QPS_RESET) {
 		mrc_qp_stop(qp);
 		return 0;
 	}
+
+	/* Held until the new state shows, so that no change to a profile misses the QP. */
+	guard(mutex)(&change->device->control.lock);
+
+	err = mrc_connection_check_profiles(change->device, &change->driver);
+	if (err)
+		return err;
 	if (change->from == IB_QPS_INIT && change->to == IB_QPS_RTR)
-		err = connect(qp, attr);
+		err = connect(qp, change, attr);
 	else if (change->from == IB_QPS_RTR && change->to == IB_QPS_RTS)
 		err = mrc_sender_start(qp, attr);
-	return err ?: commit(qp, change, attr);
+	if (err)
+		return err;
+
+	spin_lock_bh(&qp->lock);
+	err = commit(qp, change, attr);
+	spin_unlock_bh(&qp->lock);
+	return err;
 }
 
 int mrc_modify_qp(struct ib_qp *ib, struct ib_qp_attr *verbs, int mask, struct ib_udata *udata)

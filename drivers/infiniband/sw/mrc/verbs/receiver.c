@@ -189,10 +189,10 @@ int mrc_post_recv(struct ib_qp *ib, const struct ib_recv_wr *wr, const struct ib
 		return -EOPNOTSUPP;
 	}
 
-	guard(spinlock_bh)(&qp->lock);
-
+	spin_lock_bh(&qp->lock);
 	if (qp->state == IB_QPS_ERR)
 		mrc_receiver_flush(qp);
+	spin_unlock_bh(&qp->lock);
 	return 0;
 }
 
@@ -231,17 +231,18 @@ static void fail(struct mrc_qp *qp, const struct mrc_port *port)
 	switch (qp->responder.fault) {
 	case MRC_FAULT_INVALID_REQUEST:
 		mrc_count(port, MRC_RX_INVALID_REQUESTS);
-		mrc_qp_fail_with_event(qp, IB_EVENT_QP_REQ_ERR);
+		mrc_qp_fail(qp, MRC_QP_CAUSE_INVALID_REQUEST, 0);
 		break;
 	case MRC_FAULT_ACCESS:
 		mrc_count(port, MRC_RX_ACCESS_ERRORS);
-		mrc_qp_fail_with_event(qp, IB_EVENT_QP_ACCESS_ERR);
+		mrc_qp_fail(qp, MRC_QP_CAUSE_ACCESS, 0);
 		break;
 	case MRC_FAULT_NO_RECEIVE:
 		mrc_count(port, MRC_RX_NO_RECEIVE);
-		fallthrough;
+		mrc_qp_fail(qp, MRC_QP_CAUSE_NO_RECEIVE, 0);
+		break;
 	default:
-		mrc_qp_fail_with_event(qp, IB_EVENT_QP_FATAL);
+		mrc_qp_fail(qp, MRC_QP_CAUSE_CQ_OVERRUN, 0);
 	}
 }
 

@@ -56,7 +56,7 @@ void mrc_sq_reset(struct mrc_send_queue *sq)
 	mrc_ring_consume(&sq->ring, mrc_ring_posted(&sq->ring));
 	sq->fetched = 0;
 	sq->completed = 0;
-	sq->refusal = IB_WC_SUCCESS;
+	sq->refusal = MRC_QP_CAUSE_NONE;
 }
 
 static struct mrc_abi_send_wqe *copy_of(const struct mrc_send_queue *sq, u32 number)
@@ -69,21 +69,21 @@ bool mrc_sq_can_fetch(const struct mrc_send_queue *sq)
 	return !sq->refusal && mrc_ring_posted(&sq->ring) > sq->fetched - sq->completed;
 }
 
-static enum ib_wc_status copy_payload_description(struct mrc_qp *qp, struct mrc_abi_send_wqe *wqe,
-						  const struct mrc_abi_send_wqe *shared, u32 *length)
+static enum mrc_qp_cause copy_payload(struct mrc_qp *qp, struct mrc_abi_send_wqe *wqe,
+				      const struct mrc_abi_send_wqe *shared, u32 *length)
 {
 	u64 total = 0;
 
 	if (wqe->flags & MRC_ABI_SEND_INLINE) {
 		if (wqe->inline_length > qp->cap.max_inline_data)
-			return IB_WC_LOC_LEN_ERR;
+			return MRC_QP_CAUSE_LOCAL_LENGTH;
 		memcpy(wqe->sge, shared->sge, wqe->inline_length);
 		*length = wqe->inline_length;
-		return IB_WC_SUCCESS;
+		return MRC_QP_CAUSE_NONE;
 	}
 
 	if (wqe->num_sge > qp->cap.max_send_sge)
-		return IB_WC_LOC_QP_OP_ERR;
+		return MRC_QP_CAUSE_LOCAL_OPERATION;
 	for (unsigned int i = 0; i < wqe->num_sge; i++)
 		wqe->sge[i] = shared->sge[i];
 	/* The compiler must not go back to the ring for what is checked below. */
@@ -92,7 +92,7 @@ static enum ib_wc_status copy_payload_description(struct mrc_qp *qp, struct mrc_
 	for (unsigned int i = 0; i < wqe->num_sge; i++)
 		total += wqe->sge[i].length;
 	if (total > MRC_MAX_MESSAGE_SIZE)
-		return IB_WC_LOC_LEN_ERR;
+		return MRC_QP_CAUSE_LOCAL_LENGTH;
 	*length = total;
 
 	/* Checked now as well as for each packet, so that no part of a bad Write is sent. */
@@ -102,9 +102,9 @@ static enum ib_wc_status copy_payload_description(struct mrc_qp *qp, struct mrc_
 
 		if (sge->length &&
 		    !mrc_mr_access(&span, qp->ib.pd, sge->lkey, sge->addr, sge->length, 0))
-			return IB_WC_LOC_PROT_ERR;
+			return MRC_QP_CAUSE_LOCAL_PROTECTION;
 	}
-	return IB_WC_SUCCESS;
+	return MRC_QP_CAUSE_NONE;
 }
 
 /* Passes the next entry to the requester, or sets the queue's refusal. Needs RCU. */
@@ -130,9 +130,9 @@ void mrc_sq_fetch(struct mrc_qp *qp)
 	};
 	if (wqe->opcode > MRC_ABI_SEND_WRITE_IMM || (wqe->flags & ~KNOWN_SEND_FLAGS) ||
 	    !qp->attr.has_peer || (message.has_immediate && !qp->attr.settings.max_wimm))
-		sq->refusal = IB_WC_LOC_QP_OP_ERR;
+		sq->refusal = MRC_QP_CAUSE_LOCAL_OPERATION;
 	else
-		sq->refusal = copy_payload_description(qp, wqe, shared, &message.length);
+		sq->refusal = copy_payload(qp, wqe, shared, &message.length);
 
 	if (!sq->refusal)
 		mrc_requester_post(&qp->requester, &message);

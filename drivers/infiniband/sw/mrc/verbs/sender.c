@@ -6,6 +6,7 @@
  */
 #include "net/transmit.h"
 #include "qp.h"
+#include "trace.h"
 
 /* Packets built for each hold of the lock, and sent before the CPU is given up. */
 #define BATCH_PACKETS	16
@@ -16,19 +17,12 @@
 #define LEAST_TIMER_NS	(50 * NSEC_PER_USEC)
 #define MAX_SHARERS	U16_MAX
 
-static enum ib_wc_status status_of(enum mrc_failure failure)
-{
-	switch (failure) {
-	case MRC_FAILURE_REMOTE_INVALID_REQUEST:
-		return IB_WC_REM_INV_REQ_ERR;
-	case MRC_FAILURE_REMOTE_ACCESS:
-		return IB_WC_REM_ACCESS_ERR;
-	case MRC_FAILURE_REMOTE_OPERATION:
-		return IB_WC_REM_OP_ERR;
-	default:
-		return IB_WC_RETRY_EXC_ERR;
-	}
-}
+static const enum mrc_qp_cause causes[] = {
+	[MRC_FAILURE_RETRIES] = MRC_QP_CAUSE_RETRIES_EXCEEDED,
+	[MRC_FAILURE_REMOTE_INVALID_REQUEST] = MRC_QP_CAUSE_REMOTE_INVALID_REQUEST,
+	[MRC_FAILURE_REMOTE_ACCESS] = MRC_QP_CAUSE_REMOTE_ACCESS,
+	[MRC_FAILURE_REMOTE_OPERATION] = MRC_QP_CAUSE_REMOTE_OPERATION,
+};
 
 /* Completes what is finished, for better or worse. False if the QP has failed. */
 static bool settle(struct mrc_qp *qp)
@@ -36,11 +30,11 @@ static bool settle(struct mrc_qp *qp)
 	const struct mrc_requester *requester = &qp->requester;
 
 	if (!mrc_sq_complete(qp, requester->done))
-		mrc_qp_fail_with_event(qp, IB_EVENT_QP_FATAL);
+		mrc_qp_fail(qp, MRC_QP_CAUSE_CQ_OVERRUN, 0);
 	else if (requester->failure)
-		mrc_qp_fail(qp, requester->failed_message, status_of(requester->failure));
+		mrc_qp_fail(qp, causes[requester->failure], requester->failed_message);
 	else if (qp->sq.refusal && requester->done == requester->posted)
-		mrc_qp_fail(qp, requester->posted, qp->sq.refusal);
+		mrc_qp_fail(qp, qp->sq.refusal, requester->posted);
 	return qp->state == IB_QPS_RTS;
 }
 
@@ -65,8 +59,10 @@ static unsigned int build_batch(struct mrc_qp *qp, struct sk_buff_head *batch, u
 		if (!mrc_op_is_write(next.packet.opcode)) {
 			mrc_transmit_control(batch, &qp->flow, next.ev, &next.packet, 0);
 		} else if (!mrc_sq_build_write(qp, &next, batch)) {
-			mrc_qp_fail(qp, next.message, IB_WC_LOC_PROT_ERR);
+			mrc_qp_fail(qp, MRC_QP_CAUSE_LOCAL_PROTECTION, next.message);
 			break;
+		} else if (next.packet.resend) {
+			trace_mrc_resend(qp->ib.qp_num, next.packet.psn, next.ev);
 		}
 	}
 	return count;
@@ -135,10 +131,23 @@ static void send(struct mrc_qp *qp, u64 now)
 
 void mrc_sender_receive(struct mrc_qp *qp, const struct mrc_incoming *in)
 {
+	struct mrc_requester *requester = &qp->requester;
+	u32 window = requester->cc.window;
 	u64 now = ktime_get_ns();
 
 	mrc_count_received(in->port, &in->packet,
-			   mrc_requester_receive(&qp->requester, &in->packet, now));
+			   mrc_requester_receive(requester, &in->packet, now));
+	if (requester->cc.window != window)
+		trace_mrc_window(qp->ib.qp_num, requester->cc.window, requester->board.in_flight,
+				 requester->rtt.mean);
+	if (settle(qp))
+		send(qp, now);
+}
+
+static void expire(struct mrc_qp *qp, u64 now)
+{
+	if (mrc_requester_expire(&qp->requester, now))
+		mrc_count(mrc_device_port(mrc_qp_device(qp), qp->attr.port), MRC_TIMEOUTS);
 	if (settle(qp))
 		send(qp, now);
 }
@@ -146,20 +155,14 @@ void mrc_sender_receive(struct mrc_qp *qp, const struct mrc_incoming *in)
 static enum hrtimer_restart timer_expired(struct hrtimer *timer)
 {
 	struct mrc_qp *qp = container_of(timer, struct mrc_qp, timer);
-	u64 now;
 
-	guard(rcu)();
-	guard(spinlock)(&qp->lock);
-
+	rcu_read_lock();
+	spin_lock(&qp->lock);
 	qp->timer_expiry = MRC_NEVER;
-	if (qp->state != IB_QPS_RTS)
-		return HRTIMER_NORESTART;
-
-	now = ktime_get_ns();
-	if (mrc_requester_expire(&qp->requester, now))
-		mrc_count(mrc_device_port(mrc_qp_device(qp), qp->attr.port), MRC_TIMEOUTS);
-	if (settle(qp))
-		send(qp, now);
+	if (qp->state == IB_QPS_RTS)
+		expire(qp, ktime_get_ns());
+	spin_unlock(&qp->lock);
+	rcu_read_unlock();
 	return HRTIMER_NORESTART;
 }
 
@@ -211,9 +214,8 @@ static u32 sharers(const struct mrc_abi_qp_settings *hints)
 
 int mrc_sender_start(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
 {
-	const struct mrc_requester_config config = {
+	struct mrc_requester_config config = {
 		.cc = {
-			.ops = &mrc_cc_nscc,
 			.link_rate = mrc_ports_rate(mrc_qp_device(qp)),
 			.sharers = sharers(&attr->settings),
 		},
@@ -232,6 +234,7 @@ int mrc_sender_start(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
 		.dynamic_mpr = attr->settings.caps & MRC_ABI_QP_DYNAMIC_MPR,
 	};
 
+	mrc_connection_cc_config(qp, &config.cc);
 	return mrc_requester_init(&qp->requester, &config, ktime_get_ns());
 }
 

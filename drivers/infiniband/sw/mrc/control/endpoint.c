@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Sends packets that belong to no QP, and answers the peer's. */
+#include <linux/unaligned.h>
+
+#include "endpoint.h"
+#include "net/transmit.h"
+#include "port_status.h"
+
+/* Each way: 20,000 packets a second, and two full batches at once. */
+#define NS_PER_PACKET	(50 * NSEC_PER_USEC)
+#define BURST_NS	(2 * MRC_MAX_BATCH * NS_PER_PACKET)
+
+bool mrc_endpoint_rate_allows(atomic64_t *spent, unsigned int packets)
+{
+	s64 now = ktime_get_ns(), old = atomic64_read(spent), new;
+
+	do {
+		new = max(old, now) + (s64)packets * NS_PER_PACKET;
+		if (new - now > BURST_NS)
+			return false;
+	} while (!atomic64_try_cmpxchg(spent, &old, new));
+	return true;
+}
+
+static enum mrc_encapsulation encapsulation_of(enum mrc_format_mode mode,
+					       const struct mrc_ev_value *value)
+{
+	const size_t first = sizeof(struct mrc_address);
+
+	if (mode != MRC_FORMAT_MODE_SRV6)
+		return MRC_ENCAP_NONE;
+	return memchr_inv(value->bytes + first, 0, sizeof(*value) - first) ? MRC_ENCAP_SRV6_SRH :
+									     MRC_ENCAP_SRV6;
+}
+
+void mrc_endpoint_transmit(struct mrc_device *device, const struct mrc_peer *peer,
+			   enum mrc_format_mode mode, const struct mrc_wire_ev *ev,
+			   const struct mrc_packet *packet)
+{
+	DEFINE_FLEX(struct mrc_ev_table, table, evs, count, 1);
+	struct mrc_route route = {};
+	struct mrc_flow flow = {
+		.device = device, .peer = *peer, .table = table, .routes = &route,
+	};
+	struct sk_buff_head batch;
+
+	table->mode = mode;
+	table->encapsulation = encapsulation_of(mode, &ev->value);
+	table->evs[0] = *ev;
+	__skb_queue_head_init(&batch);
+
+	local_bh_disable();
+	rcu_read_lock();
+	mrc_transmit_control(&batch, &flow, 0, packet, 0);
+	mrc_transmit_batch(&batch);
+	mrc_route_forget(&route);
+	rcu_read_unlock();
+	local_bh_enable();
+}
+
+/* A new source port each time, so that asking again gets round a dead reverse path. */
+static void respond_by_routing(const struct mrc_incoming *in, const struct mrc_packet *response)
+{
+	struct mrc_wire_ev ev = { .port = in->port->number };
+	struct mrc_peer peer;
+
+	mrc_peer_from_packet(&peer, in->port, &in->envelope, in->skb);
+	put_unaligned_be16(MRC_FIRST_DYNAMIC_PORT + get_random_u32_below(MRC_DYNAMIC_PORTS),
+			   ev.value.bytes);
+	mrc_endpoint_transmit(in->port->device, &peer, MRC_FORMAT_MODE_UDP, &ev, response);
+}
+
+/* A QP's EVs come first, as in an SRv6 fabric nothing else may lead back. */
+static void respond(const struct mrc_incoming *in, struct mrc_remote *remote)
+{
+	const struct mrc_packet *request = &in->packet;
+	const struct mrc_packet response = {
+		.opcode = MRC_OP_ENDPOINT_RESPONSE,
+		.pkey = MRC_DEFAULT_PKEY,
+		.dest_qp = MRC_ENDPOINT_QPN,
+		.psn = request->psn & U16_MAX,
+		/* We answer within the softirq, so there is no service time to add. */
+		.stamp.value = request->stamp.valid ? request->stamp.value : 0,
+		.endpoint.op = request->endpoint.op,
+	};
+
+	if (!remote || !mrc_remote_send_any(remote, &response))
+		respond_by_routing(in, &response);
+}
+
+static enum mrc_counter take_request(const struct mrc_incoming *in)
+{
+	const struct mrc_endpoint *request = &in->packet.endpoint;
+	struct mrc_device *device = in->port->device;
+	struct mrc_remote *remote;
+
+	if (request->op > MRC_ENDPOINT_EV_PROBE)
+		return MRC_RX_DROP_BAD_OPCODE;
+	if (!mrc_envelope_is_unicast(&in->envelope, in->skb))
+		return MRC_RX_DROP_WRONG_PEER;
+	if (!mrc_endpoint_rate_allows(&device->control.responses_spent, 1))
+		return MRC_RX_DROP_RATE_LIMIT;
+
+	remote = mrc_remote_find(device, &in->envelope.destination, &in->envelope.source);
+	if (remote && request->op == MRC_ENDPOINT_PORT_STATUS)
+		mrc_port_status_heard(device, remote, request->port_mask);
+	respond(in, remote);
+	return MRC_RX_ENDPOINT_REQUESTS;
+}
+
+/* Runs under RCU with bottom halves off. */
+void mrc_endpoint_receive(const struct mrc_incoming *in)
+{
+	const struct mrc_packet *packet = &in->packet;
+	enum mrc_counter outcome = MRC_RX_ENDPOINT_RESPONSES;
+
+	if (!mrc_pkey_is_ours(packet->pkey))
+		outcome = MRC_RX_DROP_BAD_PKEY;
+	else if (packet->opcode == MRC_OP_ENDPOINT_REQUEST)
+		outcome = take_request(in);
+	else if ((u16)packet->psn != MRC_UNAWAITED_REQUEST && !mrc_endpoint_batch_answered(in))
+		outcome = MRC_RX_DROP_STALE_REPLY;
+	mrc_count(in->port, outcome);
+}
