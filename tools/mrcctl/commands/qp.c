@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <errno.h>
+
+#include "commands.h"
+#include "kernel/host.h"
+
+#define MAX_QPN 0xffffff
+
+static const struct names qp_states = { { "reset", "init", "rtr", "rts", "sqd", "sqe", "error" } };
+static const struct names causes = {
+	{ "none", "requested", "retries-exceeded", "remote-invalid-request", "remote-access",
+	  "remote-operation", "local-length", "local-protection", "local-operation",
+	  "invalid-request", "access", "no-receive", "cq-overrun" }
+};
+
+struct qp_search {
+	const struct qp_filter *filter;
+	const struct device *device;
+	json_object *qps;
+};
+
+static void put_gid(json_object *object, const char *key, const struct mrc_nl_attrs *attrs,
+		    uint16_t type)
+{
+	struct in6_addr gid;
+
+	mrc_nl_bytes(attrs, type, &gid, sizeof(gid));
+	put_text(object, key, gid_text(&gid).chars);
+}
+
+static void put_peer(json_object *object, const struct device *device,
+		     const struct mrc_nl_attrs *attrs)
+{
+	json_object *down;
+
+	put_gid(object, "source", attrs, MRC_A_QP_SOURCE);
+	put_gid(object, "peer", attrs, MRC_A_QP_PEER);
+	put_number(object, "peer_qpn", mrc_nl_uint(attrs, MRC_A_QP_PEER_QPN));
+	down = put_array(object, "peer_ports_down");
+	for (unsigned int port = 1; port <= device->port_count; port++)
+		if (!(mrc_nl_uint(attrs, MRC_A_QP_PEER_PORTS) & BIT(port)))
+			push(down, json_object_new_int(port));
+}
+
+void put_qp(json_object *object, const struct device *device, const struct mrc_nl_attrs *attrs)
+{
+	put_number(object, "qpn", mrc_nl_uint(attrs, MRC_A_QP_QPN));
+	put_text(object, "type", mrc_nl_has(attrs, MRC_A_QP_IN_ORDER) ? "rc" : "mrc");
+	put_text(object, "state", name_of(&qp_states, mrc_nl_uint(attrs, MRC_A_QP_STATE)));
+	if (mrc_nl_uint(attrs, MRC_A_QP_CAUSE))
+		put_text(object, "cause", name_of(&causes, mrc_nl_uint(attrs, MRC_A_QP_CAUSE)));
+	if (mrc_nl_has(attrs, MRC_A_QP_PEER))
+		put_peer(object, device, attrs);
+	put_number(object, "ev_profile", mrc_nl_uint(attrs, MRC_A_QP_EV_PROFILE));
+	put_number(object, "cc_profile", mrc_nl_uint(attrs, MRC_A_QP_CC_PROFILE));
+	put_number(object, "mtu", mrc_nl_uint(attrs, MRC_A_QP_MTU));
+	put_number(object, "window", mrc_nl_uint(attrs, MRC_A_QP_WINDOW));
+	put_number(object, "in_flight", mrc_nl_uint(attrs, MRC_A_QP_IN_FLIGHT));
+	put_rtt(object, mrc_nl_uint(attrs, MRC_A_QP_RTT));
+	put_number(object, "evs", mrc_nl_uint(attrs, MRC_A_QP_EVS));
+	put_number(object, "active_evs", mrc_nl_uint(attrs, MRC_A_QP_ACTIVE_EVS));
+}
+
+static int add_path(const struct mrc_nl_attrs *attrs, void *paths)
+{
+	json_object *path = new_object();
+	struct ev ev;
+
+	decode_ev(attrs, &ev);
+	put_ev(path, &ev);
+	put_number(path, "packets", mrc_nl_uint(attrs, MRC_A_EV_PACKETS));
+	put_number(path, "losses", mrc_nl_uint(attrs, MRC_A_EV_LOSSES));
+	put_number(path, "marks", mrc_nl_uint(attrs, MRC_A_EV_MARKS));
+	put_rtt(path, mrc_nl_uint(attrs, MRC_A_EV_RTT));
+	push(paths, path);
+	return 0;
+}
+
+/* QPs and devices come and go while they are being listed. */
+static int unless_gone(int err)
+{
+	return err && err != -ENOENT && err != -ENODEV ? -1 : 0;
+}
+
+static int add_qp(const struct mrc_nl_attrs *attrs, void *data)
+{
+	uint32_t qpn = mrc_nl_uint(attrs, MRC_A_QP_QPN);
+	const struct qp_search *search = data;
+	struct mrc_nl_request request;
+	json_object *qp;
+	int err = 0;
+
+	if (search->filter->qpn && search->filter->qpn != qpn)
+		return 0;
+	qp = new_record(search->device);
+	put_qp(qp, search->device, attrs);
+	if (!search->filter->brief) {
+		begin(&request, MRC_CMD_QP_EV_GET, search->device);
+		mrc_nl_put_u32(&request, MRC_A_EV_QPN, qpn);
+		err = dump(&request, add_path, put_array(qp, "paths"));
+	}
+	if (err)
+		json_object_put(qp);
+	else
+		push(search->qps, qp);
+	return unless_gone(err);
+}
+
+int collect_qps(const struct qp_filter *filter, json_object *qps)
+{
+	struct mrc_nl_request request;
+	struct config config;
+	int err = load_devices(filter->device, &config);
+
+	for (size_t i = 0; !err && i < config.count; i++) {
+		begin(&request, MRC_CMD_QP_GET, &config.devices[i]);
+		err = unless_gone(dump(&request, add_qp,
+				       &(struct qp_search){ filter, &config.devices[i], qps }));
+	}
+	free_config(&config);
+	return err;
+}
+
+int take_qpn(struct words *words, struct qp_filter *filter)
+{
+	if (!*filter->device)
+		return fail("qpn needs a device before it");
+	return take_u32(words, 1, MAX_QPN, &filter->qpn);
+}
+
+int qp_show(struct call *call)
+{
+	static const struct names keywords = { { "qpn", "brief" } };
+	struct words *words = &call->words;
+	struct qp_filter filter = {};
+
+	if (take_optional_device(words, &keywords, filter.device))
+		return STATUS_USAGE;
+	while (more(words)) {
+		if (match(words, "brief"))
+			filter.brief = true;
+		else if (match(words, "qpn") ? take_qpn(words, &filter) : unexpected(words))
+			return STATUS_USAGE;
+	}
+	if (collect_qps(&filter, call->rows))
+		return -1;
+	if (filter.qpn && !json_object_array_length(call->rows))
+		return fail("%s has no connected QP %u", quoted(filter.device).chars, filter.qpn);
+	return 0;
+}

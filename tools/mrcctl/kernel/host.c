@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "host.h"
+
+#include <arpa/inet.h>
+#include <limits.h>
+#include <rdma/rdma_netlink.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "ctl/netlink.h"
+
+#define IPV4_OFFSET 12
+#define DISCARD_PORT 9
+
+bool read_first_line(char *line, size_t size, const char *format, ...)
+{
+	char path[PATH_MAX];
+	va_list args;
+	FILE *file;
+	bool read;
+
+	va_start(args, format);
+	vsnprintf(path, sizeof(path), format, args);
+	va_end(args);
+	file = fopen(path, "re");
+	if (!file)
+		return false;
+	read = fgets(line, size, file);
+	fclose(file);
+	if (read)
+		line[strcspn(line, "\n")] = '\0';
+	return read;
+}
+
+bool rdma_device_exists(const char *name)
+{
+	char type[32];
+
+	return read_first_line(type, sizeof(type), SYSFS_DEVICES "/%s/node_type", name);
+}
+
+static int find_netdev(const struct nlmsghdr *message, void *found)
+{
+	const struct nlattr *attr;
+
+	mnl_attr_for_each(attr, message, 0)
+		if (mnl_attr_get_type(attr) == RDMA_NLDEV_ATTR_NDEV_INDEX)
+			*(bool *)found = true;
+	return MNL_CB_STOP;
+}
+
+/* The RDMA core names a port's netdev only to callers in the same namespace. */
+bool is_local(const struct device *device)
+{
+	_Alignas(struct nlmsghdr) char buffer[8192] = {};
+	struct nlmsghdr *request = mnl_nlmsg_put_header(buffer);
+	struct mnl_socket *socket = mnl_socket_open2(NETLINK_RDMA, SOCK_CLOEXEC);
+	bool local = false;
+	ssize_t size = -1;
+
+	if (!socket)
+		return false;
+	request->nlmsg_type = RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, RDMA_NLDEV_CMD_PORT_GET);
+	request->nlmsg_flags = NLM_F_REQUEST;
+	mnl_attr_put_u32(request, RDMA_NLDEV_ATTR_DEV_INDEX, device->index);
+	mnl_attr_put_u32(request, RDMA_NLDEV_ATTR_PORT_INDEX, 1);
+	if (mnl_socket_sendto(socket, request, request->nlmsg_len) > 0)
+		size = mnl_socket_recvfrom(socket, buffer, sizeof(buffer));
+	if (size > 0)
+		mnl_cb_run(buffer, size, 0, 0, find_netdev, &local);
+	mnl_socket_close(socket);
+	return local;
+}
+
+static bool query_netdev(const char *name, unsigned long command, struct ifreq *answer)
+{
+	int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	bool answered;
+
+	if (fd < 0)
+		return false;
+	snprintf(answer->ifr_name, sizeof(answer->ifr_name), "%s", name);
+	answered = !ioctl(fd, command, answer);
+	close(fd);
+	return answered;
+}
+
+int netdev_type(const char *name)
+{
+	struct ifreq answer = {};
+
+	return query_netdev(name, SIOCGIFHWADDR, &answer) ? answer.ifr_hwaddr.sa_family : -1;
+}
+
+int netdev_mtu(const char *name)
+{
+	struct ifreq answer = {};
+
+	return query_netdev(name, SIOCGIFMTU, &answer) ? answer.ifr_mtu : -1;
+}
+
+struct gid_list load_gids(const struct device *device)
+{
+	struct gid_list gids = {};
+	struct in6_addr gid;
+	char text[64];
+
+	for (size_t port = 1; port <= device->port_count; port++)
+		for (int i = 0;
+		     read_first_line(text, sizeof(text), SYSFS_DEVICES "/%s/ports/%zu/gids/%d",
+				     device->name, port, i);
+		     i++)
+			if (inet_pton(AF_INET6, text, &gid) == 1 && !IN6_IS_ADDR_UNSPECIFIED(&gid))
+				*append(gids.items, gids.count) = gid;
+	return gids;
+}
+
+struct text gid_text(const struct in6_addr *gid)
+{
+	struct text text;
+
+	if (IN6_IS_ADDR_V4MAPPED(gid))
+		inet_ntop(AF_INET, gid->s6_addr + IPV4_OFFSET, text.chars, sizeof(text.chars));
+	else
+		inet_ntop(AF_INET6, gid, text.chars, sizeof(text.chars));
+	return text;
+}
+
+int take_gid(struct words *words, struct in6_addr *gid)
+{
+	const char *wanted = "an IPv4 or IPv6 address";
+	const char *word;
+
+	if (take_word(words, wanted, &word))
+		return -1;
+	*gid = (struct in6_addr){ .s6_addr = { [10] = 0xff, 0xff } };
+	if (inet_pton(AF_INET, word, gid->s6_addr + IPV4_OFFSET) != 1 &&
+	    inet_pton(AF_INET6, word, gid) != 1)
+		return bad_value(words, wanted);
+	return 0;
+}
+
+/* Connecting a UDP socket sends nothing. */
+struct in6_addr routed_source(const struct in6_addr *peer)
+{
+	struct sockaddr_in6 address = { AF_INET6, htons(DISCARD_PORT), 0, *peer, 0 };
+	int fd = socket(AF_INET6, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	socklen_t size = sizeof(address);
+
+	if (fd < 0)
+		return in6addr_any;
+	if (connect(fd, (struct sockaddr *)&address, size) ||
+	    getsockname(fd, (struct sockaddr *)&address, &size))
+		address.sin6_addr = in6addr_any;
+	close(fd);
+	return address.sin6_addr;
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* What the rest of the kernel knows of a device: its namespace, netdevs and GIDs. */
+#ifndef MRCCTL_HOST_H
+#define MRCCTL_HOST_H
+
+#include <netinet/in.h>
+
+#include "config/model.h"
+
+#define SYSFS_DEVICES "/sys/class/infiniband"
+
+struct gid_list {
+	struct in6_addr *items;
+	size_t count;
+};
+
+/* Reads the first line of a small file, without its newline. */
+bool read_first_line(char *line, size_t size, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+
+/* Of any driver. */
+bool rdma_device_exists(const char *name);
+/* Whether its netdevs are in this namespace. Devices are seen from all, as a rule. */
+bool is_local(const struct device *device);
+
+/* Both give -1 if there is no such netdev. */
+int netdev_type(const char *name);
+int netdev_mtu(const char *name);
+
+/* Of all its ports. The caller frees the items. */
+struct gid_list load_gids(const struct device *device);
+struct text gid_text(const struct in6_addr *gid);
+int take_gid(struct words *words, struct in6_addr *gid);
+/* The source that routing would choose for @peer, or the unspecified address. */
+struct in6_addr routed_source(const struct in6_addr *peer);
+
+#endif

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Requests to the mrc netlink family, on one socket that is opened when first needed. */
+#ifndef MRCCTL_LINK_H
+#define MRCCTL_LINK_H
+
+#include "config/model.h"
+#include "ctl/netlink.h"
+
+#define MODULE_NAME "rdma_mrc"
+
+/* Runs modprobe on the module; with @pretend only to learn whether it is installed. */
+bool modprobe(bool pretend);
+/* Loads the module if it is missing. */
+int need_module(void);
+int open_events(struct mrc_nl *events);
+
+/* A request about @device. Every attribute set has the device first. */
+void begin(struct mrc_nl_request *request, uint8_t command, const struct device *device);
+
+/* Both record a failure, and return a negative errno. Handlers return 0 or -1. */
+int ask(struct mrc_nl_request *request, mrc_nl_handler *handler, void *data);
+int dump(struct mrc_nl_request *request, mrc_nl_handler *handler, void *data);
+
+#endif
