@@ -19,14 +19,15 @@ export RUFF_CACHE_DIR := $(BUILD)/lint/ruff
 $(SOFT_MRC_CACHE)/ruff/ruff:
 	@mk/fetch.sh ruff
 
-LINTS := lint-spdx lint-format lint-shell lint-python lint-checkpatch lint-module lint-tidy
+LINTS := lint-spdx lint-format lint-shell lint-python lint-lua lint-checkpatch lint-module \
+	 lint-tidy
 .PHONY: lint format $(LINTS)
 
 lint: $(LINTS)
 
 lint-spdx:
 	@! grep -L 'SPDX-License-Identifier: .*GPL-2.0.* OR Linux-OpenIB' \
-		$(call sources,'*.[ch]' '*.mk' '*Makefile' '*Kbuild') \
+		$(call sources,'*.[ch]' '*.mk' '*.lua' '*Makefile' '*Kbuild') \
 		$(shell_scripts) $(python_scripts) | sed 's/$$/: no SPDX line/' | grep .
 
 lint-format:
@@ -39,6 +40,9 @@ lint-python: $(RUFF)
 	@$(RUFF) check --quiet $(python_scripts)
 	@$(RUFF) format --quiet --diff $(python_scripts)
 	@$(if $(python_scripts),mypy --no-error-summary --cache-dir=$(BUILD)/lint/mypy $(python_scripts))
+
+lint-lua:
+	@luacheck --formatter plain $(call sources,'*.lua')
 
 # Without a kernel tree checkpatch cannot check licences; lint-spdx does.
 lint-checkpatch: $(CHECKPATCH)

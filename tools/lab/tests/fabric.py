@@ -7,9 +7,12 @@ import socket
 import struct
 import subprocess
 import sys
-import traceback
-from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parents[3] / "selftests/lib"))
+
+import selftest  # noqa: E402
 
 CLONE_NEWNET = 0x40000000
 SO_RCVBUFFORCE = 33
@@ -173,7 +176,7 @@ def mistakes_are_refused() -> None:
     assert len(send(4, [0])) == 1
 
 
-TESTS: list[Callable[[], None]] = [
+TESTS = [
     flows_spread_over_every_spine,
     failure_is_silent_and_one_way,
     a_cut_link_comes_back,
@@ -184,21 +187,6 @@ TESTS: list[Callable[[], None]] = [
 ]
 
 
-def main() -> int:
-    tests = [test for test in TESTS if "".join(sys.argv[1:2]) in test.__name__]
-    status = 0
-    print(f"KTAP version 1\n1..{len(tests)}")
-    fabric("up driver none")
-    for number, test in enumerate(tests, 1):
-        try:
-            test()
-            print(f"ok {number} {test.__name__}", flush=True)
-        except Exception:
-            print(*(f"# {line}" for line in traceback.format_exc().splitlines()), sep="\n")
-            print(f"not ok {number} {test.__name__}", flush=True)
-            status = 1
-    return status
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    fabric("up driver none")
+    sys.exit(selftest.main(selftest.by_name(*TESTS)))
