@@ -6,7 +6,8 @@
 # pkg-config and the compiler as they are read.
 goals := $(or $(MAKECMDGOALS),all)
 package_groups := $(if $(filter-out clean help uninstall,$(goals)),build) \
-		  $(if $(filter lab test demo bench shell,$(goals)),lab) \
+		  $(if $(filter lab test fuzz demo bench shell %-debug,$(goals)),lab) \
+		  $(if $(filter %-debug,$(goals)),debug) \
 		  $(if $(filter lint% format,$(goals)),lint)
 dry_run := $(findstring n,$(filter-out -%,$(firstword $(MAKEFLAGS))))
 
@@ -27,6 +28,7 @@ $(LAB_KERNEL_READY):
 	@mk/fetch.sh kernel
 
 $(CHECKPATCH): | $(LAB_KERNEL_READY)
+	@mk/fetch.sh kernel-source
 	@mk/fetch.sh checkpatch
 
 # The tree is unpacked under BUILD so that "sudo make install" finds it again.

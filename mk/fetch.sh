@@ -49,16 +49,20 @@ fetch_kernel() {
 	echo "$kver" >version
 }
 
-fetch_checkpatch() {
+fetch_kernel_source() {
 	local source=linux-source-$KERNEL_SERIES sources
 
-	echo "Fetching checkpatch from $source"
+	echo "Fetching $source"
 	sources=$(release_sources)
 	private_apt "$PWD/apt" "$sources"
 	"${APT[@]}" download "$source"
-	dpkg-deb --fsys-tarfile ./*.deb | tar -xO "./usr/src/$source.tar.xz" | xz -dT0 |
-		tar -x -C out --strip-components=2 \
-			"$source"/scripts/{checkpatch.pl,spelling.txt,const_structs.checkpatch}
+	dpkg-deb --fsys-tarfile ./*.deb | tar -xO "./usr/src/$source.tar.xz" >out/source.tar.xz
+	dpkg-deb --field ./*.deb Version | sed 's/-.*//' >out/version
+}
+
+fetch_checkpatch() {
+	xz -dcT0 "$SOFT_MRC_CACHE/kernel-source/source.tar.xz" | tar -x -C out --strip-components=2 \
+		"linux-source-$KERNEL_SERIES"/scripts/{checkpatch.pl,spelling.txt,const_structs.checkpatch}
 }
 
 fetch_rdma_core() {
@@ -82,7 +86,7 @@ fetch_ruff() {
 	cp env/bin/ruff out
 }
 
-item=${1:?usage: fetch.sh kernel|checkpatch|rdma-core|ruff}
+item=${1:?usage: fetch.sh kernel|kernel-source|checkpatch|rdma-core|ruff}
 mkdir -p "${SOFT_MRC_CACHE:?}"
 exec {lock}>"$SOFT_MRC_CACHE/$item.lock"
 flock "$lock"

@@ -10,7 +10,7 @@ TEST_TIMEOUT ?= 300
 test: lab
 	@$(MAKE) -s test-builds
 	@BUILD=$(abspath $(BUILD)) PYTHONUNBUFFERED=1 tools/lab/run-tests --log $(BUILD)/test.log \
-		--timeout $(TEST_TIMEOUT) $(if $(V),--verbose) \
+		--timeout $(TEST_TIMEOUT) $(if $(V),--verbose) --vm-options='$(VM_OPTIONS)' \
 		--native $(NATIVE_TESTS) --vm $(VM_TESTS) --only $(TESTS)
 
 test-builds: $(TEST_BUILDS) $(NATIVE_TESTS) $(VM_TESTS)

@@ -1,0 +1,44 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#
+# debug-kernel.sh SOURCE CONFIG OUT: build the fetched kernel SOURCE with just
+# the options in CONFIG, and lay it out in OUT like the lab's stock kernel.
+# The object tree is kept beside OUT, so that a build that was interrupted, or
+# whose options changed a little, does not start again.
+set -euo pipefail
+shopt -s inherit_errexit
+PATH=$PATH:/usr/sbin:/sbin
+unset MAKEFLAGS MAKELEVEL
+
+source=$1
+config=$(realpath "$2")
+out=$3
+tree=${out%/*}/debug-tree-$(<"$source/version")
+
+exec {lock}>"$tree.lock"
+flock "$lock"
+[[ ! -d $out ]] || exit 0
+
+echo "Building the debug kernel in $tree; the first time takes some 40 CPU minutes"
+if [[ ! -d $tree ]]; then
+	mkdir -p "$tree.new"
+	xz -dcT0 "$source/source.tar.xz" | tar -x -C "$tree.new" --strip-components=1
+	mv "$tree.new" "$tree"
+fi
+cd "$tree"
+
+make -s KCONFIG_ALLCONFIG="$config" allnoconfig
+# Kconfig silently drops an option that is unknown or lacks a dependency.
+if grep ^CONFIG_ "$config" | grep -vxFf .config >&2; then
+	echo "soft-mrc: the kernel does not take the options above" >&2
+	exit 1
+fi
+make -s -j"$(nproc)" bzImage modules
+
+rm -rf "$out.new"
+make -s INSTALL_MOD_PATH="$out.new" modules_install
+make -s run-command KBUILD_RUN_COMMAND="scripts/package/install-extmod-build '$out.new/build'"
+cp .config "$out.new/build"
+cp arch/x86/boot/bzImage "$out.new/vmlinuz"
+cp include/config/kernel.release "$out.new/version"
+mv "$out.new" "$out"

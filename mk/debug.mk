@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#
+# The lab on a kernel built for finding faults. Each target runs its plain
+# namesake with that kernel in place of Debian's.
+
+DEBUG_CONFIG := tools/lab/debug.config
+COVERAGE := $(BUILD)/coverage
+
+kernel_source := $(SOFT_MRC_CACHE)/kernel-source
+# Known only once the source is fetched, so use these in recipes alone.
+debug_options_sum = $(firstword $(shell grep ^CONFIG_ $(DEBUG_CONFIG) | cksum))
+debug_kernel = $(SOFT_MRC_CACHE)/debug-kernel-$(file <$(kernel_source)/version)-$(debug_options_sum)
+debug_make = $(MAKE) LAB_KERNEL=$(debug_kernel) GCOV_PROFILE=y
+
+.PHONY: kernel-debug lab-debug shell-debug test-debug
+
+$(kernel_source)/version:
+	@mk/fetch.sh kernel-source
+
+kernel-debug: $(kernel_source)/version
+	@mk/debug-kernel.sh $(kernel_source) $(DEBUG_CONFIG) $(debug_kernel)
+
+lab-debug shell-debug: %-debug: kernel-debug
+	+@$(debug_make) $*
+
+# KASAN does the work of slub_debug, which --fast turns off.
+test-debug: kernel-debug
+	@rm -rf $(COVERAGE) && mkdir -p $(COVERAGE)
+	+@$(debug_make) test NATIVE_TESTS= VM_TESTS='$(VM_TESTS) tools/lab/guest/debug-end.sh' \
+		TESTS='$(if $(TESTS),$(TESTS) debug-end)' \
+		TEST_TIMEOUT=$(if $(filter file,$(origin TEST_TIMEOUT)),1800,$(TEST_TIMEOUT)) \
+		VM_OPTIONS='--fast --writable $(COVERAGE)'
