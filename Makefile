@@ -31,7 +31,9 @@ include mk/deps.mk
 include mk/module.mk
 include $(wildcard rdma-core-provider/build.mk examples/build.mk \
 		   tools/*/build.mk selftests/*/build.mk)
+include mk/fuzz.mk
 include mk/lint.mk
+include mk/debug.mk
 include mk/test.mk
 
 .PHONY: all install uninstall clean help
@@ -53,6 +55,8 @@ Targets:
   lab        prepare the guest for tools/lab/vm
   shell      open a shell in a VM with a ready fabric
   test       run the native and VM tests; TESTS='name ...' picks some
+  test-debug run the VM tests on a kernel with KASAN, lockdep and kmemleak
+  fuzz       run each fuzzer for FUZZ_SECONDS; TARGETS='name ...' picks some
   bench      compare with Soft-RoCE in a VM; CASES='name ...' picks some
   lint       run every style and static check
   format     lay out user-space C and Python as lint expects

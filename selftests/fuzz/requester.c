@@ -1,0 +1,360 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * The input chooses a requester's settings, then messages, the passing of time,
+ * changes by a controller, and replies that may say anything. The requester must
+ * keep its books straight throughout, and finish once its peer turns honest.
+ */
+#include "requester.h"
+#include "envelope.h"
+#include "fuzz.h"
+
+#define MAX_MESSAGES 16
+/* Both bound the time that one input takes. */
+#define MAX_MESSAGE_PACKETS 255
+#define MAX_PACKETS 4096
+
+static struct model {
+	struct mrc_requester requester;
+	struct mrc_message messages[MAX_MESSAGES];
+	struct mrc_paths paths;
+	u64 now;
+	u32 packets_posted;
+	/* The last packet sent, and what the next new one must carry. */
+	u32 newest;
+	u32 message;
+	u32 offset;
+	/* How many messages the peer's ACKs and NAKs have vouched for. */
+	u32 vouched;
+	u16 last_probe_id;
+} model;
+
+static struct mrc_requester *const requester = &model.requester;
+static const struct mrc_scoreboard *const board = &model.requester.board;
+
+static u32 last_seq(u32 number)
+{
+	return mrc_message_last_seq(mrc_requester_message(requester, number),
+				    requester->config.mtu);
+}
+
+static void check_scoreboard(void)
+{
+	u32 waiting = 0, in_flight = 0;
+
+	for (u32 seq = board->cack + 1; !mrc_seq_after(seq, board->newest); seq++) {
+		bool arrived = mrc_scoreboard_slot(board, seq)->state == MRC_SLOT_ARRIVED;
+
+		CHECK(mrc_seq_test(&board->arrived, seq) == arrived);
+		waiting += !arrived;
+	}
+	for (unsigned int state = 0; state < MRC_SLOT_ARRIVED; state++) {
+		for (u16 i = board->lists[state].first; i != MRC_NO_INDEX;
+		     i = board->links[i].next) {
+			CHECK(waiting-- && board->slots[i].state == state);
+			in_flight += state == MRC_SLOT_LOST ? 0 : board->slots[i].size;
+		}
+	}
+	CHECK(!waiting && in_flight == board->in_flight);
+}
+
+static void check_paths(void)
+{
+	unsigned int in_state[MRC_EV_DENIED + 1] = {};
+	const struct mrc_paths *paths = &model.paths;
+
+	for (unsigned int ev = 0; ev < paths->count; ev++)
+		in_state[paths->evs[ev].state]++;
+	CHECK(paths->active == in_state[MRC_EV_GOOD] && paths->denied == in_state[MRC_EV_DENIED]);
+	CHECK(paths->active >= min(paths->min_active + 0, paths->count - paths->denied));
+}
+
+static void check_state(void)
+{
+	CHECK(board->newest == model.newest);
+	CHECK(board->cack - requester->acked <= board->newest - requester->acked);
+	CHECK(board->newest - board->cack <= requester->config.mpr * MRC_PSNS_PER_MPR + 0U);
+	CHECK(requester->done <= model.vouched && requester->done <= model.message);
+	CHECK(requester->immediates <= requester->config.max_immediates);
+	CHECK(requester->cc.window >= requester->cc.packet_size);
+	if (requester->failure)
+		CHECK(requester->failed_message >= requester->done &&
+		      requester->failed_message < requester->posted);
+	else
+		CHECK(mrc_requester_busy(requester) ==
+		      (mrc_requester_deadline(requester) != MRC_NEVER));
+	check_scoreboard();
+	check_paths();
+}
+
+static void check_write(const struct mrc_transmission *out)
+{
+	const struct mrc_message *message = mrc_requester_message(requester, out->message);
+	const struct mrc_packet *packet = &out->packet;
+	u32 seq = mrc_seq_from_psn(packet->psn, model.newest), mtu = requester->config.mtu;
+	bool last = out->offset + packet->payload_length == message->length;
+
+	/* The host reads this much of the message's memory, which is its own until completion. */
+	CHECK(out->message >= requester->done && out->message < requester->posted);
+	CHECK(out->offset <= message->length);
+	CHECK(packet->payload_length == min(mtu, message->length - out->offset));
+	CHECK(out->offset == (seq - message->first_seq) * mtu);
+	CHECK(packet->write.address == message->remote_address + out->offset);
+	CHECK(mrc_op_ends_message(packet->opcode) == last);
+	CHECK(mrc_op_has_immediate(packet->opcode) == (last && message->has_immediate));
+	if (packet->resend) {
+		CHECK(mrc_seq_within(seq, requester->acked, model.newest));
+		return;
+	}
+	CHECK(seq == ++model.newest && seq - board->cack <= requester->psn_window);
+	CHECK(out->message == model.message && out->offset == model.offset);
+	model.message += last;
+	model.offset = last ? 0 : model.offset + mtu;
+}
+
+/* Returns whether the requester ran out of packets before @limit did. */
+static bool send(unsigned int limit)
+{
+	struct mrc_transmission out;
+
+	for (; limit; limit--) {
+		if (!mrc_requester_next(requester, model.now, &out))
+			return true;
+		CHECK(!requester->failure && out.ev < model.paths.count);
+		CHECK(model.paths.evs[out.ev].state != MRC_EV_DENIED || !model.paths.active);
+		if (out.packet.opcode == MRC_OP_PROBE)
+			model.last_probe_id = out.packet.probe.id;
+		else
+			check_write(&out);
+	}
+	return false;
+}
+
+static void send_all(void)
+{
+	CHECK(send(2 * MAX_PACKETS + MRC_MAX_EVS));
+}
+
+/* A deadline that stayed in the past would make the host's timer spin. */
+static void expire(void)
+{
+	mrc_requester_expire(requester, model.now);
+	send_all();
+	if (mrc_requester_deadline(requester) <= model.now) {
+		mrc_requester_expire(requester, model.now);
+		send_all();
+	}
+	CHECK(mrc_requester_deadline(requester) > model.now);
+}
+
+static void wait_for_deadline(void)
+{
+	if (mrc_requester_deadline(requester) != MRC_NEVER)
+		model.now = max(model.now, mrc_requester_deadline(requester));
+	expire();
+}
+
+static void post(struct input *input)
+{
+	u32 packets = take_range(input, 0, MAX_MESSAGE_PACKETS - 1);
+	struct mrc_message message = {
+		.remote_address = (u64)requester->posted << 32,
+		.length = packets * requester->config.mtu + take(input, 1),
+		.has_immediate = take_bool(input) && requester->config.max_immediates,
+		.signaled = take_bool(input),
+	};
+
+	if (requester->posted - requester->done == MAX_MESSAGES ||
+	    model.packets_posted + packets >= MAX_PACKETS)
+		return;
+	model.packets_posted += packets + 1;
+	mrc_requester_post(requester, &message);
+}
+
+static void receive_ack(u32 psn, u8 syndrome, u32 msn)
+{
+	struct mrc_packet reply = { .opcode = MRC_OP_ACK, .psn = psn, .ack = { msn, syndrome } };
+	u32 seq = mrc_seq_from_psn(psn, requester->acked);
+
+	if (syndrome > MRC_SYNDROME_ACK && msn <= model.message)
+		model.vouched = max(model.vouched, msn);
+	else if (syndrome <= MRC_SYNDROME_ACK && !mrc_seq_after(seq, model.newest))
+		while (model.vouched < model.message &&
+		       !mrc_seq_after(last_seq(model.vouched), seq))
+			model.vouched++;
+	mrc_requester_receive(requester, &reply, model.now);
+}
+
+static void receive_sack(struct input *input)
+{
+	struct mrc_packet reply = { .opcode = MRC_OP_SACK, .resend = take_bool(input) };
+	struct mrc_sack *sack = &reply.sack;
+
+	reply.stamp.value = take_scaled(input, 16);
+	sack->cack = take_near(input, board->cack);
+	sack->probe_reply = take_bool(input);
+	sack->probe_id = take_near(input, sack->probe_reply ? model.last_probe_id : 0);
+	sack->bitmap_offset = (s16)take_near(input, 0);
+	sack->bitmap = take(input, take_range(input, 0, 8));
+	sack->received = take_near(input, requester->peer_received);
+	sack->mark = take_range(input, 0, 3);
+	sack->mpr = take(input, 1);
+	sack->penalty = take_scaled(input, 7);
+	sack->restore = take_bool(input);
+	mrc_requester_receive(requester, &reply, model.now);
+}
+
+static void receive_nack(struct input *input)
+{
+	struct mrc_packet reply = { .opcode = MRC_OP_NACK, .resend = take_bool(input) };
+
+	reply.nack.psn = take_near(input, board->cack + 1);
+	reply.nack.reason = take_scaled(input, 8);
+	mrc_requester_receive(requester, &reply, model.now);
+}
+
+/* Any value is said to be safe, and 0 leaves the choice to the algorithm. */
+static struct mrc_cc_config take_cc(struct input *input)
+{
+	struct mrc_cc_config config = { .ops = take_bool(input) ? &mrc_cc_fixed : &mrc_cc_nscc };
+	struct mrc_nscc_params *nscc = &config.nscc;
+	u32 *const numbers[] = {
+		&config.sharers,
+		&nscc->base_rtt,
+		&nscc->target_delay,
+		&nscc->max_cwnd,
+		&nscc->fi,
+		&nscc->eta,
+		&nscc->fi_scale,
+		&nscc->gamma,
+		&nscc->max_md_jump,
+		&nscc->qa_threshold,
+		&nscc->adjust_bytes_threshold,
+		&nscc->adjust_period_threshold,
+	};
+
+	for (unsigned int left = take_range(input, 0, ARRAY_SIZE(numbers)); left; left--) {
+		u32 *number = numbers[take_range(input, 0, ARRAY_SIZE(numbers) - 1)];
+
+		*number = take_scaled(input, 32);
+	}
+	config.link_rate = take_scaled(input, 52);
+	nscc->qa_gate = take_scaled(input, 8);
+	nscc->disable_qa = take_bool(input);
+	return config;
+}
+
+static struct mrc_retry_policy take_retry(struct input *input)
+{
+	return (struct mrc_retry_policy){
+		.timeout = take_range(input, 0, MRC_MAX_TIMEOUT),
+		.linear = take_range(input, 0, MRC_MAX_LINEAR_RETRIES),
+		.exponential = MRC_RETRY_FOREVER - take_range(input, 0, MRC_RETRY_FOREVER),
+		.nacks_are_free = take_bool(input),
+	};
+}
+
+static void control(struct input *input)
+{
+	u16 ev = take_range(input, 0, model.paths.count - 1);
+	struct mrc_cc_config cc;
+
+	switch (take_range(input, 0, 3)) {
+	case 0:
+		mrc_paths_deny(&model.paths, ev, take_bool(input));
+		break;
+	case 1:
+		mrc_paths_reset(&model.paths, ev);
+		break;
+	case 2:
+		requester->config.retry = take_retry(input);
+		break;
+	default:
+		cc = take_cc(input);
+		mrc_requester_reconfigure(requester, &cc, model.now);
+	}
+}
+
+static void step(struct input *input)
+{
+	u32 psn, syndrome;
+
+	switch (take_range(input, 0, 11)) {
+	case 0:
+		post(input);
+		break;
+	case 1:
+		send(take(input, 1));
+		break;
+	case 2:
+		model.now += take_scaled(input, 38);
+		break;
+	case 3:
+		expire();
+		break;
+	case 4:
+		for (unsigned int left = take_range(input, 1, 8); left; left--)
+			wait_for_deadline();
+		break;
+	case 5 ... 7:
+		receive_sack(input);
+		break;
+	case 8:
+		receive_nack(input);
+		break;
+	case 9:
+		receive_ack(take_near(input, board->cack), MRC_SYNDROME_ACK, 0);
+		break;
+	case 10:
+		psn = take_near(input, board->cack);
+		syndrome = take(input, 1);
+		receive_ack(psn, syndrome, take_near(input, requester->done));
+		break;
+	default:
+		control(input);
+	}
+}
+
+/* With everything acknowledged, the requester must never be left waiting. */
+static void finish(void)
+{
+	while (!requester->failure && requester->done != requester->posted) {
+		send_all();
+		CHECK(mrc_requester_busy(requester));
+		model.now += 1000;
+		receive_ack(model.newest & MRC_PSN_MASK, MRC_SYNDROME_ACK, model.message);
+		CHECK(requester->done == model.message && !board->in_flight);
+	}
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct mrc_requester_config config = {
+		.paths = &model.paths,
+		.messages = model.messages,
+		.max_messages = MAX_MESSAGES,
+	};
+	struct input input = { data, size };
+	u16 ev_count = 1 + take_scaled(&input, 9);
+
+	config.cc = take_cc(&input);
+	config.retry = take_retry(&input);
+	config.first_psn = take_near(&input, 0);
+	config.least_wait = take_scaled(&input, 24);
+	config.mtu = 256 << take_range(&input, 0, 4);
+	config.max_immediates = take_scaled(&input, 4);
+	config.mpr = take_range(&input, 1, MRC_MAX_MPR);
+	config.dynamic_mpr = take_bool(&input);
+
+	model = (struct model){ .now = 1 + take_scaled(&input, 60),
+				.newest = config.first_psn - 1 };
+	CHECK(!mrc_paths_init(&model.paths, ev_count, take_scaled(&input, 4), config.first_psn));
+	CHECK(!mrc_requester_init(requester, &config, model.now));
+	while (input.left) {
+		step(&input);
+		check_state();
+	}
+	finish();
+	mrc_requester_destroy(requester);
+	mrc_paths_destroy(&model.paths);
+	return 0;
+}
