@@ -50,4 +50,16 @@ test_responder() {
 	fuzz responder 10000 -max_len=1024 -len_control=0
 }
 
+test_ev_format() {
+	fuzz ev_format 50000 -max_len=512 -len_control=0
+}
+
+test_mrcctl_file() {
+	local seeds
+
+	make_seeds
+	cp "$here"/../../tools/mrcctl/tests/*.conf "$seeds"
+	fuzz mrcctl_file 20000 "$seeds"
+}
+
 ktap_main "$@"
