@@ -209,6 +209,7 @@ static void a_nack_resends_at_once_and_spends_a_retry(const struct refusal *refu
 	rig_send();
 	for (int i = 0; i < rig.config.retry.linear; i++) {
 		ev = rig.sent[0].ev;
+		rig.now += RTT;
 		ASSERT_EQ(rig_receive(nack_of(0, refusal->reason, i)), MRC_ACCEPTED);
 		ASSERT_EQ(rig_receive(nack_of(0, refusal->reason, i)), MRC_DROP_STALE_REPLY);
 		ASSERT_EQ(rig.paths.evs[ev].skips, refusal->reason == MRC_NACK_TRIMMED);
@@ -217,13 +218,29 @@ static void a_nack_resends_at_once_and_spends_a_retry(const struct refusal *refu
 	}
 	ASSERT_EQ(rig_receive(nack_of(0, refusal->reason, false)), MRC_DROP_STALE_REPLY);
 	requester->config.retry.nacks_are_free = true;
+	rig.now += RTT;
 	rig_receive(nack_of(0, refusal->reason, true));
 	assert_resent(rig_send(), 0);
 	requester->config.retry.nacks_are_free = false;
+	rig.now += RTT;
 	rig_receive(nack_of(0, refusal->reason, true));
 	ASSERT_EQ(requester->failure, MRC_FAILURE_RETRIES);
 }
 KTAP_TABLE(a_nack_resends_at_once_and_spends_a_retry, refusals)
+
+KTAP_TEST(a_repeated_nack_does_not_multiply_resends)
+{
+	rig_start_warm();
+	rig_post(1);
+	rig_send();
+	for (int i = 0; i < 2; i++) {
+		rig.now += RTT;
+		rig_receive(nack_of(1, MRC_NACK_TRIMMED, i));
+		assert_resent(rig_send(), 1);
+	}
+	rig.now += RTT / 4;
+	ASSERT_EQ(rig_receive(nack_of(1, MRC_NACK_TRIMMED, true)), MRC_DROP_STALE_REPLY);
+}
 
 KTAP_TEST(a_stream_of_nacks_does_not_hide_a_lost_packet)
 {
@@ -237,6 +254,41 @@ KTAP_TEST(a_stream_of_nacks_does_not_hide_a_lost_packet)
 		rig_send();
 	}
 	ASSERT_EQ(mrc_scoreboard_slot(&requester->board, RIG_FIRST_PSN + 1)->resends, 1);
+}
+
+KTAP_TEST(probes_for_a_resend_slow_down_until_one_outlasts_its_reply)
+{
+	u64 last_probe = 0, gap = 0;
+
+	rig.config.retry.nacks_are_free = true;
+	make_a_hole();
+	assert_resent(rig_wait(), 1);
+	rig_post(1);
+	rig_send();
+	for (int i = 0; i < 200; i++) {
+		rig.now += RTT;
+		rig_receive(nack_of(3, MRC_NACK_NO_PACKET_BUFFER, i));
+		for (unsigned int left = rig_send(); left--;) {
+			if (rig.sent[left].packet.opcode != MRC_OP_PROBE ||
+			    rig.paths.evs[rig.sent[left].ev].state != MRC_EV_GOOD)
+				continue;
+			gap = rig.now - last_probe;
+			last_probe = rig.now;
+		}
+	}
+	ASSERT(gap > 20 * RTT && gap < 200 * RTT);
+}
+
+KTAP_TEST(one_absurd_round_trip_does_not_put_off_recovery)
+{
+	u64 began;
+
+	rig_start();
+	rig_post(2 * MTU);
+	rig_send();
+	began = rig.now += 60 * SECOND;
+	rig_receive(sack_of(0, 0, 0));
+	ASSERT_LE(mrc_requester_deadline(requester) - began, 2 * SECOND);
 }
 
 int main(int argc, char **argv)

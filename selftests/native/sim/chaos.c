@@ -2,10 +2,13 @@
 #include "chaos.h"
 
 #define MAX_FLOWS 6
+#define HOST_QUEUE (1024 * KIB)
 /* Faults come in this many steps, and then everything heals. */
 #define STEPS 12
 /* Long enough for the retry timer's longest wait, several times over. */
 #define HEALING_TIME (120 * SECOND)
+/* A livelock can take very long to use up that time. */
+#define MAX_IDLE_EVENTS 20000000
 
 struct chaos {
 	struct sim *sim;
@@ -69,6 +72,8 @@ static void draw_fabric(struct chaos *chaos)
 		fabric_leaf_spine(sim, leaves, hosts_per_leaf, sim_between(sim, 1, 4), &host_links,
 				  &spine_links);
 	}
+	for (unsigned int host = 0; host < chaos->hosts; host++)
+		fabric_host_link(sim, host)->config.queue_limit = HOST_QUEUE;
 }
 
 static struct mrc_cc_config draw_cc(struct sim *sim)
@@ -210,11 +215,28 @@ static u64 progress(const struct chaos *chaos)
 	return sum;
 }
 
+static void run_to_the_end(const struct chaos *chaos)
+{
+	struct sim *sim = chaos->sim;
+	u64 reached = 0, reached_at = sim->now, events_then = sim->events_made;
+
+	while (!sim_run(sim, sim->now + 10 * MS) && !sim->violation[0]) {
+		if (progress(chaos) != reached) {
+			reached = progress(chaos);
+			reached_at = sim->now;
+			events_then = sim->events_made;
+		} else if (sim->now - reached_at > HEALING_TIME ||
+			   sim->events_made - events_then > MAX_IDLE_EVENTS) {
+			sim_violate(sim, "no progress since %llu ns", reached_at);
+		}
+	}
+}
+
 void chaos_run(struct sim *sim)
 {
 	struct flow *flows[MAX_FLOWS];
 	struct chaos chaos = { .sim = sim, .flows = flows };
-	u64 step, before;
+	u64 step;
 
 	sim->real_bytes = true;
 	draw_fabric(&chaos);
@@ -229,9 +251,5 @@ void chaos_run(struct sim *sim)
 		flow_wake(sim, chaos.flows[i]);
 	}
 
-	do
-		before = progress(&chaos);
-	while (!sim_run(sim, sim->now + HEALING_TIME) && progress(&chaos) != before);
-	if (sim->unfinished_flows)
-		sim_violate(sim, "no progress for %llu s", HEALING_TIME / SECOND);
+	run_to_the_end(&chaos);
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Hardware-like hosts on a three-tier fat tree of 100 Gb/s links that mark and trim. */
+#include <math.h>
+
 #include "scenario.h"
 
 #define FLOW_BYTES 2000000
@@ -88,18 +90,16 @@ static void link_failure(struct sim *sim, int variant, double *values)
 {
 	struct flow *flow = add_flow(sim, variant, 0, build(sim, 8) - 1, 100);
 	struct link *link = fabric_leaf_uplink(sim, 0, 0);
-	u64 failed_at = 200 * US, writes = 0;
+	u64 failed_at = sim_between(sim, 200 * US, 300 * US);
 	unsigned int crossing;
 
 	sim_run(sim, failed_at);
 	crossing = evs_in_use_over(flow, link);
 	link->failed = link->reverse->failed = true;
-	while (!sim_run(sim, sim->now + US / 4) && !sim->violation[0] && sim->now < 2 * MS) {
-		if (link->writes != writes)
+	while (!sim_run(sim, sim->now + US / 4) && !sim->violation[0] && sim->now < 2 * MS)
+		if (evs_in_use_over(flow, link))
 			values[0] = (double)(sim->now - failed_at) / BASE_RTT;
-		writes = link->writes;
-	}
-	values[1] = (double)flow->condemnations - crossing + evs_in_use_over(flow, link);
+	values[1] = fabs((double)flow->condemnations - crossing);
 	values[2] = measure_rate(sim, flow, MS) / 1000;
 }
 
@@ -128,7 +128,7 @@ const struct scenario datacentre_scenarios[] = {
 	BOTH_WAYS("permutation of 128", permutation, 8, { { "us", AT_MOST, 220 } }, false),
 	BOTH_WAYS("permutation of 1024", permutation, 16, { { "us", AT_MOST, 220 } }, true),
 	BOTH_WAYS("link failure", link_failure, 0,
-		  { { "RTTs until no Write takes it", AT_MOST, 5 },
+		  { { "RTTs until its EVs are retired", AT_MOST, 5 },
 		    { "EVs misjudged", AT_MOST, 0 },
 		    { "Gb/s afterwards", AT_LEAST, 90 } },
 		  false),

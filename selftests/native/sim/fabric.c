@@ -145,7 +145,6 @@ static struct queue *queue_for(struct link *link, struct packet *packet)
 	if (has_room(link, &link->ordinary, packet) || !mrc_op_is_write(packet->header.opcode))
 		return &link->ordinary;
 
-	link->drops++;
 	packet->trim_reason = is_host(link->to) ? MRC_NACK_TRIMMED_LAST_HOP : MRC_NACK_TRIMMED;
 	packet->size = TRIMMED_SIZE;
 	return &link->urgent;
@@ -155,9 +154,7 @@ static void offer(struct sim *sim, struct link *link, struct packet *packet)
 {
 	struct queue *queue = queue_for(link, packet);
 
-	link->writes += mrc_op_is_write(packet->header.opcode);
 	if (!has_room(link, queue, packet)) {
-		link->drops++;
 		packet_free(sim, packet);
 		return;
 	}

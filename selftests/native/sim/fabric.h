@@ -60,8 +60,6 @@ struct link {
 	/* Optional; called when the link runs out of packets. */
 	event_handler *on_idle;
 	void *idle_subject;
-	u64 writes; /* offered to it */
-	u64 drops; /* by the queue, trims included */
 };
 
 /* The first nodes are the hosts. A switch has the hosts from @first_host on below it. */

@@ -250,7 +250,7 @@ static enum mrc_verdict receive_nack(struct mrc_requester *requester,
 	struct mrc_scoreboard *board = &requester->board;
 	u32 seq = mrc_seq_from_psn(reply->nack.psn, board->cack);
 	struct mrc_slot *slot = mrc_scoreboard_slot(board, seq);
-	u64 rtt = 0;
+	u64 sent_at, rtt = 0;
 
 	switch (reply->nack.reason) {
 	case MRC_NACK_UNEXPECTED_EVENT:
@@ -273,6 +273,11 @@ static enum mrc_verdict receive_nack(struct mrc_requester *requester,
 	    slot->state != (reply->resend ? MRC_SLOT_RESENT : MRC_SLOT_SENT))
 		return MRC_DROP_STALE_REPLY;
 
+	/* All resends look alike, and a NACK for an earlier one would keep both going round. */
+	sent_at = mrc_scoreboard_sent_at(board, slot);
+	if (!answers_latest_copy(slot, reply) && age(sent_at, now) < requester->rtt.least / 2)
+		return MRC_DROP_STALE_REPLY;
+
 	if (!retry->nacks_are_free && mrc_retries_spent(retry, slot->nacks++)) {
 		fail(requester, MRC_FAILURE_RETRIES, seq);
 		return MRC_ACCEPTED;
@@ -281,11 +286,12 @@ static enum mrc_verdict receive_nack(struct mrc_requester *requester,
 	if (reply->nack.reason == MRC_NACK_TRIMMED)
 		mrc_paths_marked(requester->config.paths, slot->ev, MRC_MARK_SKIP_ONCE);
 	/* A trimmed packet jumps the queues, so its trip says nothing of other packets'. */
-	if (answers_latest_copy(slot, reply))
-		rtt = age(mrc_scoreboard_sent_at(board, slot), now);
+	if (answers_latest_copy(slot, reply)) {
+		rtt = age(sent_at, now);
+		mrc_rtt_note_least(&requester->rtt, rtt);
+	}
 	/* NACKs restart the timers, so they must also expose the packets that drew none. */
-	requester->overtaker_sent_at = max(requester->overtaker_sent_at,
-					   mrc_scoreboard_sent_at(board, slot));
+	requester->overtaker_sent_at = max(requester->overtaker_sent_at, sent_at);
 	mrc_recovery_lose(requester, seq,
 			  mrc_is_trim_nack(reply) ? MRC_LOSS_TRIMMED : MRC_LOSS_REFUSED, rtt, now);
 	mrc_recovery_progress(requester, now);

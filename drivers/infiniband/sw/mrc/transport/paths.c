@@ -11,6 +11,8 @@
 #include "wire.h"
 
 #define PROBES_TO_CONDEMN	6
+/* Signs of a failed link: so many EVs lose packets at once, or one loses so many probes. */
+#define LOSERS_TO_SWEEP		8
 #define PROBES_TO_SWEEP		3
 #define MAX_SWEPT		256
 #define UNHEARD_TO_SUSPECT	2
@@ -80,6 +82,7 @@ static void set_state(struct mrc_paths *paths, u16 ev, enum mrc_ev_state state)
 
 	paths->evs[ev].state = state;
 	paths->active += (state == MRC_EV_GOOD) - (old == MRC_EV_GOOD);
+	paths->probing += (state == MRC_EV_PROBING) - (old == MRC_EV_PROBING);
 	paths->denied += (state == MRC_EV_DENIED) - (old == MRC_EV_DENIED);
 	if (old < MRC_EV_GOOD)
 		mrc_list_remove(&paths->lists[old], paths->links, ev);
@@ -313,12 +316,14 @@ u64 mrc_paths_probe_due(const struct mrc_paths *paths, u64 reply_wait, u16 *ev)
  * and slower with every loss that shrinks the window, so the EVs that are next in
  * the rotation are all probed at once. Those just proven carry on meanwhile.
  */
-static void sweep(struct mrc_paths *paths, u64 now)
+static void sweep(struct mrc_paths *paths, u64 *last_sweep, u64 reply_wait, u64 now)
 {
 	unsigned int left = min_t(unsigned int, paths->count, MAX_SWEPT);
 	u16 ev = paths->cursor;
 
-	paths->swept_at = now;
+	if (*last_sweep && now < *last_sweep + long_wait(reply_wait))
+		return;
+	*last_sweep = now;
 	while (left--) {
 		ev = next_in_rotation(paths, ev);
 		if (!find_proof(paths, ev))
@@ -333,9 +338,11 @@ u16 mrc_paths_probe_sent(struct mrc_paths *paths, u16 index, u64 reply_wait, u64
 	u64 gap = reply_wait / PROBES_PER_WAIT;
 
 	if (ev->state == MRC_EV_PROBING && probe_was_overtaken(paths, index) &&
-	    ++ev->unanswered == PROBES_TO_SWEEP &&
-	    (!paths->swept_at || now > paths->swept_at + long_wait(reply_wait)))
-		sweep(paths, now);
+	    ++ev->unanswered == PROBES_TO_SWEEP)
+		sweep(paths, &paths->swept_for_silence_at, reply_wait, now);
+	else if (ev->state == MRC_EV_SUSPECT && paths->probing + 1 == LOSERS_TO_SWEEP)
+		sweep(paths, &paths->swept_for_losses_at, reply_wait, now);
+
 	if (ev->state == MRC_EV_ASSUMED_BAD)
 		set_state(paths, index, MRC_EV_ASSUMED_BAD);
 	else if (ev->state < MRC_EV_GOOD)

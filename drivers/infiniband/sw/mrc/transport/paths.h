@@ -56,7 +56,8 @@ struct mrc_paths {
 	/* Optional; called on each move into or out of ASSUMED_BAD, except by denial. */
 	void (*health_changed)(struct mrc_paths *paths, u16 ev, bool bad);
 	u64 answered_sent_at;	/* of the latest packet or probe known to have arrived */
-	u64 swept_at;
+	u64 swept_for_losses_at;
+	u64 swept_for_silence_at;
 	u64 next_probe_at;
 	/* The EVs in each state before GOOD, longest waiting first. */
 	struct mrc_list lists[MRC_EV_GOOD];
@@ -70,6 +71,7 @@ struct mrc_paths {
 	u16 last_picked;
 	u16 count;
 	u16 active;
+	u16 probing;
 	u16 denied;
 	u16 min_active;
 	u16 cursor;

@@ -83,7 +83,9 @@ static u64 resend_probe_time(const struct mrc_requester *requester)
 	/* Once the peer falls silent, the probes for that take over and back off. */
 	if (requester->probe_sent_at > requester->timer_started)
 		return MRC_NEVER;
-	return requester->probe_sent_at + mrc_recovery_reply_wait(requester);
+	/* A probe voids the last on its EV, so the gaps must grow until a reply fits in one. */
+	return requester->probe_sent_at +
+	       max(mrc_recovery_reply_wait(requester), (requester->probe_sent_at - sent_at) / 2);
 }
 
 static u64 silence_probe_time(const struct mrc_requester *requester)
@@ -100,9 +102,8 @@ static u64 retry_time(const struct mrc_requester *requester)
 	u64 wait = TIMEOUT_UNIT_NS << min_t(u32, retry->timeout + doublings, MRC_MAX_TIMEOUT);
 
 	/* A timeout meant for hardware may be shorter than a round trip in software. */
-	if (requester->rtt.mean)
-		wait = max(wait, LEAST_RETRY_WAITS * mrc_recovery_reply_wait(requester));
-	return requester->timer_started + wait;
+	return requester->timer_started +
+	       max(wait, LEAST_RETRY_WAITS * mrc_recovery_reply_wait(requester));
 }
 
 void mrc_recovery_detect(struct mrc_requester *requester, u64 now)

@@ -11,6 +11,8 @@
 
 /* What to expect until there is a sample. */
 #define MRC_RTT_UNKNOWN		1000000
+/* No wait is longer, whatever a stall or a replayed packet has made of the figures. */
+#define MRC_RTT_MAX_WAIT	2000000000ULL
 /* The peak is reviewed after this many delays and trips, or trips of its own length. */
 #define MRC_RTT_EPOCH_DELAYS	256
 #define MRC_RTT_EPOCH_TRIPS	4
@@ -18,6 +20,7 @@
 struct mrc_rtt {
 	u64 mean;
 	u64 deviation;
+	u64 least;	/* of NACKs too */
 	u64 peak;
 	u64 epoch_peak;
 	u64 epoch_start;
@@ -40,8 +43,15 @@ static inline void mrc_rtt_note_delay(struct mrc_rtt *rtt, u64 delay, u64 now)
 	rtt->epoch_delays = 0;
 }
 
+static inline void mrc_rtt_note_least(struct mrc_rtt *rtt, u64 sample)
+{
+	if (!rtt->least || sample < rtt->least)
+		rtt->least = sample;
+}
+
 static inline void mrc_rtt_sample(struct mrc_rtt *rtt, u64 sample, u64 now)
 {
+	mrc_rtt_note_least(rtt, sample);
 	if (rtt->mean) {
 		u64 error = max(sample, rtt->mean) - min(sample, rtt->mean);
 
@@ -59,7 +69,7 @@ static inline u64 mrc_rtt_reply_wait(const struct mrc_rtt *rtt)
 {
 	if (!rtt->mean)
 		return MRC_RTT_UNKNOWN;
-	return max(2 * rtt->mean, rtt->mean + 4 * rtt->deviation);
+	return min(rtt->mean + max(rtt->mean, 4 * rtt->deviation), MRC_RTT_MAX_WAIT);
 }
 
 /* How old a packet must be before one that overtook it shows that it is lost. */
@@ -67,7 +77,8 @@ static inline u64 mrc_rtt_reorder_wait(const struct mrc_rtt *rtt)
 {
 	if (!rtt->mean)
 		return MRC_RTT_UNKNOWN;
-	return max(rtt->peak + rtt->peak / 4, rtt->mean + 4 * rtt->deviation);
+	return min(max(rtt->peak + rtt->peak / 4, rtt->mean + 4 * rtt->deviation),
+		   MRC_RTT_MAX_WAIT);
 }
 
 #endif /* MRC_TRANSPORT_RTT_H */
