@@ -49,30 +49,30 @@ void ktap_assert_bytes(const char *file, int line, const char *what, const void 
 void ktap_assert_string(const char *file, int line, const char *what, const char *got,
 			const char *want);
 
-#define KTAP_TEST(test)                                                \
-	static void test(void);                                        \
-	static void test##_run(const void *unused)                     \
-	{                                                              \
-		(void)unused;                                          \
-		test();                                                \
-	}                                                              \
+#define KTAP_TEST(test) \
+	static void test(void); \
+	static void test##_run(const void *unused) \
+	{ \
+		(void)unused; \
+		test(); \
+	} \
 	__attribute__((constructor)) static void test##_register(void) \
-	{                                                              \
-		ktap_add(test##_run, NULL, "%s", #test);               \
-	}                                                              \
+	{ \
+		ktap_add(test##_run, NULL, "%s", #test); \
+	} \
 	static void test(void)
 
 /* Registers @test once for each row of @table; a row has a string member "name". */
-#define KTAP_TABLE(test, table)                                                          \
-	static void test##_##table##_run(const void *row)                                \
-	{                                                                                \
-		test(row);                                                               \
-	}                                                                                \
-	__attribute__((constructor)) static void test##_##table##_register(void)         \
-	{                                                                                \
-		for (size_t i = 0; i < ARRAY_SIZE(table); i++)                           \
-			ktap_add(test##_##table##_run, (table) + i, "%s: %s", #test,     \
-				 (table)[i].name);                                       \
+#define KTAP_TABLE(test, table) \
+	static void test##_##table##_run(const void *row) \
+	{ \
+		test(row); \
+	} \
+	__attribute__((constructor)) static void test##_##table##_register(void) \
+	{ \
+		for (size_t i = 0; i < ARRAY_SIZE(table); i++) \
+			ktap_add(test##_##table##_run, (table) + i, "%s: %s", #test, \
+				 (table)[i].name); \
 	}
 
 #define FAIL(...) ktap_fail(__FILE__, __LINE__, __VA_ARGS__)
@@ -82,14 +82,14 @@ void ktap_assert_string(const char *file, int line, const char *what, const char
 /* Wide enough to compare any signed integer with any unsigned one by value. */
 __extension__ typedef __int128 ktap_integer;
 
-#define KTAP_COMPARE(left, op, right, text)                                              \
-	do {                                                                             \
-		ktap_integer left_ = (left), right_ = (right);                           \
-                                                                                         \
-		if (!(left_ op right_))                                                  \
-			FAIL("expected %s, got %lld (%#llx) and %lld (%#llx)", text,     \
-			     (long long)left_, (unsigned long long)left_,                \
-			     (long long)right_, (unsigned long long)right_);             \
+#define KTAP_COMPARE(left, op, right, text) \
+	do { \
+		ktap_integer left_ = (left), right_ = (right); \
+\
+		if (!(left_ op right_)) \
+			FAIL("expected %s, got %lld (%#llx) and %lld (%#llx)", text, \
+			     (long long)left_, (unsigned long long)left_, (long long)right_, \
+			     (unsigned long long)right_); \
 	} while (0)
 
 #define ASSERT_EQ(left, right) KTAP_COMPARE(left, ==, right, #left " == " #right)
