@@ -12,5 +12,4 @@ tidy-examples: $(LIBMRC_PC)
 	@clang-tidy --quiet examples/hello.c -- $(USER_CFLAGS) $$($(example_pkg_config) --cflags)
 
 ALL += $(BUILD)/bin/hello
-VM_TESTS += selftests/vm/example.sh
 TIDY_TARGETS += tidy-examples

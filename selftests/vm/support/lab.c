@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "lab.h"
+
+#include <fcntl.h>
+#include <infiniband/verbs.h>
+#include <limits.h>
+#include <sched.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+/* A file, so that it outlives a test that fails or crashes. */
+#define UNDO_SCRIPT "/run/verbs-test-undo"
+#define SET_LINK "fabric link h1 h2"
+
+const struct host h1 = {
+	"h1", "mrc1", "10.0.0.1", "fd00::1", "fe80::ff:fe00:1", { 2, 0, 0, 0, 0, 1 },
+};
+
+const struct host h2 = {
+	"h2", "mrc2", "10.0.0.2", "fd00::2", "fe80::ff:fe00:2", { 2, 0, 0, 0, 0, 2 },
+};
+
+void lab_prepare(void)
+{
+	static bool prepared;
+
+	if (!prepared && access(UNDO_SCRIPT, F_OK) == 0) {
+		run(NULL, ". " UNDO_SCRIPT " || " RESTORE_FABRIC);
+		ASSERT_EQ(unlink(UNDO_SCRIPT), 0);
+	}
+	prepared = true;
+}
+
+void lab_undo_with(const char *command)
+{
+	FILE *script;
+
+	lab_prepare();
+	script = fopen(UNDO_SCRIPT, "w");
+	ASSERT(script);
+	ASSERT_GE(fputs(command, script), 0);
+	ASSERT_EQ(fclose(script), 0);
+}
+
+void lab_impair_link(const char *settings)
+{
+	/* New settings replace the old, so there is no need to clear those first. */
+	if (access(UNDO_SCRIPT, F_OK) == 0 && strcmp(read_line(UNDO_SCRIPT), SET_LINK) == 0)
+		ASSERT_EQ(unlink(UNDO_SCRIPT), 0);
+	lab_undo_with(SET_LINK);
+	run(NULL, SET_LINK " %s", settings);
+}
+
+void lab_enter(const struct host *host)
+{
+	char path[PATH_MAX];
+	int fd;
+
+	snprintf(path, sizeof(path), "/run/netns/%s", host->name);
+	fd = open(path, O_RDONLY);
+	ASSERT_GE(fd, 0);
+	ASSERT_EQ(setns(fd, CLONE_NEWNET), 0);
+	close(fd);
+}
+
+void run(const struct host *host, const char *format, ...)
+{
+	char *command;
+	va_list args;
+	pid_t child;
+	int status;
+
+	va_start(args, format);
+	ASSERT_GE(vasprintf(&command, format, args), 0);
+	va_end(args);
+
+	child = fork();
+	ASSERT_GE(child, 0);
+	if (!child) {
+		if (host)
+			lab_enter(host);
+		execl("/bin/sh", "sh", "-c", command, NULL);
+		FAIL("cannot start a shell");
+	}
+	ASSERT_EQ(waitpid(child, &status, 0), child);
+	if (status)
+		FAIL("wait status %#x from: %s", status, command);
+	free(command);
+}
+
+const char *read_line(const char *format, ...)
+{
+	static char line[256];
+	char path[PATH_MAX];
+	ssize_t length;
+	va_list args;
+	int fd;
+
+	va_start(args, format);
+	vsnprintf(path, sizeof(path), format, args);
+	va_end(args);
+
+	fd = open(path, O_RDONLY);
+	length = fd < 0 ? -1 : read(fd, line, sizeof(line) - 1);
+	if (length < 0)
+		FAIL("cannot read %s", path);
+	close(fd);
+	line[length] = '\0';
+	line[strcspn(line, "\n")] = '\0';
+	return line;
+}
+
+uint64_t now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+bool keep_waiting(uint64_t deadline)
+{
+	/* In this order, a stall is always followed by one more look. */
+	bool in_time = now_ms() < deadline;
+
+	usleep(200);
+	return in_time;
+}
+
+int main(int argc, char **argv)
+{
+	struct ibv_device **devices;
+
+	if (argc < 2 || strcmp(argv[1], "-l") != 0) {
+		run(NULL, RESTORE_FABRIC " && rm -f " UNDO_SCRIPT);
+		/* Load the providers once, not in every test. */
+		devices = ibv_get_device_list(NULL);
+		ASSERT(devices);
+		ibv_free_device_list(devices);
+	}
+	return ktap_main(argc, argv);
+}

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The two hosts of "fabric pair", as a test sees them from the initial namespace. */
+#ifndef LAB_H
+#define LAB_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "ktap.h"
+
+#define KIB 1024UL
+#define MIB (1024 * KIB)
+#define GIB (1024 * MIB)
+#define PAGE 4096UL
+
+struct host {
+	const char *name;
+	const char *device;
+	const char *ipv4;
+	const char *ipv6;
+	const char *link_local;
+	uint8_t mac[6];
+};
+
+extern const struct host h1, h2;
+
+#define RESTORE_FABRIC "fabric pair"
+
+/* Puts the fabric back in order if an earlier test changed it. */
+void lab_prepare(void);
+/* To be called before changing the fabric. The next test runs @command first. */
+void lab_undo_with(const char *command);
+/* Gives the link the settings of "fabric link", for this test. */
+void lab_impair_link(const char *settings);
+void lab_enter(const struct host *host);
+
+/* Runs a shell command, in @host's namespace unless that is NULL. It must succeed. */
+void run(const struct host *host, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Returns the first line of a file, valid until the next call. */
+const char *read_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+uint64_t now_ms(void);
+
+/* Far longer than anything takes, because an emulated guest stalls at random. */
+#define PATIENCE_MS 30000
+
+/* Pauses briefly, or returns false once @deadline has passed. */
+bool keep_waiting(uint64_t deadline);
+
+#define WAIT_UNTIL(condition) \
+	do { \
+		uint64_t deadline_ = now_ms() + PATIENCE_MS; \
+\
+		while (!(condition)) \
+			if (!keep_waiting(deadline_)) \
+				FAIL("timed out waiting until %s", #condition); \
+	} while (0)
+
+#endif /* LAB_H */

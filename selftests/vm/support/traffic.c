@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "traffic.h"
+
+#include <arpa/inet.h>
+#include <poll.h>
+#include <string.h>
+
+void make_write(struct request *request, const struct endpoint *from, uint64_t id, size_t offset,
+		uint32_t length)
+{
+	*request = (struct request){
+		.wr.wr_id = id,
+		.wr.sg_list = &request->sge,
+		.wr.num_sge = 1,
+		.wr.opcode = IBV_WR_RDMA_WRITE,
+		.wr.send_flags = IBV_SEND_SIGNALED,
+		.wr.wr.rdma.remote_addr = (uintptr_t)from->peer->target + offset,
+		.wr.wr.rdma.rkey = from->peer->target_mr->rkey,
+		.sge = { (uintptr_t)from->source + offset, length, from->source_mr->lkey },
+	};
+}
+
+uint32_t immediate_of(uint64_t id)
+{
+	return htonl(0xc0de0000 + id);
+}
+
+void add_immediate(struct request *request)
+{
+	request->wr.opcode = IBV_WR_RDMA_WRITE_WITH_IMM;
+	request->wr.imm_data = immediate_of(request->wr.wr_id);
+}
+
+int try_post(struct endpoint *from, struct request *request)
+{
+	struct ibv_send_wr *bad = NULL;
+	int err = ibv_post_send(from->qp, &request->wr, &bad);
+
+	ASSERT(!err || bad == &request->wr);
+	return err;
+}
+
+void post_doomed(struct endpoint *from, struct request *request)
+{
+	ASSERT_EQ(try_post(from, request), 0);
+}
+
+void post(struct endpoint *from, struct request *request)
+{
+	const struct endpoint *to = from->peer;
+
+	for (const struct ibv_send_wr *wr = &request->wr; wr; wr = wr->next) {
+		size_t offset = wr->wr.rdma.remote_addr - (uintptr_t)to->target;
+
+		for (int i = 0; i < wr->num_sge; i++) {
+			const struct ibv_sge *sge = &wr->sg_list[i];
+
+			ASSERT_LE(offset + sge->length, to->size);
+			memcpy(to->model + offset, (void *)(uintptr_t)sge->addr, sge->length);
+			offset += sge->length;
+		}
+	}
+	ASSERT_EQ(try_post(from, request), 0);
+}
+
+void post_write(struct endpoint *from, uint64_t id, size_t offset, uint32_t length)
+{
+	struct request request;
+
+	make_write(&request, from, id, offset, length);
+	post(from, &request);
+}
+
+void post_write_imm(struct endpoint *from, uint64_t id, size_t offset, uint32_t length)
+{
+	struct request request;
+
+	make_write(&request, from, id, offset, length);
+	add_immediate(&request);
+	post(from, &request);
+}
+
+int try_post_receive(struct endpoint *endpoint, uint64_t id)
+{
+	struct ibv_recv_wr wr = { .wr_id = id }, *bad = NULL;
+	int err = ibv_post_recv(endpoint->qp, &wr, &bad);
+
+	ASSERT(!err || bad == &wr);
+	return err;
+}
+
+void post_receives(struct endpoint *endpoint, uint64_t first_id, unsigned int count)
+{
+	for (unsigned int i = 0; i < count; i++)
+		ASSERT_EQ(try_post_receive(endpoint, first_id + i), 0);
+}
+
+struct ibv_wc next_completion(struct ibv_cq *cq)
+{
+	struct ibv_wc wc;
+	int polled;
+
+	WAIT_UNTIL((polled = ibv_poll_cq(cq, 1, &wc)));
+	ASSERT_EQ(polled, 1);
+	return wc;
+}
+
+/* These are the fields that hold even for a request that failed. */
+static void check_outcome(const struct endpoint *endpoint, struct ibv_wc wc, uint64_t id,
+			  enum ibv_wc_status status)
+{
+	if (wc.wr_id != id || wc.status != status)
+		FAIL("on %s request %lu ended with \"%s\"; expected %lu with \"%s\"",
+		     endpoint->host->name, wc.wr_id, ibv_wc_status_str(wc.status), id,
+		     ibv_wc_status_str(status));
+	ASSERT_EQ(wc.qp_num, endpoint->qp->qp_num);
+}
+
+void check_send(const struct endpoint *endpoint, struct ibv_wc wc, uint64_t id,
+		enum ibv_wc_status status)
+{
+	check_outcome(endpoint, wc, id, status);
+	if (status == IBV_WC_SUCCESS)
+		ASSERT_EQ(wc.opcode, IBV_WC_RDMA_WRITE);
+}
+
+void check_receive(const struct endpoint *endpoint, struct ibv_wc wc, uint64_t id, uint32_t length)
+{
+	check_outcome(endpoint, wc, id, IBV_WC_SUCCESS);
+	ASSERT_EQ(wc.opcode, IBV_WC_RECV_RDMA_WITH_IMM);
+	ASSERT_EQ(wc.wc_flags, IBV_WC_WITH_IMM);
+	ASSERT_EQ(wc.imm_data, immediate_of(id));
+	ASSERT_EQ(wc.byte_len, length);
+}
+
+void expect_send(struct endpoint *endpoint, uint64_t id, enum ibv_wc_status status)
+{
+	check_send(endpoint, next_completion(endpoint->send_cq), id, status);
+}
+
+void expect_receive(struct endpoint *endpoint, uint64_t id, uint32_t length)
+{
+	check_receive(endpoint, next_completion(endpoint->recv_cq), id, length);
+}
+
+void expect_flushed_receive(struct endpoint *endpoint, uint64_t id)
+{
+	check_outcome(endpoint, next_completion(endpoint->recv_cq), id, IBV_WC_WR_FLUSH_ERR);
+}
+
+void assert_no_completion(struct endpoint *endpoint)
+{
+	struct ibv_wc wc;
+
+	ASSERT_EQ(ibv_poll_cq(endpoint->send_cq, 1, &wc), 0);
+	ASSERT_EQ(ibv_poll_cq(endpoint->recv_cq, 1, &wc), 0);
+}
+
+bool is_readable(int fd, int timeout_ms)
+{
+	struct pollfd request = { .fd = fd, .events = POLLIN };
+
+	return poll(&request, 1, timeout_ms) == 1;
+}
+
+static bool is_about_port(enum ibv_event_type type)
+{
+	return type == IBV_EVENT_GID_CHANGE || type == IBV_EVENT_PORT_ACTIVE ||
+	       type == IBV_EVENT_PORT_ERR;
+}
+
+struct ibv_async_event expect_event(struct endpoint *endpoint, enum ibv_event_type type)
+{
+	struct ibv_async_event event;
+
+	do {
+		if (!is_readable(endpoint->context->async_fd, PATIENCE_MS))
+			FAIL("no event \"%s\"", ibv_event_type_str(type));
+		ASSERT_EQ(ibv_get_async_event(endpoint->context, &event), 0);
+		ibv_ack_async_event(&event);
+	} while (event.event_type != type && is_about_port(event.event_type));
+	ASSERT_STRING(ibv_event_type_str(event.event_type), ibv_event_type_str(type));
+	return event;
+}
+
+void expect_qp_failure(struct endpoint *endpoint, enum ibv_event_type type)
+{
+	ASSERT(expect_event(endpoint, type).element.qp == endpoint->qp);
+	ASSERT_EQ(qp_state(endpoint), IBV_QPS_ERR);
+}
+
+void assert_target(const struct endpoint *endpoint)
+{
+	ASSERT_BYTES(endpoint->target - GUARD, endpoint->model - GUARD, GUARD);
+	ASSERT_BYTES(endpoint->target, endpoint->model, endpoint->size + GUARD);
+}
+
+void assert_can_write(struct endpoint *from)
+{
+	const uint64_t id = 0xfedcba9876543210;
+	const uint32_t length = 10001;
+
+	fill_random(from->source, length);
+	post_write(from, id, 0, length);
+	expect_send(from, id, IBV_WC_SUCCESS);
+	assert_target(from->peer);
+}
+
+void assert_devices_work(void)
+{
+	connect_pair();
+	assert_can_write(&sender);
+	assert_can_write(&receiver);
+}

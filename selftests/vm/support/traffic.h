@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Posting work on an endpoint, and checking what comes of it. */
+#ifndef TRAFFIC_H
+#define TRAFFIC_H
+
+#include "endpoint.h"
+
+struct request {
+	struct ibv_send_wr wr;
+	struct ibv_sge sge;
+};
+
+/* A signalled Write from @offset in the source to @offset in the peer's target. */
+void make_write(struct request *request, const struct endpoint *from, uint64_t id, size_t offset,
+		uint32_t length);
+/* The immediate that goes with a work request's id, in network order. */
+uint32_t immediate_of(uint64_t id);
+void add_immediate(struct request *request);
+
+int try_post(struct endpoint *from, struct request *request);
+/* Posts a request that should have no effect on the peer's target. */
+void post_doomed(struct endpoint *from, struct request *request);
+/* Posts a chain of requests and applies them to the peer's model. */
+void post(struct endpoint *from, struct request *request);
+void post_write(struct endpoint *from, uint64_t id, size_t offset, uint32_t length);
+void post_write_imm(struct endpoint *from, uint64_t id, size_t offset, uint32_t length);
+
+int try_post_receive(struct endpoint *endpoint, uint64_t id);
+void post_receives(struct endpoint *endpoint, uint64_t first_id, unsigned int count);
+
+struct ibv_wc next_completion(struct ibv_cq *cq);
+void check_send(const struct endpoint *endpoint, struct ibv_wc wc, uint64_t id,
+		enum ibv_wc_status status);
+/* The receive and the Write that consumed it must both have the id @id. */
+void check_receive(const struct endpoint *endpoint, struct ibv_wc wc, uint64_t id, uint32_t length);
+void expect_send(struct endpoint *endpoint, uint64_t id, enum ibv_wc_status status);
+void expect_receive(struct endpoint *endpoint, uint64_t id, uint32_t length);
+void expect_flushed_receive(struct endpoint *endpoint, uint64_t id);
+void assert_no_completion(struct endpoint *endpoint);
+
+bool is_readable(int fd, int timeout_ms);
+/* Waits for an asynchronous event, passing over those about the port. */
+struct ibv_async_event expect_event(struct endpoint *endpoint, enum ibv_event_type type);
+/* The event must name the endpoint's QP, and leave it in ERR. */
+void expect_qp_failure(struct endpoint *endpoint, enum ibv_event_type type);
+
+/* The target and its guards match the model. */
+void assert_target(const struct endpoint *endpoint);
+/* A Write of several packets arrives and completes. */
+void assert_can_write(struct endpoint *from);
+/* So does one between two new endpoints, which replace the sender and receiver. */
+void assert_devices_work(void);
+
+#endif /* TRAFFIC_H */

@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* A process that scribbles on its mapped rings harms only its own QP. */
+#include <rdma/ib_user_verbs.h>
+#include <rdma/mrc-abi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "traffic.h"
+
+struct mapping {
+	struct mrc_abi_ring *ring;
+	size_t size;
+};
+
+static struct mapping send_queue, send_cq, recv_queue, recv_cq;
+
+static struct mapping find_ring(uint32_t producer)
+{
+	FILE *maps = fopen("/proc/self/maps", "r");
+	struct mapping mapping;
+	char line[512], *end;
+
+	ASSERT(maps);
+	do {
+		ASSERT(fgets(line, sizeof(line), maps));
+		mapping.ring = (void *)strtoul(line, &end, 16);
+		mapping.size = strtoul(end + 1, NULL, 16) - (uintptr_t)mapping.ring;
+	} while (!strstr(line, "/dev/infiniband/uverbs") || mapping.ring->producer != producer);
+	fclose(maps);
+	return mapping;
+}
+
+/* Tells the rings apart by giving each a different number of entries. */
+static void connect_and_find_rings(void)
+{
+	setup.cap.max_send_wr = 4;
+	setup.cap.max_inline_data = 32;
+	connect_pair();
+	post_receives(&receiver, 0, 3);
+	for (uint64_t id = 0; id < 4; id++) {
+		struct request request;
+
+		make_write(&request, &sender, id, 0, 8);
+		if (id == 0)
+			add_immediate(&request);
+		if (id < 2)
+			request.wr.send_flags = 0;
+		post(&sender, &request);
+	}
+	expect_receive(&receiver, 0, 8);
+	expect_send(&sender, 2, IBV_WC_SUCCESS);
+	expect_send(&sender, 3, IBV_WC_SUCCESS);
+
+	recv_cq = find_ring(1);
+	send_cq = find_ring(2);
+	recv_queue = find_ring(3);
+	send_queue = find_ring(4);
+}
+
+static void ring_doorbell(void)
+{
+	struct ib_uverbs_post_send_resp response;
+	const struct ib_uverbs_post_send post_send = {
+		.response = (uintptr_t)&response,
+		.qp_handle = sender.qp->handle,
+		.wqe_size = sizeof(struct ib_uverbs_send_wr),
+	};
+	struct ib_uverbs_cmd_hdr header = {
+		.command = IB_USER_VERBS_CMD_POST_SEND,
+		.in_words = (sizeof(header) + sizeof(post_send)) / 4,
+		.out_words = sizeof(response) / 4,
+	};
+	uint8_t command[sizeof(header) + sizeof(post_send)];
+
+	memcpy(command, &header, sizeof(header));
+	memcpy(command + sizeof(header), &post_send, sizeof(post_send));
+	ASSERT_EQ(write(sender.context->cmd_fd, command, sizeof(command)), sizeof(command));
+}
+
+static const struct forgery {
+	const char *name;
+	enum ibv_wc_status status;
+	uint8_t opcode;
+	uint8_t flags;
+	uint16_t num_sge;
+	uint32_t inline_length;
+} forgeries[] = {
+	{ "valid", IBV_WC_SUCCESS, .num_sge = 1 },
+	{ "unknown opcode", IBV_WC_LOC_QP_OP_ERR, .opcode = 0x7f, .num_sge = 1 },
+	{ "unknown flag", IBV_WC_LOC_QP_OP_ERR, .flags = 0x80, .num_sge = 1 },
+	{ "more SGEs than fit", IBV_WC_LOC_QP_OP_ERR, .num_sge = 16 },
+	{ "65535 SGEs", IBV_WC_LOC_QP_OP_ERR, .num_sge = UINT16_MAX },
+	{ "more inline data than fits", IBV_WC_LOC_LEN_ERR, .flags = MRC_ABI_SEND_INLINE,
+	  .inline_length = 512 },
+	{ "4 GiB inline", IBV_WC_LOC_LEN_ERR, .flags = MRC_ABI_SEND_INLINE,
+	  .inline_length = UINT32_MAX },
+};
+
+static void forged_send_entry(const struct forgery *forgery)
+{
+	struct mrc_abi_send_wqe *wqe;
+
+	connect_and_find_rings();
+	/* The queue has just wrapped, so the next entry is the first. */
+	wqe = (void *)send_queue.ring->data;
+	*wqe = (struct mrc_abi_send_wqe){
+		.wr_id = 77,
+		.remote_addr = (uintptr_t)receiver.target,
+		.rkey = receiver.target_mr->rkey,
+		.opcode = forgery->opcode,
+		.flags = forgery->flags | MRC_ABI_SEND_SIGNALED,
+		.num_sge = forgery->num_sge,
+		.inline_length = forgery->inline_length,
+	};
+	wqe->sge[0] = (struct mrc_abi_sge){ (uintptr_t)sender.source, 100, sender.source_mr->lkey };
+	__atomic_fetch_add(&send_queue.ring->producer, 1, __ATOMIC_SEQ_CST);
+	ring_doorbell();
+
+	expect_send(&sender, 77, forgery->status);
+	if (forgery->status == IBV_WC_SUCCESS)
+		memcpy(receiver.model, sender.source, 100);
+	assert_target(&receiver);
+}
+
+KTAP_TABLE(forged_send_entry, forgeries)
+
+KTAP_TEST(kernel_ignores_its_own_indices_in_the_rings)
+{
+	connect_and_find_rings();
+	recv_queue.ring->consumer = 0x80000000;
+	recv_cq.ring->producer = 0x80000000;
+	post_write_imm(&sender, 1, 0, 100);
+	expect_send(&sender, 1, IBV_WC_SUCCESS);
+	ASSERT_EQ(recv_queue.ring->consumer, 2);
+	ASSERT_EQ(recv_cq.ring->producer, 2);
+	expect_receive(&receiver, 1, 100);
+}
+
+KTAP_TEST(entry_changed_after_posting_is_resent_as_it_was)
+{
+	struct mrc_abi_send_wqe *wqe;
+
+	connect_and_find_rings();
+	force_state(&receiver, IBV_QPS_RESET);
+	force_state(&sender, IBV_QPS_RESET);
+	setup.psn += 5000;
+	advance(&sender, peer_attr(&sender), IBV_QPS_RTS);
+	post_write(&sender, 5, 100, 100);
+
+	wqe = (void *)send_queue.ring->data;
+	ASSERT_EQ(wqe->wr_id, 5);
+	memset(wqe, 0xff, sizeof(*wqe) + sizeof(wqe->sge[0]));
+	advance(&receiver, peer_attr(&receiver), IBV_QPS_RTR);
+	expect_send(&sender, 5, IBV_WC_SUCCESS);
+	assert_target(&receiver);
+}
+
+/* Old entries may be sent again, but that changes nothing in the target. */
+KTAP_TEST(wild_send_producer_does_bounded_work)
+{
+	connect_and_find_rings();
+	send_queue.ring->producer += 0x7fffffff;
+	ring_doorbell();
+	force_state(&sender, IBV_QPS_ERR);
+	assert_target(&receiver);
+	endpoint_close(&sender);
+	assert_devices_work();
+}
+
+static void scribble(const struct mapping *mapping)
+{
+	uint32_t random[2];
+
+	/* Indices that are nearly right get further than random ones. */
+	fill_random(random, sizeof(random));
+	if (random[0] % 4)
+		(random[0] & 4 ? &mapping->ring->producer :
+				 &mapping->ring->consumer)[0] += random[1] % 8 - 2;
+	else
+		fill_random((uint8_t *)mapping->ring + random[1] % (mapping->size - 64), 64);
+}
+
+KTAP_TEST(random_scribbles_stay_inside_the_region)
+{
+	const struct mapping *mappings[] = { &send_queue, &send_cq, &recv_queue, &recv_cq };
+
+	connect_and_find_rings();
+	for (int round = 0; round < 16; round++) {
+		for (int i = 0; i < 40; i++) {
+			struct request request;
+
+			make_write(&request, &sender, i, 0, 9000);
+			add_immediate(&request);
+			/* Either may fail, depending on what the rings now hold. */
+			try_post_receive(&receiver, i);
+			try_post(&sender, &request);
+			if (i % 2)
+				scribble(mappings[round % ARRAY_SIZE(mappings)]);
+			ring_doorbell();
+		}
+		endpoint_close(&sender);
+		endpoint_close(&receiver);
+		memcpy(receiver.model, receiver.target, receiver.size);
+		assert_target(&receiver);
+		connect_and_find_rings();
+	}
+}
