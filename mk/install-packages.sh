@@ -9,6 +9,8 @@ here=$(dirname "$0")
 # shellcheck source=mk/apt.sh
 . "$here/apt.sh"
 
+QEMU=qemu-system-x86
+
 missing_packages() {
 	local group wanted
 
@@ -28,6 +30,10 @@ as_root() {
 	fi
 }
 
+install_packages() {
+	as_root apt-get -qq install -y --no-install-recommends --no-upgrade "$@" >/dev/null
+}
+
 # Debian 12's QEMU 7.2 can emulate reliably on one thread only.
 install_backported_qemu() {
 	local state sources status=0
@@ -36,7 +42,7 @@ install_backported_qemu() {
 	sources=$(release_sources && apt_source deb bookworm-backports) &&
 		private_apt "$state" "$sources" &&
 		as_root "${APT[@]}" install -y --no-install-recommends \
-			-t bookworm-backports qemu-system-x86 >/dev/null || status=$?
+			-t bookworm-backports "$QEMU" >/dev/null || status=$?
 	as_root rm -rf "$state"
 	return "$status"
 }
@@ -50,8 +56,16 @@ mapfile -t missing < <(missing_packages "$@")
 
 echo "Installing missing Debian packages: ${missing[*]}"
 as_root apt-get -qq update || echo "Going on with the package lists at hand."
-if [[ $(debian_codename) == bookworm && " ${missing[*]} " == *" qemu-system-x86 "* ]]; then
-	echo "Taking QEMU from bookworm-backports."
-	install_backported_qemu || echo "That failed; using Debian 12's slower QEMU."
+if [[ $(debian_codename) != bookworm || " ${missing[*]} " != *" $QEMU "* ]]; then
+	install_packages "${missing[@]}"
+	exit
 fi
-as_root apt-get -qq install -y --no-install-recommends --no-upgrade "${missing[@]}" >/dev/null
+
+# QEMU comes last, or it would bring newer libraries than the -dev packages want.
+mapfile -t missing < <(printf '%s\n' "${missing[@]}" | grep -vx "$QEMU")
+install_packages "${missing[@]}"
+echo "Taking QEMU from bookworm-backports."
+if ! install_backported_qemu; then
+	echo "That failed; using Debian 12's slower QEMU."
+	install_packages "$QEMU"
+fi
