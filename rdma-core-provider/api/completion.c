@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Completion channels and completion queues. */
 #include <stdlib.h>
-#include <unistd.h>
 
 #include <rdma/ib_user_ioctl_cmds.h>
 
+#include "ctl/channel.h"
+#include "ctl/event_cq.h"
 #include "objects.h"
 #include "verbs/fail.h"
 
@@ -36,7 +37,7 @@ int mrc_create_comp_channel(struct mrc_context *mrc_ctx, struct mrc_comp_channel
 	if (!created)
 		return ENOMEM;
 
-	err = open_channel(mrc_ctx->verbs, &created->verbs.fd);
+	err = open_channel(mrc_ctx->verbs, &created->verbs.fd) ?: mrc_channel_init(created);
 	if (err) {
 		free(created);
 		return fail_errno(err);
@@ -54,7 +55,7 @@ int mrc_get_comp_channel_fd(struct mrc_comp_channel *channel, int *fd)
 	if (!channel || !fd)
 		return fail_negative(EINVAL);
 
-	*fd = channel->verbs.fd;
+	*fd = channel->fd;
 	return 0;
 }
 
@@ -77,7 +78,7 @@ int mrc_destroy_comp_channel(struct mrc_comp_channel *channel)
 	if (add_channel_users(&channel->verbs, 0))
 		return fail_errno(EBUSY);
 
-	close(channel->verbs.fd);
+	mrc_channel_close(channel);
 	channel->context->children--;
 	free(channel);
 	return 0;
@@ -112,8 +113,10 @@ struct mrc_cq *mrc_create_cq(struct mrc_context *mrc_ctx, int cqe, void *cq_cont
 
 int mrc_destroy_cq(struct mrc_cq *cq)
 {
-	int err = cq ? mrc_ucq_destroy(&cq->base) : EINVAL;
+	int err = EINVAL;
 
+	if (cq)
+		err = cq->events ? mrc_event_cq_destroy(cq) : mrc_ucq_destroy(&cq->base);
 	if (err)
 		return fail_errno(err);
 
@@ -126,7 +129,7 @@ int mrc_destroy_cq(struct mrc_cq *cq)
 
 int mrc_poll_cq(struct mrc_cq *cq, int num_entries, struct ibv_wc *wc)
 {
-	if (unlikely(!cq || num_entries < 0 || (num_entries && !wc)))
+	if (unlikely(!cq || cq->events || num_entries < 0 || (num_entries && !wc)))
 		return fail_negative(EINVAL);
 	return mrc_verbs_poll_cq(&cq->base.verbs.cq, num_entries, wc);
 }
@@ -135,7 +138,9 @@ int mrc_req_notify_cq(struct mrc_cq *cq, int solicited_only)
 {
 	int err = EINVAL;
 
-	if (cq)
+	if (cq && cq->events)
+		err = mrc_event_cq_arm(cq);
+	else if (cq)
 		err = ibv_cmd_req_notify_cq(&cq->base.verbs.cq, solicited_only);
 	return err ? fail_errno(err) : 0;
 }

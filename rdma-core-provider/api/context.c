@@ -5,6 +5,7 @@
 
 #include <rdma/ib_user_ioctl_cmds.h>
 
+#include "ctl/cc_profile.h"
 #include "objects.h"
 #include "verbs/device.h"
 #include "verbs/fail.h"
@@ -98,6 +99,7 @@ struct mrc_context *mrc_create_context(struct ibv_context *context, struct mrc_c
 	}
 
 	mrc_ctx->verbs = context;
+	mrc_ctx->api_version = attr ? attr->mrc_api_version_used : 0;
 	pthread_mutex_init(&mrc_ctx->lock, NULL);
 	return mrc_ctx;
 }
@@ -110,6 +112,7 @@ int mrc_destroy_context(struct mrc_context *mrc_ctx)
 		return fail_negative(EBUSY);
 
 	close(mrc_ctx->event_fd);
+	mrc_free_cc_configs(mrc_ctx);
 	pthread_mutex_destroy(&mrc_ctx->lock);
 	free(mrc_ctx);
 	return 0;

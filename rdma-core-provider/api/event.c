@@ -8,6 +8,7 @@
  */
 #include <unistd.h>
 
+#include "ctl/channel.h"
 #include "objects.h"
 #include "verbs/fail.h"
 
@@ -76,18 +77,12 @@ void mrc_ack_async_event(struct mrc_async_event *event)
 
 int mrc_get_cq_event(struct mrc_comp_channel *channel, struct mrc_cq **cq, void **cq_context)
 {
-	struct ib_uverbs_comp_event_desc desc;
-	struct ibv_cq *ibcq;
+	int err = channel && cq ? mrc_channel_read(channel, cq) : EINVAL;
 
-	if (!channel || !cq)
-		return fail_negative(EINVAL);
-	if (read(channel->verbs.fd, &desc, sizeof(desc)) < 0)
-		return -1;
-
-	ibcq = (struct ibv_cq *)(uintptr_t)desc.cq_handle;
-	*cq = to_mrc_cq(ibcq);
+	if (err)
+		return fail_negative(err);
 	if (cq_context)
-		*cq_context = ibcq->cq_context;
+		*cq_context = (*cq)->base.verbs.cq.cq_context;
 	return 0;
 }
 

@@ -22,18 +22,25 @@ struct mrc_context {
 	struct ibv_context *verbs;
 	int event_fd; /* its own queue of asynchronous events */
 	atomic_uint children; /* channels, CQs, QPs and hints */
-	pthread_mutex_t lock; /* @hints, and the contents of each hint */
+	uint32_t api_version; /* as the caller gave it */
+	pthread_mutex_t lock; /* the rest, and the contents of each hint */
 	unsigned int hints;
+	struct mrc_cc_config *cc_configs;
 };
 
 struct mrc_comp_channel {
 	struct ibv_comp_channel verbs;
 	struct mrc_context *context;
+	int fd; /* the one that its user sees */
+	pthread_mutex_t lock; /* @event_queues */
+	struct list_head event_queues;
 };
 
 struct mrc_cq {
 	struct mrc_ucq base;
 	struct mrc_context *context;
+	struct mrc_event_queue
+		*events; /* in a CQ of EV events, which the kernel knows nothing of */
 };
 
 struct mrc_qp_hint {

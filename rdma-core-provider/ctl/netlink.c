@@ -12,7 +12,14 @@
 /* The kernel makes the pages of a dump as large as the reads, up to this. */
 #define DUMP_PAGE 32768
 #define DUMP_ATTEMPTS 64
+#define LOOSE_DUMP_ATTEMPTS 3
 #define EVENT_SIZE 4096
+
+enum request_kind {
+	DO,
+	DUMP,
+	LOOSE_DUMP
+};
 
 /* The messages that answer one request. */
 struct answer {
@@ -272,11 +279,11 @@ static int deliver(const void *messages, int size, mrc_nl_handler *handler, void
 	return err;
 }
 
-static int transact(struct mrc_nl *nl, struct mrc_nl_request *request, uint16_t flags,
+static int transact(struct mrc_nl *nl, struct mrc_nl_request *request, enum request_kind kind,
 		    mrc_nl_handler *handler, void *data)
 {
 	struct answer answer = {};
-	int attempts = DUMP_ATTEMPTS;
+	int attempts = kind == LOOSE_DUMP ? LOOSE_DUMP_ATTEMPTS : DUMP_ATTEMPTS;
 	int err;
 
 	nl->reason[0] = '\0';
@@ -285,13 +292,13 @@ static int transact(struct mrc_nl *nl, struct mrc_nl_request *request, uint16_t 
 	if (!request->header)
 		return -ENOMEM;
 	request->header->nlmsg_type = nl->family;
-	request->header->nlmsg_flags = NLM_F_REQUEST | flags;
+	request->header->nlmsg_flags = NLM_F_REQUEST | (kind == DO ? NLM_F_ACK : NLM_F_DUMP);
 	do
 		err = exchange(nl, request->header, &answer);
 	while (!err && answer.interrupted && --attempts);
 	mrc_nl_discard(request);
 
-	if (!attempts)
+	if (!attempts && kind == DUMP)
 		err = -EAGAIN;
 	if (!err && handler)
 		err = deliver(answer.messages, answer.size, handler, data);
@@ -302,13 +309,19 @@ static int transact(struct mrc_nl *nl, struct mrc_nl_request *request, uint16_t 
 int mrc_nl_do(struct mrc_nl *nl, struct mrc_nl_request *request, mrc_nl_handler *handler,
 	      void *data)
 {
-	return transact(nl, request, NLM_F_ACK, handler, data);
+	return transact(nl, request, DO, handler, data);
 }
 
 int mrc_nl_dump(struct mrc_nl *nl, struct mrc_nl_request *request, mrc_nl_handler *handler,
 		void *data)
 {
-	return transact(nl, request, NLM_F_DUMP, handler, data);
+	return transact(nl, request, DUMP, handler, data);
+}
+
+int mrc_nl_dump_loosely(struct mrc_nl *nl, struct mrc_nl_request *request, mrc_nl_handler *handler,
+			void *data)
+{
+	return transact(nl, request, LOOSE_DUMP, handler, data);
 }
 
 static int read_family(const struct mrc_nl_attrs *attrs, void *data)
@@ -329,12 +342,15 @@ static int read_family(const struct mrc_nl_attrs *attrs, void *data)
 }
 
 /* Without privilege, take what the system's limit allows. */
-static void enlarge_buffer(struct mrc_nl *nl, int privileged_option, int option)
+static void set_buffer(struct mrc_nl *nl, int privileged_option, int option, int size)
 {
-	int size = SOCKET_BUFFER;
-
 	if (setsockopt(mrc_nl_fd(nl), SOL_SOCKET, privileged_option, &size, sizeof(size)))
 		setsockopt(mrc_nl_fd(nl), SOL_SOCKET, option, &size, sizeof(size));
+}
+
+void mrc_nl_set_receive_buffer(struct mrc_nl *nl, int size)
+{
+	set_buffer(nl, SO_RCVBUFFORCE, SO_RCVBUF, size);
 }
 
 static int set_option(struct mrc_nl *nl, int option, int value)
@@ -349,8 +365,8 @@ static int connect_to_family(struct mrc_nl *nl)
 	if (mnl_socket_bind(nl->socket, 0, MNL_SOCKET_AUTOPID) ||
 	    set_option(nl, NETLINK_CAP_ACK, 1) || set_option(nl, NETLINK_EXT_ACK, 1))
 		return -errno;
-	enlarge_buffer(nl, SO_SNDBUFFORCE, SO_SNDBUF);
-	enlarge_buffer(nl, SO_RCVBUFFORCE, SO_RCVBUF);
+	set_buffer(nl, SO_SNDBUFFORCE, SO_SNDBUF, SOCKET_BUFFER);
+	mrc_nl_set_receive_buffer(nl, SOCKET_BUFFER);
 
 	mrc_nl_begin(&request, CTRL_CMD_GETFAMILY);
 	mrc_nl_put_string(&request, CTRL_ATTR_FAMILY_NAME, MRC_FAMILY_NAME);

@@ -74,9 +74,14 @@ int mrc_nl_do(struct mrc_nl *nl, struct mrc_nl_request *request, mrc_nl_handler 
 	      void *data);
 int mrc_nl_dump(struct mrc_nl *nl, struct mrc_nl_request *request, mrc_nl_handler *handler,
 		void *data);
+/* Tries only a few times, then settles for an interrupted dump. */
+int mrc_nl_dump_loosely(struct mrc_nl *nl, struct mrc_nl_request *request, mrc_nl_handler *handler,
+			void *data);
 
 /* Join the events group. Make no requests on the socket afterwards. */
 int mrc_nl_subscribe(struct mrc_nl *nl);
+/* In place of the default, which suits requests and most listeners. */
+void mrc_nl_set_receive_buffer(struct mrc_nl *nl, int size);
 int mrc_nl_fd(const struct mrc_nl *nl);
 /*
  * Handle one event, without waiting. -EAGAIN means that there is none, and -ENOBUFS

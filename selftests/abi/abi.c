@@ -5,7 +5,7 @@
  */
 #include <dlfcn.h>
 
-#include <mrc.h>
+#include <mrc_ctl.h>
 
 #ifdef __cplusplus
 #include <type_traits>
@@ -32,6 +32,9 @@ extern "C" {
 	ASSERT(IN_ENUM(name, tag)); \
 	ASSERT_EQ(sizeof(enum tag), 4); /* NOLINT(bugprone-macro-parentheses) */
 #define SIZE(type, size) ASSERT_EQ(sizeof(type), size);
+#define TYPEDEF(name, type, size) \
+	ASSERT(HAS_TYPE(*(name *)NULL, type)); /* NOLINT(bugprone-macro-parentheses) */ \
+	SIZE(name, size)
 #define OFFSET(type, member, offset) ASSERT_EQ(offsetof(type, member), offset);
 #define MEMBER_TYPE(type, member, wanted) ASSERT(HAS_TYPE(((type *)NULL)->member, wanted));
 /* Looking it up by its plain name shows that it has C linkage. */
@@ -53,6 +56,7 @@ KTAP_TEST(every_row_of_the_table_holds){
 KTAP_TEST(versions_pack_into_one_word)
 {
 	ASSERT_EQ(MRC_API_VER(0x12, 0x34, 0x5678), 0x12345678);
+	ASSERT_EQ(MRC_CTL_API_VER(0x12, 0x34, 0x5678), 0x12345678);
 }
 
 KTAP_TEST(library_reports_the_versions_of_its_header)
@@ -64,6 +68,26 @@ KTAP_TEST(library_reports_the_versions_of_its_header)
 	ASSERT_EQ(oldest, MRC_API_LAST_SUPPORTED_VERSION);
 	ASSERT_EQ(vendor_current, MRC_VENDOR_API_CURRENT_VERSION);
 	ASSERT_EQ(vendor_oldest, MRC_VENDOR_API_LAST_SUPPORTED_VERSION);
+}
+
+KTAP_TEST(library_reports_the_controller_versions_of_its_header)
+{
+	uint32_t versions[4] = { 1, 1, 1, 1 };
+
+	mrc_ctl_query_version(NULL, NULL, NULL, NULL);
+	mrc_ctl_query_version(&versions[0], &versions[1], &versions[2], &versions[3]);
+	ASSERT_EQ(versions[0], MRC_CTL_API_CURRENT_VERSION);
+	ASSERT_EQ(versions[1], MRC_CTL_API_LAST_SUPPORTED_VERSION);
+	ASSERT_EQ(versions[2], MRC_CTL_VENDOR_API_CURRENT_VERSION);
+	ASSERT_EQ(versions[3], MRC_CTL_VENDOR_API_LAST_SUPPORTED_VERSION);
+}
+
+KTAP_TEST(an_unpopulated_ev_is_all_zero)
+{
+	const uint8_t zeros[sizeof(struct mrc_ctl_ev)] = { 0 };
+	struct mrc_ctl_ev ev = MRC_CTL_EV_UNPOPULATED;
+
+	ASSERT_BYTES(&ev, zeros, sizeof(zeros));
 }
 
 int main(int argc, char **argv)

@@ -1,8 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 
-# The headers whose rows of api-abi.tsv are checked.
-abi_headers := mrc.h mrc_api_ver.h
-
 abi_out := $(BUILD)/selftests/abi
 abi_rows := $(abi_out)/opaque-rows.h $(abi_out)/checked-rows.h
 abi_inputs := selftests/abi/abi.c $(abi_out)/ktap.o $(abi_rows) $(libmrc_headers) $(LIBMRC)
@@ -11,7 +8,7 @@ abi_libs := $(abi_out)/ktap.o $(LIBMRC) -Wl,-rpath,$(abspath $(dir $(LIBMRC)))
 
 $(abi_out)/rows: selftests/abi/rows.awk selftests/abi/api-abi.tsv selftests/abi/build.mk
 	@mkdir -p $(@D)
-	awk -v headers='$(abi_headers)' -f $< selftests/abi/api-abi.tsv >$@
+	awk -f $< selftests/abi/api-abi.tsv >$@
 
 $(abi_out)/opaque-rows.h: $(abi_out)/rows
 	@grep ^OPAQUE $< >$@
@@ -36,5 +33,6 @@ tidy-abi: $(abi_rows)
 	@clang-tidy --quiet selftests/abi/abi.c -- $(USER_CFLAGS) -D_GNU_SOURCE $(abi_includes)
 
 TEST_BUILDS += $(BUILD)/bin/abi_c $(BUILD)/bin/abi_cxx
-NATIVE_TESTS += $(BUILD)/bin/abi_c $(BUILD)/bin/abi_cxx selftests/abi/libmrc.sh
+NATIVE_TESTS += $(BUILD)/bin/abi_c $(BUILD)/bin/abi_cxx selftests/abi/libmrc.sh \
+		selftests/abi/netlink_spec.sh
 TIDY_TARGETS += tidy-abi

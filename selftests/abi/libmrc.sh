@@ -15,41 +15,65 @@ api_functions() {
 	sed -n 's/^FUNCTION(\([a-z_]*\),.*/\1/p' "$build/selftests/abi/checked-rows.h" | sort
 }
 
-# compile CODE FLAGS...: CODE follows mrc.h.
+# compile CODE FLAGS...: CODE follows $header, by default mrc_ctl.h, which includes the others.
 compile() {
-	printf '#include <mrc.h>\n%s\n' "$1" |
+	printf '#include <%s>\n%s\n' "${header:-mrc_ctl.h}" "$1" |
 		LC_ALL=C "${CC:-cc}" -xc -fsyntax-only -Wall -Wextra -Werror \
 			-Irdma-core-provider/include "${@:2}" -
 }
 
-test_latest_version_becomes_the_current_one() {
-	compile '
-#if MRC_API_VER_LATEST != 0xffffffff
-#error
-#endif
-#if MRC_API_VER_USED != MRC_API_VER(1, 0, 1) || MRC_VENDOR_API_VER_USED != MRC_API_VER(1, 0, 0)
-#error
-#endif' -DMRC_API_VER_USED=MRC_API_VER_LATEST -DMRC_VENDOR_API_VER_USED=MRC_API_VER_LATEST
+test_each_header_stands_alone() {
+	local header
+
+	for header in mrc{,_ctl}{,_api_ver}.h; do
+		compile 'int unused;' -std=c99 -pedantic
+	done
 }
 
-test_version_1_0_0_hides_the_extended_query() {
-	local use='void *query = mrc_query_device_ex;'
+test_latest_version_becomes_the_current_one() {
+	local api
 
-	compile "$use" '-DMRC_API_VER_USED=MRC_API_VER(1,0,1)'
-	compile 'void *query = mrc_query_device;' '-DMRC_API_VER_USED=MRC_API_VER(1,0,0)'
-	assert_fails undeclared compile "$use" '-DMRC_API_VER_USED=MRC_API_VER(1,0,0)'
+	for api in MRC MRC_CTL; do
+		compile "
+#if ${api}_API_VER_LATEST != 0xffffffff
+#error
+#endif
+#if ${api}_API_VER_USED != ${api}_API_VER(1, 0, 1) || ${api}_VENDOR_API_VER_USED != ${api}_API_VER(1, 0, 0)
+#error
+#endif" "-D$api"{,_VENDOR}"_API_VER_USED=${api}_API_VER_LATEST"
+	done
+}
+
+test_version_1_0_0_hides_the_extended_queries() {
+	local api query
+
+	for api in MRC MRC_CTL; do
+		query="void *query = ${api,,}_query_device"
+		compile "${query}_ex;" "-D${api}_API_VER_USED=${api}_API_VER(1,0,1)"
+		compile "$query;" "-D${api}_API_VER_USED=${api}_API_VER(1,0,0)"
+		assert_fails undeclared compile "${query}_ex;" "-D${api}_API_VER_USED=${api}_API_VER(1,0,0)"
+	done
+}
+
+test_version_1_0_0_has_the_shorter_event() {
+	compile '_Static_assert(sizeof(struct mrc_ctl_ev_event) == 48, "");' \
+		'-DMRC_CTL_API_VER_USED=MRC_CTL_API_VER(1,0,0)'
 }
 
 test_unsupported_versions_are_errors() {
-	assert_fails 'not a supported' compile '' '-DMRC_API_VER_USED=MRC_API_VER(1,0,2)'
-	assert_fails 'not a supported' compile '' -DMRC_API_VER_USED=-2
-	assert_fails 'not a supported' compile '' '-DMRC_VENDOR_API_VER_USED=MRC_API_VER(1,0,1)'
+	local api setting
+
+	for api in MRC MRC_CTL; do
+		for setting in API_VER_USED={0x1000002,-2} VENDOR_API_VER_USED=0x1000001; do
+			assert_fails 'not a supported' compile '' "-D${api}_$setting"
+		done
+	done
 }
 
 test_oldest_versions_only_warn() {
 	local macro
 
-	for macro in MRC_API_VER_USED MRC_VENDOR_API_VER_USED; do
+	for macro in MRC{,_CTL}{,_VENDOR}_API_VER_USED; do
 		assert_match "$(compile '' -Wno-error "-D$macro=0" 2>&1)" "warning: .*$macro is the oldest"
 		compile '' -Wno-error "-D$macro=0"
 	done
@@ -76,7 +100,7 @@ test_every_call_has_a_manual_page_with_its_errors() {
 	for name in $(api_functions); do
 		text=$(soelim -I "$pages" <(sed 's|^\.so man3/|.so |' "$pages/$name.3"))
 		assert_match "$text" "\.SH SYNOPSIS.*$name\(.*\.SH ERRORS"
-		grep -q "fB$name.fP(3)" "$pages/mrc.7"
+		grep -q "fB$name.fP(3)" "$pages"/mrc{,_ctl}.7
 	done
 }
 
@@ -103,7 +127,7 @@ check_install() {
 	for name in "$root${provider/\%s/mrc}" "$libdir"/lib{mrc,_mrc,nv_mrc}.so; do
 		assert_eq "$(realpath -e "$name")" "$libdir/libmrc.so.1"
 	done
-	ls "$root$1"/{include/mrc{,_api_ver}.h,share/man/{man7/mrc.7,man3/mrc_post_send.3}}
+	ls "$root$1"/{include/mrc{,_ctl}{,_api_ver}.h,share/man/{man7/mrc.7,man3/mrc_post_send.3}}
 
 	make -s uninstall-libmrc BUILD="$build" DESTDIR="$root" PREFIX="$1"
 	assert_eq "$(find "$root" ! -type d)" ''

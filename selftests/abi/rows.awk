@@ -1,16 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #
-# Turns the rows of api-abi.tsv for the named headers into macro calls for abi.c.
-#	awk -v headers='mrc.h ...' -f rows.awk api-abi.tsv
+# Turns the rows of api-abi.tsv into macro calls for abi.c.
 
 BEGIN { FS = "\t" }
 
-!index(" " headers " ", " " $5 " ") { next }
+NR == 1 { next }
 
 $1 == "const" && $3 == "macro" { printf "CONSTANT(%s, %s)\n", $2, $4; next }
 $1 == "const" { printf "ENUMERATOR(%s, %s, %s)\n", $2, $3, $4; next }
 $1 == "opaque" { printf "OPAQUE(%s)\n", $2; next }
 $1 == "size" { printf "SIZE(%s %s, %s)\n", $3, $2, $4; next }
+$1 == "typedef" { printf "TYPEDEF(%s, %s, %s)\n", $2, $3, $4; next }
 $1 == "func" { printf "FUNCTION(%s, %s)\n", $2, $3; next }
 
 $1 == "member" {

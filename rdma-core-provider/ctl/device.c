@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Versions, device limits and ports. */
+#include <limits.h>
+
+#include "call.h"
+#include "cc_profile.h"
+#include "verbs/device.h"
+#include "verbs/fail.h"
+
+static_assert(MRC_CTL_EV_MAX_BYTES == MRC_EV_SIZE, "EVs pass through unchanged");
+
+static const char *algorithms[] = { MRC_NSCC_NAME, NULL };
+
+static const struct mrc_ctl_device_attr fixed_limits = {
+	.mrc_ctl_protocol_version = MRC_CTL_PROTOCOL_VERSION_1,
+	.ev.ev_max_fmt_profiles = MRC_MAX_PROFILES,
+	.ev.ev_max_profiles = MRC_MAX_PROFILES,
+	.ev.ev_max_count = MRC_MAX_DEVICE_EVS,
+	.ev.ev_max_count_profile = MRC_MAX_PROFILE_EVS,
+	.ev.ev_count_align = 1,
+	.ev.ev_max_width = MRC_EV_SIZE * CHAR_BIT,
+	.ev.ev_fmt_mode_mask = MRC_CTL_EV_FMT_MODE_STEV | MRC_CTL_EV_FMT_MODE_SRV6 |
+			       MRC_CTL_EV_FMT_MODE_UDP,
+	.ev.ev_mode_mask = MRC_CTL_EV_MODE_AUTO | MRC_CTL_EV_MODE_EXP | MRC_CTL_EV_MODE_GEN,
+	.cc.cc_max_profiles = MRC_MAX_PROFILES,
+	.cc.algorithms = algorithms,
+	.opt_attr = MRC_CTL_OPT_CAP_EV_PROFILE_MODIFY_ONLINE |
+		    MRC_CTL_OPT_CAP_CC_PROFILE_MODIFY_ONLINE | MRC_CTL_OPT_CAP_EV_EVENT |
+		    MRC_CTL_OPT_CAP_EV_EVENT_PRECISE_DROP_CNT | MRC_CTL_OPT_CAP_EP_OP_EV_PROBE,
+};
+
+void mrc_ctl_query_version(uint32_t *current_version, uint32_t *last_supported_version,
+			   uint32_t *vendor_current_version,
+			   uint32_t *vendor_last_supported_version)
+{
+	if (current_version)
+		*current_version = MRC_CTL_API_CURRENT_VERSION;
+	if (last_supported_version)
+		*last_supported_version = MRC_CTL_API_LAST_SUPPORTED_VERSION;
+	if (vendor_current_version)
+		*vendor_current_version = MRC_CTL_VENDOR_API_CURRENT_VERSION;
+	if (vendor_last_supported_version)
+		*vendor_last_supported_version = MRC_CTL_VENDOR_API_LAST_SUPPORTED_VERSION;
+}
+
+static int read_device(const struct mrc_nl_attrs *attrs, void *data)
+{
+	struct mrc_ctl_device_attr *attr = data;
+
+	*attr = fixed_limits;
+	attr->ev.ev_free_count = mrc_nl_uint(attrs, MRC_A_DEV_FREE_EVS);
+	attr->phy_port_mask = ((1U << mrc_nl_uint(attrs, MRC_A_DEV_PORTS)) - 1) << 1;
+	return 0;
+}
+
+static int query_device(struct mrc_call *call, struct mrc_ctl_device_attr *attr)
+{
+	struct mrc_nl_request request;
+
+	mrc_call_begin(call, &request, MRC_CMD_DEV_GET);
+	return mrc_nl_do(&call->nl, &request, read_device, attr);
+}
+
+int mrc_ctl_query_device(struct ibv_context *context, struct mrc_ctl_device_attr *attr)
+{
+	struct mrc_call call;
+	int err;
+
+	if (!context || !attr)
+		return fail_negative(EINVAL);
+	if (!mrc_device_limits(context))
+		return fail_negative(EOPNOTSUPP);
+
+	err = mrc_call_enter_unprivileged(&call, context);
+	return mrc_call_leave(&call, err ?: query_device(&call, attr));
+}
+
+int mrc_ctl_query_device_ex(struct ibv_context *context, struct mrc_context *mrc_ctx,
+			    struct mrc_ctl_device_attr *attr, int *supported)
+{
+	if (!context && mrc_ctx)
+		context = mrc_ctx->verbs;
+	if (!context || !attr || !supported)
+		return fail_negative(EINVAL);
+
+	memset(attr, 0, sizeof(*attr));
+	*supported = mrc_device_limits(context) != NULL;
+	return *supported ? mrc_ctl_query_device(context, attr) : 0;
+}
+
+static int read_port(const struct mrc_nl_attrs *attrs, void *data)
+{
+	struct mrc_ctl_port_attr *attr = data;
+
+	attr->port_admin_state = mrc_nl_uint(attrs, MRC_A_PORT_ENABLED) ?
+					 MRC_CTL_PORT_ADMIN_ENABLED :
+					 MRC_CTL_PORT_ADMIN_DISABLED;
+	return 0;
+}
+
+static int query_port(struct mrc_call *call, uint8_t port, struct mrc_ctl_port_attr *attr, int mask)
+{
+	struct mrc_nl_request request;
+
+	mrc_call_begin(call, &request, MRC_CMD_PORT_GET);
+	mrc_nl_put_u8(&request, MRC_A_PORT_NUMBER, port);
+	return mrc_nl_do(&call->nl, &request, mask ? read_port : NULL, attr);
+}
+
+static int modify_port(struct mrc_call *call, uint8_t port, struct mrc_ctl_port_attr *attr,
+		       int mask)
+{
+	struct mrc_nl_request request;
+
+	if (!mask)
+		return query_port(call, port, NULL, 0);
+	if (attr->port_admin_state > MRC_CTL_PORT_ADMIN_ENABLED)
+		return -EINVAL;
+
+	mrc_call_begin(call, &request, MRC_CMD_PORT_SET);
+	mrc_nl_put_u8(&request, MRC_A_PORT_NUMBER, port);
+	mrc_nl_put_u8(&request, MRC_A_PORT_ENABLED,
+		      attr->port_admin_state == MRC_CTL_PORT_ADMIN_ENABLED);
+	return mrc_nl_do(&call->nl, &request, NULL, NULL);
+}
+
+int mrc_ctl_query_port(struct mrc_context *mrc_ctx, uint8_t port_num,
+		       struct mrc_ctl_port_attr *attr, int attr_mask)
+{
+	struct mrc_call call;
+	int err = mrc_call_enter_masked(&call, mrc_ctx, attr, attr_mask, MRC_CTL_PORT_ADMIN_STATE);
+
+	return mrc_call_leave(&call, err ?: query_port(&call, port_num, attr, attr_mask));
+}
+
+int mrc_ctl_modify_port(struct mrc_context *mrc_ctx, uint8_t port_num,
+			struct mrc_ctl_port_attr *attr, int attr_mask)
+{
+	struct mrc_call call;
+	int err = mrc_call_enter_masked(&call, mrc_ctx, attr, attr_mask, MRC_CTL_PORT_ADMIN_STATE);
+
+	return mrc_call_leave(&call, err ?: modify_port(&call, port_num, attr, attr_mask));
+}

@@ -1,0 +1,319 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * CQs of EV events.
+ *
+ * Events wait in a netlink socket, and move to the ring before anything looks at
+ * it. So the ring fills just as if they had been put there on arrival, and no thread
+ * is needed. The kernel numbers them: a gap counts those lost in either place.
+ *
+ * While the CQ is armed, its channel watches the socket. The first event to move
+ * then leaves a notification in an eventfd, which the channel always watches.
+ *
+ * Lock order: a channel's lock, then a queue's.
+ */
+#include "event_cq.h"
+
+#include <endian.h>
+#include <linux/filter.h>
+#include <linux/genetlink.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include <ccan/array_size.h>
+
+#include "call.h"
+#include "channel.h"
+#include "translate.h"
+#include "verbs/fail.h"
+
+#define MAX_EVENTS 65536
+/* More than a socket is charged for one event. The kernel doubles it. */
+#define EVENT_CHARGE 4096
+
+struct mrc_event_queue {
+	struct mrc_cq *cq;
+	struct mrc_comp_channel *channel;
+	struct list_node channel_entry;
+	int notifications;
+
+	pthread_mutex_t lock; /* the rest */
+	struct mrc_nl nl;
+	bool armed;
+	uint32_t notifications_taken;
+	uint32_t sequence; /* of the latest event to enter the ring */
+	unsigned int first, count, size;
+	struct mrc_ctl_ev_event ring[];
+};
+
+static void notify(struct mrc_event_queue *queue)
+{
+	queue->armed = false;
+	eventfd_write(queue->notifications, 1);
+	mrc_channel_unwatch(queue->channel, mrc_nl_fd(&queue->nl));
+}
+
+static int enqueue(const struct mrc_nl_attrs *attrs, void *data)
+{
+	uint32_t sequence = mrc_nl_uint(attrs, MRC_A_EV_SEQUENCE);
+	struct mrc_event_queue *queue = data;
+	int32_t advance = sequence - queue->sequence;
+	struct mrc_ctl_ev_event *event;
+
+	if (queue->armed)
+		notify(queue);
+	/* One that does not advance came while the CQ was being made. */
+	if (advance <= 0 || queue->count == queue->size)
+		return 0;
+
+	event = &queue->ring[(queue->first + queue->count++) % queue->size];
+	event->profile_id = mrc_nl_uint(attrs, MRC_A_EV_PROFILE);
+	event->drop_count = advance - 1;
+	mrc_read_ev(attrs, &event->ev, &event->state);
+	queue->sequence = sequence;
+	return 0;
+}
+
+static int fill_ring(struct mrc_event_queue *queue)
+{
+	int err;
+
+	do
+		err = mrc_nl_read_event(&queue->nl, enqueue, queue);
+	while (!err || err == -ENOBUFS);
+	return err == -EAGAIN ? 0 : err;
+}
+
+/* Leaves in A the offset of the first attribute of a type, or 0. */
+#define FIND_ATTRIBUTE(type) \
+	BPF_STMT(BPF_LD | BPF_IMM, NLMSG_HDRLEN + GENL_HDRLEN), BPF_STMT(BPF_LDX | BPF_IMM, type), \
+		BPF_STMT(BPF_LD | BPF_ABS, SKF_AD_OFF + SKF_AD_NLATTR)
+#define DROP_IF(k) BPF_JUMP(BPF_JMP | BPF_JEQ, k, 0, 1), BPF_STMT(BPF_RET, 0)
+#define DROP_UNLESS(k) BPF_JUMP(BPF_JMP | BPF_JEQ, k, 1, 0), BPF_STMT(BPF_RET, 0)
+
+/* The group carries other news too, which must neither take room nor wake the channel. */
+static int admit_only_numbered_events(int socket, uint32_t device)
+{
+	struct sock_filter code[] = {
+		BPF_STMT(BPF_LD | BPF_B | BPF_ABS, NLMSG_HDRLEN + offsetof(struct genlmsghdr, cmd)),
+		DROP_UNLESS(MRC_CMD_EV_NTF),
+		FIND_ATTRIBUTE(MRC_A_EV_SEQUENCE),
+		DROP_IF(0),
+		FIND_ATTRIBUTE(MRC_A_EV_DEV),
+		BPF_STMT(BPF_MISC | BPF_TAX, 0),
+		BPF_STMT(BPF_LD | BPF_IND, NLA_HDRLEN),
+		DROP_UNLESS(be32toh(device)),
+		BPF_STMT(BPF_RET, UINT32_MAX),
+	};
+	struct sock_fprog filter = { .len = ARRAY_SIZE(code), .filter = code };
+
+	if (setsockopt(socket, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof(filter)))
+		return -errno;
+	return 0;
+}
+
+static int read_sequence(const struct mrc_nl_attrs *attrs, void *data)
+{
+	struct mrc_event_queue *queue = data;
+
+	queue->sequence = mrc_nl_uint(attrs, MRC_A_DEV_EVENT_SEQUENCE);
+	return 0;
+}
+
+/* In this order, no event after the starting number can be missed. */
+static int listen_to_device(struct mrc_event_queue *queue, struct mrc_call *call)
+{
+	struct mrc_nl_request request;
+	int err = mrc_nl_open(&queue->nl);
+
+	if (err)
+		return err == -ENOENT ? -ENODEV : err;
+	mrc_nl_set_receive_buffer(&queue->nl, queue->size * EVENT_CHARGE);
+	err = admit_only_numbered_events(mrc_nl_fd(&queue->nl), call->device) ?:
+		      mrc_nl_subscribe(&queue->nl);
+	if (err)
+		return err;
+
+	mrc_call_begin(call, &request, MRC_CMD_DEV_GET);
+	return mrc_nl_do(&call->nl, &request, read_sequence, queue);
+}
+
+static int join_channel(struct mrc_event_queue *queue, struct mrc_comp_channel *channel)
+{
+	int err;
+
+	queue->notifications = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK | EFD_SEMAPHORE);
+	if (queue->notifications < 0)
+		return -errno;
+	err = mrc_channel_watch(channel, queue->notifications);
+	if (err) {
+		close(queue->notifications);
+		return -err;
+	}
+
+	queue->channel = channel;
+	pthread_mutex_lock(&channel->lock);
+	list_add_tail(&channel->event_queues, &queue->channel_entry);
+	pthread_mutex_unlock(&channel->lock);
+	return 0;
+}
+
+static void leave_channel(struct mrc_event_queue *queue)
+{
+	struct ibv_cq *ibcq = &queue->cq->base.verbs.cq;
+
+	pthread_mutex_lock(&queue->channel->lock);
+	list_del(&queue->channel_entry);
+	pthread_mutex_unlock(&queue->channel->lock);
+
+	/* Closing would not do it, if a forked child has the descriptors too. */
+	if (queue->armed)
+		mrc_channel_unwatch(queue->channel, mrc_nl_fd(&queue->nl));
+	mrc_channel_unwatch(queue->channel, queue->notifications);
+	close(queue->notifications);
+
+	pthread_mutex_lock(&ibcq->mutex);
+	while (ibcq->comp_events_completed != queue->notifications_taken)
+		pthread_cond_wait(&ibcq->cond, &ibcq->mutex);
+	pthread_mutex_unlock(&ibcq->mutex);
+}
+
+static void free_queue(struct mrc_event_queue *queue)
+{
+	mrc_nl_close(&queue->nl);
+	pthread_mutex_destroy(&queue->lock);
+	free(queue);
+}
+
+static int create_queue(struct mrc_cq *cq, struct mrc_call *call, unsigned int size,
+			struct mrc_comp_channel *channel)
+{
+	struct mrc_event_queue *queue = calloc(1, sizeof(*queue) + size * sizeof(queue->ring[0]));
+	int err;
+
+	if (!queue)
+		return -ENOMEM;
+	queue->cq = cq;
+	queue->size = size;
+	pthread_mutex_init(&queue->lock, NULL);
+
+	err = listen_to_device(queue, call);
+	if (!err && channel)
+		err = join_channel(queue, channel);
+	if (err)
+		free_queue(queue);
+	else
+		cq->events = queue;
+	return err;
+}
+
+struct mrc_cq *mrc_ctl_create_ev_event_cq(struct mrc_context *mrc_ctx, int cqe, void *cq_context,
+					  struct mrc_comp_channel *channel, int comp_vector)
+{
+	struct mrc_call call;
+	struct mrc_cq *cq;
+	int err;
+
+	if (!mrc_ctx || cqe < 1 || cqe > MAX_EVENTS || (channel && channel->context != mrc_ctx) ||
+	    comp_vector < 0 || comp_vector >= mrc_ctx->verbs->num_comp_vectors)
+		return fail_null(EINVAL);
+
+	cq = calloc(1, sizeof(*cq));
+	if (!cq)
+		return NULL;
+
+	err = mrc_call_enter(&call, mrc_ctx) ?: create_queue(cq, &call, cqe, channel);
+	if (mrc_call_leave(&call, err)) {
+		free(cq);
+		return NULL;
+	}
+
+	verbs_init_cq(&cq->base.verbs.cq, mrc_ctx->verbs, channel ? &channel->verbs : NULL,
+		      cq_context);
+	cq->context = mrc_ctx;
+	mrc_ctx->children++;
+	return cq;
+}
+
+int mrc_event_cq_destroy(struct mrc_cq *cq)
+{
+	if (cq->events->channel)
+		leave_channel(cq->events);
+	free_queue(cq->events);
+	return 0;
+}
+
+static size_t event_size(const struct mrc_context *context)
+{
+	if (context->api_version == MRC_API_VER(1, 0, 0))
+		return offsetof(struct mrc_ctl_ev_event, state);
+	return sizeof(struct mrc_ctl_ev_event);
+}
+
+int mrc_ctl_poll_ev_event(struct mrc_cq *cq, int num_entries, struct mrc_ctl_ev_event *events)
+{
+	struct mrc_event_queue *queue = cq ? cq->events : NULL;
+	int taken = 0;
+	size_t size;
+	int err;
+
+	if (!queue || mrc_check_array(events, num_entries))
+		return -fail_errno(EINVAL);
+
+	size = event_size(cq->context);
+	pthread_mutex_lock(&queue->lock);
+	err = fill_ring(queue);
+	for (; taken < num_entries && queue->count; queue->count--) {
+		memcpy((char *)events + taken++ * size, &queue->ring[queue->first], size);
+		queue->first = (queue->first + 1) % queue->size;
+	}
+	pthread_mutex_unlock(&queue->lock);
+	return err && !taken ? -fail_errno(EIO) : taken;
+}
+
+int mrc_event_cq_arm(struct mrc_cq *cq)
+{
+	struct mrc_event_queue *queue = cq->events;
+	int err;
+
+	pthread_mutex_lock(&queue->lock);
+	/* As in verbs, what is already queued does not notify. */
+	err = fill_ring(queue) ? EIO : 0;
+	if (!err && queue->channel && !queue->armed) {
+		err = mrc_channel_watch(queue->channel, mrc_nl_fd(&queue->nl));
+		queue->armed = !err;
+	}
+	pthread_mutex_unlock(&queue->lock);
+	return err;
+}
+
+static bool take_notification(struct mrc_event_queue *queue)
+{
+	eventfd_t one;
+	bool taken;
+
+	pthread_mutex_lock(&queue->lock);
+	/* The next poll reports an error, and until then the socket must not keep waking us. */
+	if (queue->armed && fill_ring(queue) && queue->armed)
+		notify(queue);
+	taken = !eventfd_read(queue->notifications, &one);
+	queue->notifications_taken += taken;
+	pthread_mutex_unlock(&queue->lock);
+	return taken;
+}
+
+struct mrc_cq *mrc_event_cq_take_notification(struct mrc_comp_channel *channel)
+{
+	struct mrc_event_queue *queue;
+	struct mrc_cq *cq = NULL;
+
+	pthread_mutex_lock(&channel->lock);
+	list_for_each(&channel->event_queues, queue, channel_entry) {
+		if (take_notification(queue)) {
+			cq = queue->cq;
+			break;
+		}
+	}
+	pthread_mutex_unlock(&channel->lock);
+	return cq;
+}
