@@ -16,7 +16,8 @@ native_helper_c := $(filter-out $(native_test_c),$(wildcard $(native)/*.c))
 shim_headers := $(addprefix $(native_out)/include/,$(sort $(shell \
 	sed -n 's/^.include <\(linux\/.*\)>/\1/p' $(transport)/*.[ch])))
 native_cflags = $(USER_CFLAGS) -I$(native_out)/include -I$(native) -I$(transport) \
-	-Iselftests/lib -DWIRE_VECTORS='"$(abspath $(native)/wire-vectors.tsv)"'
+	-Iselftests/lib -DEV_EXPANSIONS='"$(abspath $(native)/ev-expansion.tsv)"' \
+	-DWIRE_VECTORS='"$(abspath $(native)/wire-vectors.tsv)"'
 # The kernel builds with these warnings off.
 native_kernel_cflags = $(if $(filter $(transport)/%,$<),-Wno-unused-parameter -Wno-sign-compare)
 native_sanitizers := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all

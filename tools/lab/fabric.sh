@@ -11,17 +11,22 @@
 . "${BASH_SOURCE[0]%/*}/fabric/topology.sh"
 # shellcheck source=tools/lab/fabric/links.sh
 . "${BASH_SOURCE[0]%/*}/fabric/links.sh"
+# shellcheck source=tools/lab/fabric/steering.sh
+. "${BASH_SOURCE[0]%/*}/fabric/steering.sh"
 
 _fabric_help() {
 	cat <<-END
 		fabric pair [mtu BYTES] [driver mrc|rxe|none] [flat]
-		fabric up [hosts N] [leaves N] [spines N] [mtu BYTES] [driver mrc|rxe|none] [flat]
+		fabric up [hosts N] [leaves N] [spines N] [planes N] [mtu BYTES]
+		          [driver mrc|rxe|none] [flat]
 		fabric down
 		fabric link A B [oneway] [loss P%] [duplicate P%] [corrupt P%] [reorder P%]
 		            [delay TIME] [jitter TIME] [rate RATE [limit SIZE] [ecn MIN MAX] [trim]]
 		fabric fail A B [oneway]    drop everything silently
 		fabric cut A B              take the link down
 		fabric repair A B           undo fail and cut
+		fabric srv6                 make every switch a uSID router
+		fabric structured           make leaves read their uplink from the flow label
 		fabric counters [NODE...]   print FROM TO PACKETS BYTES for each link
 		fabric gid HOST [4|6]       print the GID index of the host's address
 		fabric exec NODE COMMAND...
@@ -64,7 +69,7 @@ _fabric_gid() {
 fabric() {
 	# The topology, which every helper sees.
 	# shellcheck disable=SC2034
-	local hosts leaves spines mtu driver flat
+	local hosts leaves spines mtu driver flat planes
 	local command=${1:-help} REPLY IFS=$' \t\n'
 
 	shift $(($# > 0))
@@ -72,7 +77,7 @@ fabric() {
 	help | pair | up | down)
 		"_fabric_$command" "$@"
 		;;
-	link | fail | cut | repair | counters | gid | exec)
+	link | fail | cut | repair | srv6 | structured | counters | gid | exec)
 		_fabric_load && "_fabric_$command" "$@"
 		;;
 	*)

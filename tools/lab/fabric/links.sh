@@ -133,7 +133,8 @@ _fabric_repair() {
 	_fabric_has_link "$@" || return
 	[[ $1 > $2 ]] || set -- "$2" "$1"
 	_fabric_each_way _fabric_receive "$1" "$2" pass &&
-		_fabric_port_commands "$1" "$2" | _fabric_in "$1" ip -batch -
+		_fabric_port_commands "$1" "$2" | _fabric_in "$1" ip -batch - || return
+	[[ ! -e $FABRIC_STATE.srv6 ]] || _fabric_srv6_commands "$1" | _fabric_in "$1" ip -6 -batch -
 }
 
 _fabric_counters() {

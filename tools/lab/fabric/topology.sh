@@ -2,14 +2,15 @@
 # shellcheck shell=bash
 #
 # Nodes, addresses and routes. Everything follows from the few numbers saved in
-# FABRIC_STATE; a fabric with no leaves is the back-to-back pair.
+# FABRIC_STATE; a fabric with no leaves is the back-to-back pair. Each plane
+# has its own leaves and spines, numbered on from those of the plane before.
 
 FABRIC_STATE=/run/fabric
 FABRIC_MAX_NODES=250
 
 _fabric_load() {
 	[[ -s $FABRIC_STATE ]] || _fabric_error 'there is none; try "fabric up"' || return
-	read -r hosts leaves spines mtu driver flat <"$FABRIC_STATE"
+	read -r hosts leaves spines mtu driver flat planes <"$FABRIC_STATE"
 }
 
 # _fabric_series PREFIX FIRST LAST [STEP]: append names to REPLY.
@@ -24,8 +25,17 @@ _fabric_series() {
 _fabric_nodes() {
 	REPLY=
 	_fabric_series h 1 "$hosts"
-	_fabric_series leaf 1 "$leaves"
-	_fabric_series spine 1 "$spines"
+	_fabric_series leaf 1 $((planes * leaves))
+	_fabric_series spine 1 $((planes * spines))
+}
+
+# _fabric_plane NODE: a switch's plane, from 0.
+_fabric_plane() {
+	case $1 in
+	leaf*) REPLY=$(((${1#leaf} - 1) / leaves)) ;;
+	spine*) REPLY=$(((${1#spine} - 1) / spines)) ;;
+	*) REPLY=0 ;;
+	esac
 }
 
 _fabric_has_node() {
@@ -34,20 +44,23 @@ _fabric_has_node() {
 }
 
 _fabric_neighbours() {
-	REPLY=
+	local plane
+
+	_fabric_plane "$1"
+	plane=$REPLY REPLY=
 	case $1 in
 	h*)
 		if ((leaves)); then
-			REPLY="leaf$(((${1#h} - 1) % leaves + 1)) "
+			_fabric_series leaf $(((${1#h} - 1) % leaves + 1)) $((planes * leaves)) "$leaves"
 		else
 			REPLY="h$((3 - ${1#h})) "
 		fi
 		;;
 	leaf*)
-		_fabric_series h "${1#leaf}" "$hosts" "$leaves"
-		_fabric_series spine 1 "$spines"
+		_fabric_series h $((${1#leaf} - plane * leaves)) "$hosts" "$leaves"
+		_fabric_series spine $((plane * spines + 1)) $(((plane + 1) * spines))
 		;;
-	spine*) _fabric_series leaf 1 "$leaves" ;;
+	spine*) _fabric_series leaf $((plane * leaves + 1)) $(((plane + 1) * leaves)) ;;
 	esac
 }
 
@@ -67,7 +80,10 @@ _fabric_in() {
 # _fabric_netdev NODE PEER: a switch's port is named after what it leads to.
 _fabric_netdev() {
 	case $1 in
-	h*) ((flat)) && REPLY=$1 || REPLY=eth0 ;;
+	h*)
+		_fabric_plane "${2-}"
+		((flat)) && REPLY=$1 || REPLY=eth$REPLY
+		;;
 	*) REPLY=$2 ;;
 	esac
 }
@@ -87,13 +103,16 @@ _fabric_addresses() {
 
 # _fabric_route NODE DESTINATION_HOST|default NEXT_HOP...
 _fabric_route() {
-	local node=$1 to4=0.0.0.0/0 to6=::/0 via4='' via6='' table=main hop ip4 ip6 mac
+	local node=$1 to4=0.0.0.0/0 to6=::/0 via4='' via6='' table=main metric='' hop ip4 ip6 mac
 
 	if [[ $2 != default ]]; then
 		_fabric_addresses "$2"
 		to4=$ip4 to6=$ip6
 	fi
 	! _fabric_is_flat "$node" || table=$((1000 + ${node#h}))
+	# A host has a route through each plane, and prefers the first for all but MRC.
+	_fabric_plane "$3"
+	[[ $node != h* || $REPLY == 0 ]] || metric=" metric $((2000 + REPLY))"
 	for hop in "${@:3}"; do
 		_fabric_addresses "$hop"
 		_fabric_netdev "$node" "$hop"
@@ -104,8 +123,8 @@ _fabric_route() {
 			via6+=" nexthop via fe80::${ip6##*:} dev $REPLY"
 		fi
 	done
-	echo "route replace $to4 table $table$via4"
-	echo "route replace $to6 table $table$via6"
+	echo "route replace $to4 table $table$metric$via4"
+	echo "route replace $to6 table $table$metric$via6"
 }
 
 # _fabric_port_commands NODE PEER: raise a port and restore what it forgets
@@ -124,7 +143,7 @@ _fabric_port_commands() {
 	h*-leaf*) _fabric_route "$node" default "$peer" ;;
 	leaf*-h*) _fabric_route "$node" "$peer" "$peer" ;;
 	spine*)
-		for ((host = ${peer#leaf}; host <= hosts; host += leaves)); do
+		for ((host = (${peer#leaf} - 1) % leaves + 1; host <= hosts; host += leaves)); do
 			_fabric_route "$node" "h$host" "$peer"
 		done
 		;;
@@ -143,13 +162,16 @@ _fabric_forwarding() {
 }
 
 _fabric_host_commands() {
-	local host=$1 prefix4=32 prefix6=128 ip4 ip6 mac
+	local host=$1 prefix4=32 prefix6=128 peer ip4 ip6 mac
 
 	((leaves || flat)) || prefix4=24 prefix6=64
 	_fabric_addresses "$host"
-	_fabric_netdev "$host"
-	echo "address add $ip4/$prefix4 dev $REPLY"
-	echo "address add $ip6/$prefix6 dev $REPLY nodad"
+	_fabric_neighbours "$host"
+	for peer in $REPLY; do
+		_fabric_netdev "$host" "$peer"
+		echo "address add $ip4/$prefix4 dev $REPLY"
+		echo "address add $ip6/$prefix6 dev $REPLY nodad"
+	done
 	((flat)) || return 0
 	# Send to the wire even what is addressed to this namespace (IPv4 only).
 	echo "rule add pref 10 iif $REPLY lookup local"
@@ -165,12 +187,17 @@ _fabric_switch_commands() {
 }
 
 _fabric_configure() {
-	local node=$1 settings=() family
+	local node=$1 settings=() family plane add=''
 
 	if _fabric_is_flat "$node"; then
 		settings=("net.ipv4.conf.$node.accept_local=1")
 	elif [[ $node == h* ]]; then
-		settings=(net.ipv6.conf.eth0.{accept_dad=0,router_solicitations=0,keep_addr_on_down=1})
+		for ((plane = 0; plane < planes; plane++)); do
+			settings+=("net.ipv6.conf.eth$plane".{accept_dad=0,router_solicitations=0}
+				"net.ipv6.conf.eth$plane.keep_addr_on_down=1")
+			add+=" netdev eth$plane"
+		done
+		((planes == 1)) || settings+=(net.ipv{4,6}.conf.all.ignore_routes_with_linkdown=1)
 	else
 		# Policy 3 hashes the headers: addresses, protocol, flow label and
 		# ports. Policy 1 would reuse a hash that the sender left in the skb.
@@ -190,16 +217,22 @@ _fabric_configure() {
 		_fabric_forwarding "$node"
 	} >"$FABRIC_STATE.$node"
 
-	_fabric_netdev "$node" ''
+	if [[ $node != h* || $driver == none ]]; then
+		add=:
+	elif ((planes > 1)); then
+		add="mrcctl dev add $driver${node#h}$add"
+	else
+		_fabric_netdev "$node"
+		add="rdma link add $driver${node#h} type $driver netdev $REPLY"
+	fi
 	# shellcheck disable=SC2016 # for the inner shell
 	_fabric_in "$node" busybox sh -ec '
-		batch=$1 device=$2 type=$3 netdev=$4
-		shift 4
+		batch=$1 add=$2
+		shift 2
 		sysctl -qw "$@"
 		/sbin/ip -batch "$batch"
-		[ "$type" = none ] || [ -z "$netdev" ] ||
-			exec rdma link add "$device" type "$type" netdev "$netdev"
-	' - "$FABRIC_STATE.$node" "$driver${node#h}" "$driver" "$REPLY" "${settings[@]}"
+		$add
+	' - "$FABRIC_STATE.$node" "$add" "${settings[@]}"
 }
 
 # _fabric_veth_end NODE PEER
@@ -240,7 +273,7 @@ _fabric_build() {
 	local counts=$1 node jobs=() job status=0
 
 	shift
-	mtu=9000 driver=mrc flat=0
+	mtu=9000 driver=mrc flat=0 planes=1
 	while (($#)); do
 		if [[ $1 == flat ]]; then
 			flat=1
@@ -255,14 +288,16 @@ _fabric_build() {
 	done
 	[[ $driver != rxe ]] || flat=1
 	((mtu >= 1280 && mtu <= 65535)) || _fabric_error "mtu must be 1280 to 65535" || return
-	((hosts && hosts <= FABRIC_MAX_NODES && leaves <= FABRIC_MAX_NODES &&
-		spines <= FABRIC_MAX_NODES)) ||
+	((hosts && hosts <= FABRIC_MAX_NODES && planes * leaves <= FABRIC_MAX_NODES &&
+		planes * spines <= FABRIC_MAX_NODES)) ||
 		_fabric_error "there may be 1 to $FABRIC_MAX_NODES nodes of a kind" || return
+	((planes == 1 || (planes && planes <= 8 && !flat))) ||
+		_fabric_error "there may be 1 to 8 planes, and only 1 if flat" || return
 	[[ $counts == mtu ]] || ((leaves == 1 || (leaves && spines))) ||
 		_fabric_error "hosts need a leaf, and several leaves need a spine" || return
 
 	_fabric_down || return
-	echo "$hosts $leaves $spines $mtu $driver $flat" >"$FABRIC_STATE"
+	echo "$hosts $leaves $spines $mtu $driver $flat $planes" >"$FABRIC_STATE"
 	_fabric_wiring | ip -batch - || return
 	_fabric_nodes
 	for node in $REPLY; do
@@ -282,7 +317,7 @@ _fabric_pair() {
 
 _fabric_up() {
 	hosts=2 leaves=2 spines=2
-	_fabric_build 'hosts|leaves|spines|mtu' "$@"
+	_fabric_build 'hosts|leaves|spines|planes|mtu' "$@"
 }
 
 _fabric_unwiring() {
@@ -301,11 +336,12 @@ _fabric_unwiring() {
 }
 
 _fabric_down() {
-	local hosts leaves spines mtu driver flat host devices=''
+	local hosts leaves spines mtu driver flat planes host devices=''
 
 	[[ -s $FABRIC_STATE ]] || return 0
 	_fabric_load
 	: >"$FABRIC_STATE"
+	[[ ! -e $FABRIC_STATE.srv6 ]] || rm "$FABRIC_STATE.srv6"
 	# A namespace dies in the background, and would hold its device's name.
 	for ((host = 1; host <= hosts; host++)); do
 		[[ ! -e /sys/class/infiniband/$driver$host ]] ||
