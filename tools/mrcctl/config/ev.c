@@ -149,7 +149,7 @@ bool ev_matches(const struct ev *ev, const struct ev *name)
 
 bool ev_is_named(const struct ev *ev, const struct ev_list *names)
 {
-	for_each(name, names->items, MAX_NAMES)
+	for_each(name, names->items, names->count)
 		if (ev_matches(ev, name))
 			return true;
 	return false;
