@@ -118,7 +118,7 @@ test_structured_evs_pick_the_programmed_uplink() {
 
 test_stock_rdma_shows_the_qp_and_both_ports() {
 	start_traffic
-	assert_match "$(rdma -dd resource show qp link mrc2)" \
+	assert_match "$(rdma -dd resource show qp link mrc2/1)" \
 		'peer fd00::1 .*window [1-9][0-9]* .*rtt_ns [1-9]'
 	assert_match "$(rdma statistic show link mrc2/2)" 'tx_data_packets [1-9].*rx_drop_bad_icrc 0'
 	finish_traffic
