@@ -12,13 +12,14 @@ PATH=$PATH:/usr/sbin:/sbin
 build=${BUILD:-build}
 
 test_stages_the_module_provider_and_driver_file() {
-	local stage kver settings module provider
+	local stage kernel kver settings module provider
 
-	# The lab's kernel, which is seldom the running one.
-	kver=$(ls "$build/lab/root/lib/modules")
+	# The lab's kernel and its own headers, so that the module is not built again.
+	kernel=$(dirname "$(readlink "$build/lab/vmlinuz")")
+	kver=$(<"$kernel/version")
 	stage=$(mktemp -d)
 	defer rm -rf "$stage"
-	settings=(BUILD="$build" DESTDIR="$stage" PREFIX=/usr KVER="$kver")
+	settings=(BUILD="$build" DESTDIR="$stage" PREFIX=/usr KVER="$kver" KDIR="$kernel/build")
 	make -s install "${settings[@]}"
 
 	module=$stage/lib/modules/$kver/updates/rdma_mrc.ko
