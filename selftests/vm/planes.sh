@@ -116,12 +116,31 @@ test_structured_evs_pick_the_programmed_uplink() {
 	finish_traffic
 }
 
-test_stock_rdma_shows_the_qp_and_both_ports() {
-	start_traffic
-	assert_match "$(rdma -dd resource show qp link mrc2/1)" \
-		'peer fd00::1 .*window [1-9][0-9]* .*rtt_ns [1-9]'
+rdma_shows_qp() {
+	[[ $(rdma -dd resource show qp link mrc2/1) =~ \
+		'peer fd00::1 '.*'window '[1-9].*'rtt_ns '[1-9] ]]
+}
+
+# perftest HOST ARGUMENT...
+perftest() {
+	nsenter "--net=/run/netns/$1" ib_write_bw -d "mrc${1#h}" -x "$(fabric gid "$1" 6)" -D 100 \
+		"${@:2}" >"$out/$1.err" 2>&1 &
+	pids[$1]=$!
+	defer stop "$1"
+}
+
+is_listening() {
+	[[ $(fabric exec h1 ss -Hltn) ]]
+}
+
+# An RC QP, because rdma before 6.10 cannot ask for driver QPs.
+test_stock_rdma_shows_the_qp_and_its_second_port() {
+	perftest h1
+	wait_until is_listening
+	perftest h2 10.0.0.1
+	wait_until rdma_shows_qp
+	await_more mrc2/2 tx_data_packets
 	assert_match "$(rdma statistic show link mrc2/2)" 'tx_data_packets [1-9].*rx_drop_bad_icrc 0'
-	finish_traffic
 }
 
 # has_traced REGEX

@@ -71,6 +71,7 @@ test_cut_spine_link_is_reported_probed_and_repaired() {
 	local events='[.[] | select(.event == "ev") | [.ev, .status]]' status=0
 
 	start_on_four_paths
+	: >"$out/monitor.err"
 	mrcctl -j monitor mrc2 >"$out/monitor.out" 2>"$out/monitor.err" &
 	pids[monitor]=$!
 	defer stop monitor

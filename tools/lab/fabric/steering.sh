@@ -26,14 +26,18 @@ _fabric_next_hop() {
 }
 
 _fabric_srv6_commands() {
-	local node=$1 peer prefix
+	local node=$1 peer usid hop
 
 	_fabric_neighbours "$node"
 	for peer in $REPLY; do
 		_fabric_usid "$peer"
-		prefix=$REPLY/48
+		usid=$REPLY
 		_fabric_next_hop "$node" "$peer"
-		echo "route replace $prefix $REPLY"
+		hop=$REPLY
+		echo "route replace $usid/48 $hop"
+		[[ $peer == leaf* ]] || continue
+		_fabric_usid "$peer" 0xd
+		echo "route replace $REPLY/48 $hop"
 	done
 
 	_fabric_usid "$node"
