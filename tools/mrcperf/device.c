@@ -10,6 +10,9 @@
 #include "tcp.h"
 #include "util.h"
 
+/* In use on one device, over all its ports. */
+#define MAX_GIDS 1024
+
 /* How well a device suits. The best that any reaches explains a failure. */
 enum fit {
 	FIT_ABSENT,
@@ -64,38 +67,32 @@ static enum fit gid_fit(const struct search *search, const struct in6_addr *gid)
 	return FIT_NO_GID;
 }
 
-static void search_port(struct search *search, struct device *device)
+static void search_gid(struct search *search, struct device *device,
+		       const struct ibv_gid_entry *entry)
 {
 	uint64_t wanted = search->options->gid_index;
 	struct ibv_port_attr port;
+	enum fit fit;
 
-	if (ibv_query_port(device->verbs, device->port, &port))
+	if ((wanted != ANY_GID_INDEX && wanted != entry->gid_index) ||
+	    entry->gid_index > UINT8_MAX || entry->gid_type != IBV_GID_TYPE_ROCE_V2)
 		return;
+	memcpy(&device->gid, &entry->gid, sizeof(device->gid));
+	fit = gid_fit(search, &device->gid);
+	if (fit < FIT_USABLE || fit <= search->fit ||
+	    ibv_query_port(device->verbs, entry->port_num, &port))
+		return;
+	device->port = entry->port_num;
+	device->gid_index = entry->gid_index;
 	device->mtu = 128U << port.active_mtu;
-	for (int i = 0; i < port.gid_tbl_len && i <= UINT8_MAX && search->fit < FIT_PREFERRED;
-	     i++) {
-		struct ibv_gid_entry entry;
-		enum fit fit;
-
-		if ((wanted != ANY_GID_INDEX && wanted != (uint64_t)i) ||
-		    ibv_query_gid_ex(device->verbs, device->port, i, &entry, 0) ||
-		    entry.gid_type != IBV_GID_TYPE_ROCE_V2)
-			continue;
-		device->gid_index = i;
-		memcpy(&device->gid, &entry.gid, sizeof(device->gid));
-		fit = gid_fit(search, &device->gid);
-		if (fit >= FIT_USABLE && fit > search->fit) {
-			search->fit = fit;
-			search->best = *device;
-		}
-	}
+	search->fit = fit;
+	search->best = *device;
 }
 
 static void search_device(struct search *search, struct ibv_device *candidate)
 {
 	struct device device = { .verbs = ibv_open_device(candidate) };
 	struct ibv_context *previous = search->best.verbs;
-	struct ibv_device_attr attr;
 	int supported = 0;
 
 	search->fit = MAX(search->fit, device.verbs ? FIT_NOT_MRC : FIT_CANNOT_OPEN);
@@ -103,13 +100,13 @@ static void search_device(struct search *search, struct ibv_device *candidate)
 		search->open_errno = errno;
 		return;
 	}
-	if (!mrc_query_device(device.verbs, &device.attr, &supported) && supported &&
-	    !ibv_query_device(device.verbs, &attr)) {
+	if (!mrc_query_device(device.verbs, &device.attr, &supported) && supported) {
+		struct ibv_gid_entry gids[MAX_GIDS];
+		ssize_t count = ibv_query_gid_table(device.verbs, gids, MAX_GIDS, 0);
+
 		search->fit = MAX(search->fit, FIT_NO_GID);
-		for (int port = 1; port <= attr.phys_port_cnt; port++) {
-			device.port = port;
-			search_port(search, &device);
-		}
+		for (ssize_t i = 0; i < count; i++)
+			search_gid(search, &device, &gids[i]);
 	}
 	if (search->best.verbs != device.verbs)
 		ibv_close_device(device.verbs);
