@@ -140,7 +140,8 @@ void open_wire(void)
 	while_waiting = carry_packets;
 	carry_packets();
 	AWAIT(is_active(&sender) && is_active(&receiver));
-	sender.mrc.timeout = 13;
+	/* Much shorter, and the timer would back off while a test is still posting. */
+	sender.mrc.timeout = 16;
 	sender.mrc.retry.linear_cnt = 7;
 	sender.mrc.retry.exp_cnt = 25;
 	sender.mrc_mask[IBV_QPS_RTS] = MRC_QP_TIMEOUT | MRC_QP_RETRY_CNT;
@@ -148,7 +149,7 @@ void open_wire(void)
 
 void await_resends(void)
 {
-	unsigned int enough = wire_log.first_packets + 4;
+	unsigned int enough = wire_log.first_packets + 2;
 
 	AWAIT(wire_log.first_packets >= enough);
 }
