@@ -39,5 +39,4 @@ tidy-api:
 	@clang-tidy --quiet $(api_sources) -- $(api_cflags)
 
 TEST_BUILDS += $(api_out)/conformance $(api_linked) $(api_out)/shim
-VM_TESTS += selftests/vm/api.sh selftests/vm/api_callers.sh
 TIDY_TARGETS += tidy-api

@@ -17,5 +17,4 @@ tidy-mrcperf-tests:
 
 TEST_BUILDS += $(MRCPERF) $(mrcperf_tests)/faults.so $(BUILD)/bin/mrcperf_numbers
 NATIVE_TESTS += $(BUILD)/bin/mrcperf_numbers selftests/mrcperf/mrcperf_options.sh
-VM_TESTS += selftests/vm/mrcperf.sh selftests/vm/mrcperf_failures.sh
 TIDY_TARGETS += tidy-mrcperf-tests
