@@ -25,8 +25,7 @@ int dev_add(struct call *call)
 		return STATUS_USAGE;
 	if (!device.port_count)
 		return set_failure("a device needs a netdev"), STATUS_USAGE;
-	if (need_module() || load_devices("", &call->config) ||
-	    check_new_device(&device, &call->config))
+	if (load_devices("", &call->config) || check_new_device(&device, &call->config))
 		return -1;
 	err = add_device(&device);
 	free_device(&device);

@@ -43,7 +43,7 @@ static int check_netdevs(const struct device *have, const struct device *want)
 
 static int check_all(struct config *wanted, struct config *present)
 {
-	if (need_module() || load_devices("", present))
+	if (load_devices("", present))
 		return -1;
 	for_each_device(want, wanted) {
 		struct device *have = find_device(present, want->name);

@@ -2,10 +2,12 @@
 #include "doctor.h"
 
 #include <linux/capability.h>
+#include <spawn.h>
 #include <stdarg.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "commands/commands.h"
@@ -51,7 +53,20 @@ bool advise(const struct check *check, const char *format, ...)
 	return false;
 }
 
-/* Looks before it asks, because a netlink request may load the module. */
+static bool module_is_installed(void)
+{
+	char *arguments[] = { "modprobe", "--dry-run", "--quiet", MODULE_NAME, NULL };
+	int status;
+	pid_t child;
+
+	/* An ordinary user's PATH may lack it. */
+	if (posix_spawnp(&child, "modprobe", NULL, NULL, arguments, environ) &&
+	    posix_spawn(&child, "/sbin/modprobe", NULL, NULL, arguments, environ))
+		return false;
+	return waitpid(child, &status, 0) == child && !status;
+}
+
+/* Looks before it asks, because a netlink request would load the module. */
 static bool check_module(json_object *findings, struct config *config)
 {
 	const struct check *check = &(struct check){ findings, "module", NULL };
@@ -64,7 +79,7 @@ static bool check_module(json_object *findings, struct config *config)
 		note(check, RESULT_FAULT, MODULE_NAME " does not answer: %s", failure());
 		return advise(check, "install a matching module, then reload it");
 	}
-	if (modprobe(true)) {
+	if (module_is_installed()) {
 		note(check, RESULT_FAULT, MODULE_NAME " is installed but not loaded");
 		return advise(check, "modprobe " MODULE_NAME "; if that fails, dmesg says why");
 	}

@@ -2,10 +2,7 @@
 #include "link.h"
 
 #include <errno.h>
-#include <spawn.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 static struct mrc_nl shared;
 
@@ -15,35 +12,16 @@ struct delivery {
 	bool failed;
 };
 
-bool modprobe(bool pretend)
-{
-	char *arguments[] = { "modprobe", pretend ? "-qn" : "-q", MODULE_NAME, NULL };
-	int status;
-	pid_t child;
-
-	/* An ordinary user's PATH may lack it. */
-	if (posix_spawnp(&child, "modprobe", NULL, NULL, arguments, environ) &&
-	    posix_spawn(&child, "/sbin/modprobe", NULL, NULL, arguments, environ))
-		return false;
-	return waitpid(child, &status, 0) == child && !status;
-}
-
+/* Asking for the family has the kernel load the module. */
 static int open_socket(struct mrc_nl *nl)
 {
 	int err = nl->socket ? 0 : mrc_nl_open(nl);
 
 	if (err == -ENOENT)
-		set_failure("module " MODULE_NAME " is not loaded; \"mrcctl doctor\" says more");
+		set_failure("module " MODULE_NAME " cannot be loaded; \"mrcctl doctor\" says more");
 	else if (err)
 		set_failure("cannot reach the module over netlink: %s", strerror(-err));
 	return err;
-}
-
-int need_module(void)
-{
-	if (open_socket(&shared) == -ENOENT)
-		modprobe(false);
-	return open_socket(&shared) ? -1 : 0;
 }
 
 int open_events(struct mrc_nl *events)

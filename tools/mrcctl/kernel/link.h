@@ -8,10 +8,6 @@
 
 #define MODULE_NAME "rdma_mrc"
 
-/* Runs modprobe on the module; with @pretend only to learn whether it is installed. */
-bool modprobe(bool pretend);
-/* Loads the module if it is missing. */
-int need_module(void);
 int open_events(struct mrc_nl *events);
 
 /* A request about @device. Every attribute set has the device first. */

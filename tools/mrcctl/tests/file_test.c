@@ -67,6 +67,20 @@ KTAP_TEST(version_1_sample_has_these_values)
 	free_config(&config);
 }
 
+KTAP_TEST(only_listed_evs_are_denied)
+{
+	struct config config;
+	const struct profile *profile;
+
+	ASSERT_EQ(read_config(sample, strlen(sample), &config), 0);
+	profile = find_profile(config.devices, EV_PROFILE, 1);
+	for (size_t i = 0; i < profile->evs.count; i++) {
+		ASSERT_EQ(ev_is_named(&profile->evs.items[i], &profile->denied), i == 1);
+		ASSERT(!ev_is_named(&profile->evs.items[i], &(struct ev_list){}));
+	}
+	free_config(&config);
+}
+
 static const struct variant {
 	const char *name, *before, *from, *to;
 } variants[] = {

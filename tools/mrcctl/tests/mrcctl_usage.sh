@@ -106,6 +106,19 @@ test_check_needs_no_module() {
 	assert_fails 'cannot write the output' bash -c "mrcctl restore $sample check >/dev/full"
 }
 
+# shellcheck disable=SC2016 # Markdown's backquotes
+test_examples_of_the_manual_are_valid() {
+	local page=Documentation/operating.md
+
+	sed -n '/^mrcctl-config/,/^end/p' $page | mrcctl restore - check
+	sed -n '/^mrcctl\\-config/,/^end/{s/\\//g; p}' tools/mrcctl/mrcctl.conf.5 | mrcctl restore - check
+	assert_eq "$({
+		printf '%s\n' 'mrcctl-config 1' 'dev m netdev a netdev b'
+		sed -nE '/^\| To get/,/^$/s/.*`((count|format) .*)` \|$/\1/p' $page | nl | sed 's/^/ev-profile/'
+		echo end
+	} | mrcctl restore - check | grep -o 'count [0-9]*' | xargs)" 'count 256 count 128 count 8 count 2 count 8'
+}
+
 test_completion() {
 	offers 'd' 'dev doctor'
 	offers '--j' '--json'
