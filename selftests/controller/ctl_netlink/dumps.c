@@ -145,6 +145,21 @@ KTAP_TEST(a_change_between_pages_is_flagged)
 	ASSERT(pager.interrupted);
 }
 
+KTAP_TEST(a_change_to_another_profile_is_not_flagged)
+{
+	struct mrc_ctl_ev_profile_attr events = { .ev_event_mask = MRC_CTL_EV_GOOD };
+
+	family_start();
+	make_udp_profile(MANY);
+	begin_ev_dump();
+	start_dump(MRC_A_EV_INDEX);
+	read_page();
+	SUCCEEDS(mrc_ctl_modify_ev_profile(mrc, 0, &events, MRC_CTL_EV_PROFILE_EVENT_MASK));
+	finish_dump();
+	ASSERT_GT(pager.pages, 1);
+	ASSERT(!pager.interrupted);
+}
+
 #define FLIPPED_EVS 600
 
 static atomic_bool flipping = true;

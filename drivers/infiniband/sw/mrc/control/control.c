@@ -13,7 +13,6 @@ void mrc_control_init(struct mrc_device *device)
 	xa_init_flags(&control->qps, XA_FLAGS_ACCOUNT);
 	xa_init_flags(&control->requests, XA_FLAGS_ALLOC | XA_FLAGS_LOCK_BH);
 	hash_init(control->remotes);
-	control->generation = 1;
 	INIT_WORK(&control->health_work, mrc_ev_health_work);
 	INIT_DELAYED_WORK(&control->port_work, mrc_port_status_work);
 }

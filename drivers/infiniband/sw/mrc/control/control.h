@@ -27,7 +27,7 @@ struct mrc_control {
 	struct xarray qps;		/* those that are connected, by number */
 	DECLARE_HASHTABLE(remotes, 8);	/* also read under RCU */
 	u32 used_evs;
-	u32 generation;			/* tells a dump that it was interrupted */
+	u32 generation;			/* of the latest change to a profile; never 0 */
 	u32 event_sequence;
 	u32 usable_ports;		/* as QPs know it; bit N is port N */
 	unsigned int announcements_left;

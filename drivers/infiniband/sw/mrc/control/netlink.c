@@ -111,9 +111,6 @@ static int doit(struct sk_buff *skb, struct genl_info *info)
 	} else {
 		guard(mutex)(&device->control.lock);
 		err = command->doit(device, info);
-		/* 0 would tell netlink not to check. */
-		if (command->privileged)
-			device->control.generation = device->control.generation + 1 ?: 1;
 	}
 	ib_device_put(&device->ib);
 	return err;
@@ -133,10 +130,8 @@ static int dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 	if (IS_ERR(device))
 		return PTR_ERR(device);
 
-	scoped_guard(mutex, &device->control.lock) {
-		cb->seq = device->control.generation;
+	scoped_guard(mutex, &device->control.lock)
 		err = command->dump(device, skb, cb);
-	}
 	ib_device_put(&device->ib);
 	return err;
 }

@@ -58,6 +58,7 @@ static int dump(struct mrc_device *device, struct sk_buff *skb, struct netlink_c
 	if (!profile)
 		return -EINVAL;
 
+	cb->seq = profile->base.generation;
 	for (; dump->next < profile->settings.count; dump->next++) {
 		const struct mrc_ev_view view = {
 			profile, dump->next, mrc_ev_status(profile, dump->next)
@@ -184,6 +185,7 @@ static int set(struct mrc_device *device, struct genl_info *info)
 			break;
 		cond_resched();
 	}
+	mrc_profile_touch(device, &profile->base);
 	if (table)
 		mrc_ev_profile_publish(device, profile, table);
 	return err;

@@ -44,6 +44,13 @@ struct mrc_profile *mrc_profile_find_online(struct mrc_device *device, enum mrc_
 	return profile && profile->state == MRC_PROFILE_STATE_ONLINE ? profile : NULL;
 }
 
+void mrc_profile_touch(struct mrc_device *device, struct mrc_profile *profile)
+{
+	/* 0 would tell netlink not to check. */
+	device->control.generation = device->control.generation + 1 ?: 1;
+	profile->generation = device->control.generation;
+}
+
 /* @id must be unused. */
 struct mrc_profile *mrc_profile_create(struct mrc_device *device, enum mrc_profile_type type,
 				       u64 id)
@@ -59,6 +66,7 @@ struct mrc_profile *mrc_profile_create(struct mrc_device *device, enum mrc_profi
 
 	profile->ops = ops_of[type];
 	profile->id = id;
+	mrc_profile_touch(device, profile);
 	list_for_each_entry(next, profiles, node)
 		if (next->id > id)
 			break;
@@ -70,6 +78,7 @@ static void destroy(struct mrc_device *device, struct mrc_profile *profile)
 {
 	if (profile->ops->release)
 		profile->ops->release(device, profile);
+	mrc_profile_touch(device, profile);
 	list_del(&profile->node);
 	kfree(profile);
 }
@@ -127,10 +136,12 @@ int mrc_profile_set(struct mrc_device *device, struct genl_info *info)
 		return mrc_refuse(info, id, -PTR_ERR(profile), "no room for another profile");
 
 	err = profile->ops->change(device, profile, to, info);
-	if (!err)
+	if (!err) {
 		profile->state = to;
-	else if (!existing)
+		mrc_profile_touch(device, profile);
+	} else if (!existing) {
 		destroy(device, profile);
+	}
 	return err;
 }
 
@@ -159,6 +170,7 @@ static int dump(struct mrc_device *device, struct sk_buff *skb, struct netlink_c
 	struct mrc_dump *dump = mrc_dump_state(cb);
 	struct mrc_profile *profile;
 
+	cb->seq = device->control.generation;
 	list_for_each_entry(profile, &device->control.profiles[type_of(genl_info_dump(cb))], node) {
 		if (profile->id < dump->next)
 			continue;

@@ -26,6 +26,7 @@ struct mrc_profile {
 	const struct mrc_profile_ops *ops;
 	u64 id;
 	enum mrc_profile_state state;
+	u32 generation;		/* of its latest change, so that dumps can tell */
 	u32 users;		/* of an online profile: QPs, or online EV profiles */
 };
 
@@ -51,6 +52,7 @@ struct mrc_profile *mrc_profile_find_online(struct mrc_device *device, enum mrc_
 					    u64 id);
 struct mrc_profile *mrc_profile_create(struct mrc_device *device, enum mrc_profile_type type,
 				       u64 id);
+void mrc_profile_touch(struct mrc_device *device, struct mrc_profile *profile);
 int mrc_profile_set(struct mrc_device *device, struct genl_info *info);
 void mrc_profiles_destroy(struct mrc_device *device);
 
