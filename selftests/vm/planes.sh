@@ -71,6 +71,15 @@ test_disabled_port_is_down_and_carries_nothing() {
 	finish_traffic
 }
 
+test_host_reaches_itself_while_port_1_is_disabled() {
+	defer mrcctl port set mrc1/1 up
+	mrcctl port set mrc1/1 down
+	start_server --clients 1 --events
+	spawn h1 client client --verify --events --count 100 "$SERVER"
+	expect_exit client 0
+	expect_exit server 0
+}
+
 # connect_without DOWN_PORT UP_PORT LEAF_OF_H1 LEAF_OF_H2
 connect_without() {
 	defer fabric repair h1 "$3"

@@ -112,6 +112,25 @@ test_srh_carries_the_rest_of_the_path() {
 	finish_traffic
 }
 
+test_ecn_mark_on_the_outer_header_counts() {
+	program ev $VIA1 port 1
+	defer fabric link leaf2 spine1
+	fabric link leaf2 spine1 oneway rate 10mbit ecn 1kb 2kb
+	start_traffic 1
+	await_more mrc1/1 rx_ecn_marked 10
+	finish_traffic
+}
+
+test_firewall_sees_the_inner_packet() {
+	program ev $VIA1 port 1
+	fabric exec h1 nft 'table ip6 test { chain in {
+		type filter hook input priority 0; udp dport 4971 drop; }; }'
+	defer fabric exec h1 nft delete table ip6 test
+	start_server --clients 1
+	start_client --ev-profile 1 --count 1 --timeout 10
+	expect_exit client 1 'peer unreachable'
+}
+
 test_ipv4_qp_is_refused() {
 	program ev $VIA1 port 1
 	start_server --clients 1

@@ -14,6 +14,8 @@ void mrc_control_init(struct mrc_device *device)
 	xa_init_flags(&control->requests, XA_FLAGS_ALLOC | XA_FLAGS_LOCK_BH);
 	hash_init(control->remotes);
 	INIT_WORK(&control->health_work, mrc_ev_health_work);
+	skb_queue_head_init(&control->events);
+	INIT_WORK(&control->event_work, mrc_netlink_event_work);
 	INIT_DELAYED_WORK(&control->port_work, mrc_port_status_work);
 }
 
@@ -31,6 +33,7 @@ void mrc_control_destroy(struct mrc_device *device)
 
 	cancel_delayed_work_sync(&control->port_work);
 	cancel_work_sync(&control->health_work);
+	flush_work(&control->event_work);
 	mrc_profiles_destroy(device);
 	xa_destroy(&control->qps);
 	xa_destroy(&control->requests);

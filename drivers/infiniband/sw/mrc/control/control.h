@@ -8,6 +8,7 @@
 
 #include <linux/hashtable.h>
 #include <linux/mutex.h>
+#include <linux/skbuff.h>
 #include <linux/workqueue.h>
 #include <linux/xarray.h>
 
@@ -31,9 +32,14 @@ struct mrc_control {
 	u32 event_sequence;
 	u32 usable_ports;		/* as QPs know it; bit N is port N */
 	unsigned int announcements_left;
+	unsigned long announced_at;
 
 	struct work_struct health_work;
 	struct delayed_work port_work;
+	/* Events raised in the data path, on their way to listeners. */
+	struct sk_buff_head events;
+	atomic_t lost_events;
+	struct work_struct event_work;
 
 	struct xarray requests;		/* endpoint requests in flight, by wire id */
 	u32 next_request;

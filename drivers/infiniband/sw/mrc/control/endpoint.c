@@ -98,12 +98,14 @@ static enum mrc_counter take_request(const struct mrc_incoming *in)
 		return MRC_RX_DROP_BAD_OPCODE;
 	if (!mrc_envelope_is_unicast(&in->envelope, in->skb))
 		return MRC_RX_DROP_WRONG_PEER;
-	if (!mrc_endpoint_rate_allows(&device->control.responses_spent, 1))
-		return MRC_RX_DROP_RATE_LIMIT;
 
 	remote = mrc_remote_find(device, &in->envelope.destination, &in->envelope.source);
 	if (remote && request->op == MRC_ENDPOINT_PORT_STATUS)
 		mrc_port_status_heard(device, remote, request->port_mask);
+
+	/* Only the response is limited, so that a flood cannot hide a peer's port status. */
+	if (!mrc_endpoint_rate_allows(&device->control.responses_spent, 1))
+		return MRC_RX_DROP_RATE_LIMIT;
 	respond(in, remote);
 	return MRC_RX_ENDPOINT_REQUESTS;
 }

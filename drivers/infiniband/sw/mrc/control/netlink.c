@@ -2,6 +2,10 @@
 /* Registers the family, finds and locks the device for each request, and frames messages. */
 #include "netlink.h"
 
+/* Small, so that many fit in a listener's buffer; the largest is a QP's. */
+#define EVENT_SIZE		256
+#define MAX_QUEUED_EVENTS	1024
+
 static const struct mrc_command *const commands[] = {
 	[MRC_CMD_DEV_GET] = &mrc_dev_get,
 	[MRC_CMD_DEV_NEW] = &mrc_dev_new,
@@ -181,36 +185,76 @@ int mrc_netlink_dump_one(struct sk_buff *skb, struct netlink_callback *cb,
 	return err;
 }
 
-/* Tells every namespace that can see the device. Never sleeps. */
-void mrc_netlink_notify(struct mrc_device *device, u8 command, mrc_fill_fn *fill,
-			const void *object)
+static struct sk_buff *build_event(struct mrc_device *device, u8 command, mrc_fill_fn *fill,
+				   const void *object, gfp_t gfp)
 {
-	/* Small, so that many fit in a listener's buffer; the largest is a QP's. */
-	const size_t size = 256;
+	struct sk_buff *event = genlmsg_new(EVENT_SIZE, gfp);
 	struct genl_info info;
-	struct net *net;
-
-	guard(rcu)();
-
-	if (!READ_ONCE(registered))
-		return;
 
 	genl_info_init_ntf(&info, &family, command);
-	for_each_net_rcu(net) {
-		struct sk_buff *skb;
+	if (event && WARN_ON_ONCE(put_message(event, &info, 0, device, fill, object))) {
+		nlmsg_free(event);
+		return NULL;
+	}
+	return event;
+}
 
-		if (!genl_has_listeners(&family, net, 0) ||
+/* Tells every namespace that can see the device; without an @event, that one was lost. */
+static void broadcast(struct mrc_device *device, struct sk_buff *event)
+{
+	struct net *net;
+
+	rcu_read_lock();
+	for_each_net_rcu(net) {
+		struct sk_buff *copy;
+
+		if (!READ_ONCE(registered) || !genl_has_listeners(&family, net, 0) ||
 		    !rdma_dev_access_netns(&device->ib, net))
 			continue;
 
-		skb = genlmsg_new(size, GFP_ATOMIC);
-		if (skb && !WARN_ON_ONCE(put_message(skb, &info, 0, device, fill, object))) {
-			genlmsg_multicast_netns(&family, net, skb, 0, 0, GFP_ATOMIC);
-		} else {
-			nlmsg_free(skb);
+		copy = event ? skb_clone(event, GFP_ATOMIC) : NULL;
+		if (copy)
+			genlmsg_multicast_netns(&family, net, copy, 0, 0, GFP_ATOMIC);
+		else
 			genl_set_err(&family, net, 0, 0, -ENOBUFS);
-		}
 	}
+	rcu_read_unlock();
+	consume_skb(event);
+}
+
+void mrc_netlink_notify(struct mrc_device *device, u8 command, mrc_fill_fn *fill,
+			const void *object)
+{
+	broadcast(device, build_event(device, command, fill, object, GFP_KERNEL));
+}
+
+/* For the data path, where a user could make the number of listeners cost too much. */
+void mrc_netlink_notify_later(struct mrc_device *device, u8 command, mrc_fill_fn *fill,
+			      const void *object)
+{
+	struct mrc_control *control = &device->control;
+	struct sk_buff *event = NULL;
+
+	if (skb_queue_len_lockless(&control->events) < MAX_QUEUED_EVENTS)
+		event = build_event(device, command, fill, object, GFP_ATOMIC);
+	if (event)
+		skb_queue_tail(&control->events, event);
+	else
+		atomic_set(&control->lost_events, 1);
+	queue_work(system_unbound_wq, &control->event_work);
+}
+
+void mrc_netlink_event_work(struct work_struct *work)
+{
+	struct mrc_device *device = container_of(work, struct mrc_device, control.event_work);
+	struct sk_buff *event;
+
+	while ((event = skb_dequeue(&device->control.events))) {
+		broadcast(device, event);
+		cond_resched();
+	}
+	if (atomic_xchg(&device->control.lost_events, 0))
+		broadcast(device, NULL);
 }
 
 int mrc_netlink_init(void)

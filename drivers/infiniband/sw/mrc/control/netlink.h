@@ -59,6 +59,9 @@ int mrc_netlink_dump_one(struct sk_buff *skb, struct netlink_callback *cb,
 			 struct mrc_device *device, mrc_fill_fn *fill, const void *object);
 void mrc_netlink_notify(struct mrc_device *device, u8 command, mrc_fill_fn *fill,
 			const void *object);
+void mrc_netlink_notify_later(struct mrc_device *device, u8 command, mrc_fill_fn *fill,
+			      const void *object);
+void mrc_netlink_event_work(struct work_struct *work);
 
 /*
  * One command. Its handlers are given the device that the request names, with

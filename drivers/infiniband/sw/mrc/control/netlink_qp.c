@@ -50,7 +50,7 @@ static int fill_qp(struct sk_buff *skb, struct mrc_device *device, const void *o
 /* The QP must be connected, and locked. */
 void mrc_notify_qp_failure(const struct mrc_qp *qp)
 {
-	mrc_netlink_notify(mrc_qp_device(qp), MRC_CMD_QP_NTF, fill_locked_qp, qp);
+	mrc_netlink_notify_later(mrc_qp_device(qp), MRC_CMD_QP_NTF, fill_locked_qp, qp);
 }
 
 static struct mrc_qp *named_qp(struct mrc_device *device, const struct genl_info *info,

@@ -161,7 +161,7 @@ void mrc_port_status_work(struct work_struct *work)
 {
 	struct mrc_device *device = container_of(work, struct mrc_device, control.port_work.work);
 	struct mrc_control *control = &device->control;
-	bool own_news, again = false;
+	bool own_news, announcing, again;
 	struct mrc_remote *remote;
 	struct mrc_qp *qp;
 	unsigned int slot;
@@ -175,19 +175,25 @@ void mrc_port_status_work(struct work_struct *work)
 	/* A device with one port has no other by which to say that it is down. */
 	if (device->ib.phys_port_cnt > 1 && (own_news || ports != mrc_device_port_mask(device)))
 		control->announcements_left = REPEATS_WHEN_ALL_UP;
+	/* Peers' news runs this too, and must not make us speak more often. */
+	announcing = control->announcements_left &&
+		     (own_news || time_after_eq(jiffies, control->announced_at + REPEAT_JIFFIES));
+	if (announcing) {
+		control->announced_at = jiffies;
+		control->announcements_left--;
+	}
+	again = control->announcements_left;
 
 	hash_for_each(control->remotes, slot, remote, node) {
 		if (refresh(remote) || own_news)
 			list_for_each_entry(qp, &remote->qps, connection.remote_node)
 				mrc_connection_follow_ports(qp);
-		if (control->announcements_left)
+		if (announcing)
 			announce(remote, ports);
 		again |= remote->usable_ports != ALL_PORTS;
 		cond_resched();
 	}
 
-	if (control->announcements_left)
-		again |= --control->announcements_left;
 	if (again)
 		queue_delayed_work(system_unbound_wq, &control->port_work, REPEAT_JIFFIES);
 }

@@ -2,20 +2,20 @@
 /*
  * Most packets come through UDP tunnel sockets. Trimmed packets and trim NACKs
  * are shorter than their UDP length, so UDP would discard them; a netfilter
- * hook takes those, after the firewall has seen them. It also takes packets
+ * hook takes those, after the firewall has seen them. It also unwraps packets
  * that are still in their SRv6 header.
  */
 #include <linux/netfilter.h>
 #include <linux/netfilter_ipv4.h>
 #include <linux/netfilter_ipv6.h>
 #include <linux/wait.h>
-#include <net/addrconf.h>
 #include <net/netns/generic.h>
 #include <net/udp_tunnel.h>
+#include <net/xfrm.h>
 
 #include "listener.h"
 #include "receive.h"
-#include "route_cache.h"
+#include "srv6.h"
 
 enum { IPV4, IPV6, FAMILIES };
 
@@ -54,51 +54,40 @@ static bool is_cut_short(const struct mrc_listener *listener, const struct sk_bu
 	return udp && ntohs(udp->dest) == listener->udp_port && ntohs(udp->len) > skb->len - offset;
 }
 
-/* Anything else in an IPv6 tunnel, MRC on its way elsewhere included, is left alone. */
-static bool is_wrapped_for_us(const struct mrc_listener *listener, const struct sk_buff *skb)
+static unsigned int take_short_datagram(const struct mrc_listener *listener, struct sk_buff *skb,
+					u8 family)
 {
-	struct mrc_envelope envelope;
-	u8 copy[MRC_MAX_ENVELOPE];
-	struct in6_addr address;
-	struct mrc_layout layout;
-	const u8 *headers;
+	if (!is_cut_short(listener, skb))
+		return NF_ACCEPT;
+	/* As UDP would have. */
+	if (!xfrm_policy_check(NULL, XFRM_POLICY_IN, skb, family))
+		return NF_DROP;
 
-	headers = skb_header_pointer(skb, 0, min_t(unsigned int, skb->len, sizeof(copy)), copy);
-	if (!headers ||
-	    mrc_envelope_decode(&envelope, &layout, headers, skb->len) != MRC_ACCEPTED ||
-	    envelope.destination_port != listener->udp_port)
-		return false;
-
-	address = mrc_address_to_in6(&envelope.destination);
-	if (envelope.ipv6)
-		return ipv6_chk_addr(listener->net, &address, NULL, false);
-	return inet_addr_type(listener->net, address.s6_addr32[3]) == RTN_LOCAL;
+	/* A packet that NFQUEUE has held may come back in process context. */
+	local_bh_disable();
+	mrc_receive(skb);
+	local_bh_enable();
+	return NF_STOLEN;
 }
 
-static bool is_missed_by_udp(const struct mrc_listener *listener, const struct sk_buff *skb, u8 pf)
+static unsigned int intercept(void *priv, struct sk_buff *skb, const struct nf_hook_state *state)
 {
-	if (pf == NFPROTO_IPV4)
-		return ip_hdr(skb)->protocol == IPPROTO_UDP && is_cut_short(listener, skb);
+	const struct mrc_listener *listener = priv;
+
+	if (state->pf == NFPROTO_IPV4)
+		return ip_hdr(skb)->protocol == IPPROTO_UDP ?
+		       take_short_datagram(listener, skb, AF_INET) : NF_ACCEPT;
 
 	switch (ipv6_hdr(skb)->nexthdr) {
 	case NEXTHDR_UDP:
-		return is_cut_short(listener, skb);
+		return take_short_datagram(listener, skb, AF_INET6);
 	case NEXTHDR_IPV4:
 	case NEXTHDR_IPV6:
 	case NEXTHDR_ROUTING:
-		return is_wrapped_for_us(listener, skb);
+		return mrc_srv6_unwrap(skb, listener->udp_port) ? NF_STOLEN : NF_ACCEPT;
 	default:
-		return false;
-	}
-}
-
-static unsigned int intercept(void *listener, struct sk_buff *skb,
-			      const struct nf_hook_state *state)
-{
-	if (!is_missed_by_udp(listener, skb, state->pf))
 		return NF_ACCEPT;
-	mrc_receive(skb);
-	return NF_STOLEN;
+	}
 }
 
 static int open_socket(struct mrc_listener *listener, unsigned int family)

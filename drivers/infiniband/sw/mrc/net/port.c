@@ -47,7 +47,8 @@ static u32 link_speed(struct net_device *netdev)
 /* Follows the netdev's carrier. Calls are serialised by the RTNL. */
 void mrc_port_refresh(struct mrc_port *port)
 {
-	bool active = port->enabled && netif_running(port->netdev) && netif_carrier_ok(port->netdev);
+	bool active = port->enabled && netif_running(port->netdev) &&
+		      netif_carrier_ok(port->netdev);
 	struct ib_device *ib = &port->device->ib;
 
 	if (active == port->active)

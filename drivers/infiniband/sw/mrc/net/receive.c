@@ -59,6 +59,13 @@ static struct mrc_qp *find_qp(const struct mrc_incoming *in, const u8 *bth)
 	return qp;
 }
 
+/* A packet from loopback is only counted on a port. */
+static bool came_by_disabled_port(const struct mrc_incoming *in)
+{
+	return !READ_ONCE(in->port->enabled) &&
+	       mrc_port_find_ingress(in->port->device, in->skb->dev);
+}
+
 static bool is_for_endpoint(const struct mrc_incoming *in)
 {
 	return mrc_op_is_endpoint(in->packet.opcode) && in->packet.dest_qp == MRC_ENDPOINT_QPN &&
@@ -89,7 +96,7 @@ static bool dispatch(struct sk_buff *skb)
 	else
 		in.port = mrc_device_find_ingress(skb->dev);
 
-	if (!in.port || !expect(&in, READ_ONCE(in.port->enabled), MRC_RX_DROP_PORT_DISABLED) ||
+	if (!in.port || !expect(&in, !came_by_disabled_port(&in), MRC_RX_DROP_PORT_DISABLED) ||
 	    !passes(&in, verdict) || !decode(&in, headers, &layout))
 		return false;
 

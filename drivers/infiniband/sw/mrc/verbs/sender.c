@@ -43,7 +43,7 @@ static u32 unsent_messages(const struct mrc_qp *qp)
 	return qp->requester.posted - qp->requester.sending;
 }
 
-/* Returns how many packets the requester gave, whether or not they could be built. */
+/* Returns how many packets the requester gave, built or not; 0 if the QP has failed. */
 static unsigned int build_batch(struct mrc_qp *qp, struct sk_buff_head *batch, u64 now)
 {
 	struct mrc_transmission next __uninitialized;
@@ -60,7 +60,7 @@ static unsigned int build_batch(struct mrc_qp *qp, struct sk_buff_head *batch, u
 			mrc_transmit_control(batch, &qp->flow, next.ev, &next.packet, 0);
 		} else if (!mrc_sq_build_write(qp, &next, batch)) {
 			mrc_qp_fail(qp, MRC_QP_CAUSE_LOCAL_PROTECTION, next.message);
-			break;
+			return 0;
 		} else if (next.packet.resend) {
 			trace_mrc_resend(qp->ib.qp_num, next.packet.psn, next.ev);
 		}
