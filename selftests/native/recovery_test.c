@@ -242,6 +242,17 @@ KTAP_TEST(a_repeated_nack_does_not_multiply_resends)
 	ASSERT_EQ(rig_receive(nack_of(1, MRC_NACK_TRIMMED, true)), MRC_DROP_STALE_REPLY);
 }
 
+KTAP_TEST(the_packet_that_holds_up_cack_is_resent_first)
+{
+	rig_start();
+	rig_post(3 * MTU);
+	rig_send();
+	for (int number = 2; number >= 0; number--)
+		rig_receive(nack_of(number, MRC_NACK_NO_PACKET_BUFFER, false));
+	requester->cc.window = requester->cc.packet_size;
+	assert_resent(rig_send(), 0);
+}
+
 KTAP_TEST(a_stream_of_nacks_does_not_hide_a_lost_packet)
 {
 	rig.config.retry.nacks_are_free = true;

@@ -273,9 +273,11 @@ static enum mrc_verdict receive_nack(struct mrc_requester *requester,
 	    slot->state != (reply->resend ? MRC_SLOT_RESENT : MRC_SLOT_SENT))
 		return MRC_DROP_STALE_REPLY;
 
-	/* All resends look alike, and a NACK for an earlier one would keep both going round. */
+	/* Resends all look alike, so a repeated NACK could keep two of them going round. */
 	sent_at = mrc_scoreboard_sent_at(board, slot);
-	if (!answers_latest_copy(slot, reply) && age(sent_at, now) < requester->rtt.least / 2)
+	if (answers_latest_copy(slot, reply) || slot->vanished)
+		mrc_rtt_note_least(&requester->rtt, age(sent_at, now));
+	else if (age(sent_at, now) < requester->rtt.least / 2)
 		return MRC_DROP_STALE_REPLY;
 
 	if (!retry->nacks_are_free && mrc_retries_spent(retry, slot->nacks++)) {
@@ -286,10 +288,8 @@ static enum mrc_verdict receive_nack(struct mrc_requester *requester,
 	if (reply->nack.reason == MRC_NACK_TRIMMED)
 		mrc_paths_marked(requester->config.paths, slot->ev, MRC_MARK_SKIP_ONCE);
 	/* A trimmed packet jumps the queues, so its trip says nothing of other packets'. */
-	if (answers_latest_copy(slot, reply)) {
+	if (answers_latest_copy(slot, reply))
 		rtt = age(sent_at, now);
-		mrc_rtt_note_least(&requester->rtt, rtt);
-	}
 	/* NACKs restart the timers, so they must also expose the packets that drew none. */
 	requester->overtaker_sent_at = max(requester->overtaker_sent_at, sent_at);
 	mrc_recovery_lose(requester, seq,

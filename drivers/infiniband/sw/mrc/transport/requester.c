@@ -221,10 +221,15 @@ static void send_again(struct mrc_requester *requester, u32 number, u32 seq, u64
 static bool resend_lost(struct mrc_requester *requester, u64 now, struct mrc_transmission *out)
 {
 	struct mrc_scoreboard *board = &requester->board;
+	const struct mrc_slot *hole = mrc_scoreboard_slot(board, board->cack + 1);
 	u16 index = board->lists[MRC_SLOT_LOST].first;
 
-	if (!congestion_allows(requester))
+	if (index == MRC_NO_INDEX || !congestion_allows(requester))
 		return false;
+
+	/* A responder that is short of room refuses all but the packet after cack. */
+	if (hole->state == MRC_SLOT_LOST)
+		index = hole - board->slots;
 
 	/* The first fits unless the peer has shrunk its window. */
 	for (; index != MRC_NO_INDEX; index = board->links[index].next) {

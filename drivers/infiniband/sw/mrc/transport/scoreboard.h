@@ -25,7 +25,7 @@ struct mrc_slot {
 	u8 state:2;
 	u8 resends:2;		/* stops at 3 */
 	u8 asked:1;		/* its latest copy requested an ACK */
-	u8 vanished:1;		/* LOST without a NACK */
+	u8 vanished:1;		/* when last LOST, it drew no NACK */
 };
 
 struct mrc_scoreboard {
