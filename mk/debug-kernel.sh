@@ -19,7 +19,7 @@ exec {lock}>"$tree.lock"
 flock "$lock"
 [[ ! -d $out ]] || exit 0
 
-echo "Building the debug kernel in $tree; the first time takes some 40 CPU minutes"
+echo "Building the debug kernel in $tree; the first time takes some 20 CPU minutes"
 if [[ ! -d $tree ]]; then
 	mkdir -p "$tree.new"
 	xz -dcT0 "$source/source.tar.xz" | tar -x -C "$tree.new" --strip-components=1

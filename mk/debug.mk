@@ -12,7 +12,7 @@ debug_options_sum = $(firstword $(shell grep ^CONFIG_ $(DEBUG_CONFIG) | cksum))
 debug_kernel = $(SOFT_MRC_CACHE)/debug-kernel-$(file <$(kernel_source)/version)-$(debug_options_sum)
 debug_make = $(MAKE) LAB_KERNEL=$(debug_kernel) GCOV_PROFILE=y
 
-.PHONY: kernel-debug lab-debug shell-debug test-debug
+.PHONY: kernel-debug lab-debug shell-debug test-debug coverage
 
 $(kernel_source)/version:
 	@mk/fetch.sh kernel-source
@@ -27,6 +27,10 @@ lab-debug shell-debug: %-debug: kernel-debug
 test-debug: kernel-debug
 	@rm -rf $(COVERAGE) && mkdir -p $(COVERAGE)
 	+@$(debug_make) test NATIVE_TESTS= VM_TESTS='$(VM_TESTS) tools/lab/guest/debug-end.sh' \
+		TEST_BUILDS='$(filter-out $(NATIVE_TESTS) $(fuzzers),$(TEST_BUILDS))' \
 		TESTS='$(if $(TESTS),$(TESTS) debug-end)' \
 		TEST_TIMEOUT=$(if $(filter file,$(origin TEST_TIMEOUT)),1800,$(TEST_TIMEOUT)) \
 		VM_OPTIONS='--fast --writable $(COVERAGE)'
+
+coverage:
+	@mk/coverage.sh $(COVERAGE)

@@ -35,4 +35,13 @@ test_lockdep_watched_to_the_end() {
 	assert_match "$(</proc/lockdep_stats)" 'debug_locks: +1'
 }
 
+# The counts of every load add up, and outlast the module.
+test_coverage_is_saved() {
+	local counts=$BUILD/coverage/counts
+
+	cp -R "/sys/kernel/debug/gcov$BUILD/module/$(uname -r)" "$counts"
+	uname -r >"$counts/kernel"
+	assert_match "$(find "$counts" -name 'main.gcda' -size +0)" gcda
+}
+
 ktap_main "$@"
