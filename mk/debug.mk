@@ -23,14 +23,15 @@ kernel-debug: $(kernel_source)/version
 lab-debug shell-debug: %-debug: kernel-debug
 	+@$(debug_make) $*
 
-# KASAN does the work of slub_debug, which --fast turns off.
+# KASAN does the work of slub_debug, which --fast turns off. The kernel passes
+# KTAP_SLOWDOWN on to the environment, where it stretches the harnesses' deadlines.
 test-debug: kernel-debug
 	@rm -rf $(COVERAGE) && mkdir -p $(COVERAGE)
 	+@$(debug_make) test NATIVE_TESTS= VM_TESTS='$(VM_TESTS) tools/lab/guest/debug-end.sh' \
 		TEST_BUILDS='$(filter-out $(NATIVE_TESTS) $(fuzzers),$(TEST_BUILDS))' \
 		TESTS='$(if $(TESTS),$(TESTS) debug-end)' \
 		TEST_TIMEOUT=$(if $(filter file,$(origin TEST_TIMEOUT)),1800,$(TEST_TIMEOUT)) \
-		VM_OPTIONS='--fast --writable $(COVERAGE)'
+		VM_OPTIONS='--fast --writable $(COVERAGE) --append KTAP_SLOWDOWN=5'
 
 coverage:
 	@mk/coverage.sh $(COVERAGE)

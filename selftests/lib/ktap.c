@@ -45,7 +45,9 @@ void ktap_add(void (*run)(const void *arg), const void *arg, const char *format,
 
 void ktap_set_timeout(unsigned int seconds)
 {
-	alarm(seconds);
+	const char *slowdown = getenv("KTAP_SLOWDOWN");
+
+	alarm(seconds * (slowdown ? strtoul(slowdown, NULL, 10) : 1));
 }
 
 void ktap_on_failure(void (*hook)(void))
@@ -116,7 +118,7 @@ static bool passes(const struct test *test)
 	if (child < 0)
 		err(EXIT_FAILURE, "fork");
 	if (!child) {
-		alarm(DEFAULT_TIMEOUT_S);
+		ktap_set_timeout(DEFAULT_TIMEOUT_S);
 		errno = 0;
 		test->run(test->arg);
 		exit(EXIT_SUCCESS);

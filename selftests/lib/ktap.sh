@@ -43,7 +43,7 @@ assert_fails() {
 
 # wait_until COMMAND...: retries for KTAP_WAIT seconds, by default 30.
 wait_until() {
-	local deadline=$((SECONDS + ${KTAP_WAIT:-30}))
+	local deadline=$((SECONDS + ${KTAP_WAIT:-30} * ${KTAP_SLOWDOWN:-1}))
 
 	until "$@"; do
 		((SECONDS < deadline)) || fail "timed out waiting for: $*"
