@@ -7,11 +7,12 @@ set -euo pipefail
 
 cd "$1"
 [[ -d counts ]] || { echo 'soft-mrc: no counts; run "make test-debug"' >&2 && exit 1; }
-find counts -name '*.gcda' -exec gcov --preserve-paths --relative-only \
-	--source-prefix "$(realpath ..)/module/$(<counts/kernel)/drivers/infiniband/sw/mrc" {} + |
+module=$(realpath ..)/module/$(<counts/kernel)/drivers/infiniband/sw/mrc
+# Inline functions of the kernel's own headers are counted too, and left out here.
+find counts -name '*.gcda' -exec gcov --preserve-paths --source-prefix "$module" {} + 2>gcov.log |
 	awk -F "[':% ]+" '
 		function add(part) { run[part] += $3 * $5 / 100; lines[part] += $5 }
-		/^File/ { file = $2 }
+		/^File/ { file = $2 ~ /^(\/|(\.\/)?(arch|include)\/)/ ? "" : $2 }
 		/^Lines/ && file {
 			add("total")
 			if (sub("/.*", "/", file))
@@ -22,3 +23,4 @@ find counts -name '*.gcda' -exec gcov --preserve-paths --relative-only \
 			for (part in lines)
 				printf "%-12s %5.1f%% of %d lines\n", part, 100 * run[part] / lines[part], lines[part]
 		}' | sort -k 4n
+rm -f ./{arch,include}#*.gcov
