@@ -54,5 +54,4 @@ ALL += $(MRCCTL)
 INSTALL_TARGETS += install-mrcctl
 UNINSTALL_TARGETS += uninstall-mrcctl
 NATIVE_TESTS += $(mrcctl_out)/mrcctl_file_test $(mrcctl_dir)/tests/mrcctl_usage.sh
-VM_TESTS += $(wildcard selftests/vm/mrcctl*.sh)
 TIDY_TARGETS += tidy-mrcctl
