@@ -191,6 +191,18 @@ KTAP_TEST(a_repeated_probe_moves_its_replies_to_an_ev_that_worked)
 	ASSERT_EQ(mrc_paths_pick_reply(&paths, ENTROPY + 1), working);
 }
 
+KTAP_TEST(a_small_window_slows_the_probes)
+{
+	ASSERT_EQ(mrc_paths_init(&paths, EVS, MIN_ACTIVE, 1), 0);
+	for (u16 ev = 0; ev < EVS; ev++)
+		mrc_paths_lost(&paths, ev);
+	mrc_paths_pace_probes(&paths, 1);
+
+	/* Four in each wait, after a first burst. */
+	probe_for(REPLY_WAIT, EVS, true);
+	ASSERT_EQ(probe_for(10 * REPLY_WAIT, EVS, true), 40);
+}
+
 int main(int argc, char **argv)
 {
 	if (mrc_paths_init(&paths, EVS, MIN_ACTIVE, 1))

@@ -21,6 +21,7 @@
 #define BAD_PROBE_MAX_NS	500000000ULL
 /* A full queue would drop the tail of a burst of probes, the same ones each time. */
 #define PROBES_PER_WAIT		64
+#define PROBES_PER_PACKET	4
 #define PROBE_BURST		4
 #define PROBE_SERIAL_MASK	(U16_MAX >> MRC_EV_INDEX_BITS)
 
@@ -38,6 +39,7 @@ int mrc_paths_init(struct mrc_paths *paths, u16 count, u16 min_active, u32 seed)
 		.links = kvcalloc(count, sizeof(*paths->links), GFP_KERNEL_ACCOUNT),
 		.routes = kvcalloc(count, sizeof(*paths->routes), GFP_KERNEL_ACCOUNT),
 		.random = hash_32(seed, 32),
+		.probes_per_wait = PROBES_PER_WAIT,
 		.count = count,
 		.active = count,
 		.min_active = max_t(u16, min_active, 1),
@@ -331,11 +333,20 @@ static void sweep(struct mrc_paths *paths, u64 *last_sweep, u64 reply_wait, u64 
 	}
 }
 
+/*
+ * Probes are outside the congestion window. On a slow link their full pace would
+ * keep the queue too full for any Write, so a small window slows them too.
+ */
+void mrc_paths_pace_probes(struct mrc_paths *paths, u32 window_packets)
+{
+	paths->probes_per_wait = min_t(u32, window_packets * PROBES_PER_PACKET, PROBES_PER_WAIT);
+}
+
 /* Returns the probe's id, which names the EV: peers may echo entropy either way round. */
 u16 mrc_paths_probe_sent(struct mrc_paths *paths, u16 index, u64 reply_wait, u64 now)
 {
 	struct mrc_ev *ev = &paths->evs[index];
-	u64 gap = reply_wait / PROBES_PER_WAIT;
+	u64 gap = div_u64(reply_wait, paths->probes_per_wait);
 
 	if (ev->state == MRC_EV_PROBING && probe_was_overtaken(paths, index) &&
 	    ++ev->unanswered == PROBES_TO_SWEEP)

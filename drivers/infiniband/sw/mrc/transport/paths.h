@@ -69,6 +69,7 @@ struct mrc_paths {
 	u8 extra_out;
 	u16 extra_credit;		/* a fraction of a turn, carried over */
 	u16 last_picked;
+	u8 probes_per_wait;
 	u16 count;
 	u16 active;
 	u16 probing;
@@ -99,6 +100,7 @@ void mrc_paths_marked(struct mrc_paths *paths, u16 ev, u8 mark);
 void mrc_paths_lost(struct mrc_paths *paths, u16 ev);
 
 u64 mrc_paths_probe_due(const struct mrc_paths *paths, u64 reply_wait, u16 *ev);
+void mrc_paths_pace_probes(struct mrc_paths *paths, u32 window_packets);
 u16 mrc_paths_probe_sent(struct mrc_paths *paths, u16 ev, u64 reply_wait, u64 now);
 u64 mrc_paths_probe_answered(struct mrc_paths *paths, u16 probe_id, u8 mark, u64 now);
 

@@ -250,6 +250,8 @@ static void send_probe(struct mrc_requester *requester, u16 ev, u64 now,
 	const struct mrc_requester_config *config = &requester->config;
 	u64 sent_at = mrc_scoreboard_stamp(&requester->board, now);
 
+	mrc_paths_pace_probes(config->paths,
+			      max(requester->cc.window / requester->cc.packet_size, 1U));
 	requester->probe_sent_at = sent_at;
 	out->ev = ev;
 	out->packet = (struct mrc_packet){

@@ -414,8 +414,9 @@ enum mrc_verdict mrc_wire_decode_trimmed(struct mrc_packet *packet, const u8 *bt
 
 	if (verdict != MRC_ACCEPTED)
 		return verdict;
+	/* A probe is trimmable too, but has no PSN to refuse. */
 	if (!mrc_op_is_write(packet->opcode))
-		return MRC_DROP_BAD_OPCODE;
+		return packet->opcode == MRC_OP_PROBE ? MRC_TRIMMED : MRC_DROP_BAD_OPCODE;
 	if (size < MRC_BTH_SIZE + MRC_METH_SIZE + (packet->stamp.valid ? MRC_TSETH_SIZE : 0))
 		return MRC_DROP_TRUNCATED;
 
