@@ -201,6 +201,7 @@ KTAP_TEST(a_small_window_slows_the_probes)
 	/* Four in each wait, after a first burst. */
 	probe_for(REPLY_WAIT, EVS, true);
 	ASSERT_EQ(probe_for(10 * REPLY_WAIT, EVS, true), 40);
+	mrc_paths_destroy(&paths);
 }
 
 int main(int argc, char **argv)
