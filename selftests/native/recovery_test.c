@@ -253,6 +253,22 @@ KTAP_TEST(the_packet_that_holds_up_cack_is_resent_first)
 	assert_resent(rig_send(), 0);
 }
 
+KTAP_TEST(a_peer_that_stays_full_is_sent_nothing_more_until_cack_moves)
+{
+	rig_start();
+	rig_post(2 * MTU);
+	rig_send();
+	rig_receive(nack_of(1, MRC_NACK_NO_PACKET_BUFFER, false));
+	assert_resent(rig_send(), 1);
+	rig_receive(nack_of(1, MRC_NACK_NO_PACKET_BUFFER, true));
+	rig_post(1);
+	ASSERT_EQ(rig_send(), 0);
+	rig_receive(nack_of(0, MRC_NACK_TRIMMED, false));
+	assert_resent(rig_send(), 0);
+	rig_receive(sack_of(0, 0, 0));
+	ASSERT_EQ(rig_send(), 2);
+}
+
 KTAP_TEST(a_stream_of_nacks_does_not_hide_a_lost_packet)
 {
 	rig.config.retry.nacks_are_free = true;
@@ -261,7 +277,7 @@ KTAP_TEST(a_stream_of_nacks_does_not_hide_a_lost_packet)
 	rig_send();
 	for (int i = 0; i < 4; i++) {
 		rig.now += RTT;
-		rig_receive(nack_of(2, MRC_NACK_NO_PACKET_BUFFER, i));
+		rig_receive(nack_of(2, MRC_NACK_TRIMMED, i));
 		rig_send();
 	}
 	ASSERT_EQ(mrc_scoreboard_slot(&requester->board, RIG_FIRST_PSN + 1)->resends, 1);
@@ -278,7 +294,7 @@ KTAP_TEST(probes_for_a_resend_slow_down_until_one_outlasts_its_reply)
 	rig_send();
 	for (int i = 0; i < 200; i++) {
 		rig.now += RTT;
-		rig_receive(nack_of(3, MRC_NACK_NO_PACKET_BUFFER, i));
+		rig_receive(nack_of(3, MRC_NACK_TRIMMED, i));
 		for (unsigned int left = rig_send(); left--;) {
 			if (rig.sent[left].packet.opcode != MRC_OP_PROBE ||
 			    rig.paths.evs[rig.sent[left].ev].state != MRC_EV_GOOD)

@@ -95,8 +95,10 @@ static void sum_up(struct mrc_requester *requester, const struct arrivals *arriv
  */
 static void note_cack(struct mrc_requester *requester, u32 cack, struct arrivals *arrivals)
 {
-	while (mrc_seq_after(cack, requester->board.cack))
+	while (mrc_seq_after(cack, requester->board.cack)) {
 		note_arrival(requester, ++requester->board.cack, arrivals);
+		requester->peer_full = false;
+	}
 }
 
 static void note_bitmap(struct mrc_requester *requester, u32 base, u64 bitmap,
@@ -285,6 +287,8 @@ static enum mrc_verdict receive_nack(struct mrc_requester *requester,
 		return MRC_ACCEPTED;
 	}
 
+	if (reply->nack.reason == MRC_NACK_NO_PACKET_BUFFER && reply->resend)
+		requester->peer_full = true;
 	if (reply->nack.reason == MRC_NACK_TRIMMED)
 		mrc_paths_marked(requester->config.paths, slot->ev, MRC_MARK_SKIP_ONCE);
 	/* A trimmed packet jumps the queues, so its trip says nothing of other packets'. */

@@ -14,6 +14,9 @@
 #define REFERENCE_PACKETS	36
 /* After a loss, a self-tuned window of up to this many packets grows only fairly. */
 #define SMALL_WINDOW		16
+/* Longer trips take a step of fair increase for each such span, or shares would not converge. */
+#define FAIR_INCREASE_RTT	(20 * (u32)NSEC_PER_MSEC)
+#define MAX_FAIR_STEPS		8
 
 #define DEFAULT_GAMMA		(MRC_NSCC_ONE * 4 / 5)
 #define DEFAULT_MD_JUMP		(MRC_NSCC_ONE / 2)
@@ -72,6 +75,7 @@ static void choose_from_measurement(struct mrc_cc *cc)
 {
 	struct mrc_nscc *nscc = &cc->nscc;
 	struct mrc_nscc_params *chosen = &nscc->in_force;
+	u32 rtt = saturate(nscc->base + mrc_nscc_delay(nscc));
 	u32 exempt = nscc->wary_periods ? SMALL_WINDOW : 0;
 	u32 packets = max(cc->window / cc->packet_size, exempt) - exempt;
 	/* A root, so that a small window gains on a large one. */
@@ -83,10 +87,10 @@ static void choose_from_measurement(struct mrc_cc *cc)
 			   max(window_for_link(cc, saturate((u64)nscc->base + cc->jitter)),
 			       MRC_NSCC_START_PACKETS * cc->packet_size);
 	/* Where queues are full, each packet of growth costs a drop. */
-	chosen->fi = cc->packet_size / 2;
+	chosen->fi = cc->packet_size / 2 * clamp_t(u32, rtt / FAIR_INCREASE_RTT, 1, MAX_FAIR_STEPS);
 	chosen->eta = cc->packet_size * 15 / 100;
 	chosen->fi_scale = a / 4;
-	chosen->adjust_period_threshold = saturate(nscc->base + mrc_nscc_delay(nscc));
+	chosen->adjust_period_threshold = rtt;
 	chosen->qa_threshold = U32_MAX;
 	nscc->gain = scale(4 * cc->packet_size, a);
 }

@@ -69,7 +69,7 @@ static bool congestion_allows(const struct mrc_requester *requester)
 
 static bool psn_window_allows(const struct mrc_requester *requester, u32 seq)
 {
-	return seq - requester->board.cack <= requester->psn_window;
+	return seq - requester->board.cack <= (requester->peer_full ? 1 : requester->psn_window);
 }
 
 static bool has_new_packet(const struct mrc_requester *requester)
@@ -230,6 +230,8 @@ static bool resend_lost(struct mrc_requester *requester, u64 now, struct mrc_tra
 	/* A responder that is short of room refuses all but the packet after cack. */
 	if (hole->state == MRC_SLOT_LOST)
 		index = hole - board->slots;
+	else if (requester->peer_full)
+		return false;
 
 	/* The first fits unless the peer has shrunk its window. */
 	for (; index != MRC_NO_INDEX; index = board->links[index].next) {

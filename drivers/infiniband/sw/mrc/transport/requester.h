@@ -105,6 +105,7 @@ struct mrc_requester {
 	u8 probes;		/* since the last progress */
 	u8 timeouts;		/* likewise */
 	u8 probes_wanted;
+	bool peer_full;		/* it can take only the packet after cack */
 	bool duplicate_wanted;	/* everything has arrived, but an ACK is missing */
 
 	enum mrc_failure failure;
