@@ -193,7 +193,6 @@ KTAP_TEST(a_repeated_probe_moves_its_replies_to_an_ev_that_worked)
 
 KTAP_TEST(a_small_window_slows_the_probes)
 {
-	ASSERT_EQ(mrc_paths_init(&paths, EVS, MIN_ACTIVE, 1), 0);
 	for (u16 ev = 0; ev < EVS; ev++)
 		mrc_paths_lost(&paths, ev);
 	mrc_paths_pace_probes(&paths, 1);
@@ -201,7 +200,6 @@ KTAP_TEST(a_small_window_slows_the_probes)
 	/* Four in each wait, after a first burst. */
 	probe_for(REPLY_WAIT, EVS, true);
 	ASSERT_EQ(probe_for(10 * REPLY_WAIT, EVS, true), 40);
-	mrc_paths_destroy(&paths);
 }
 
 int main(int argc, char **argv)

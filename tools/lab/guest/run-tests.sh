@@ -28,6 +28,8 @@ clean_up() {
 	for path in /sys/class/infiniband/*; do
 		[[ ! -e $path ]] || rdma link delete "${path##*/}" || [[ ! -e $path ]] || return
 	done
+	# It holds UDP 4791 for as long as it is loaded.
+	[[ ! -d /sys/module/rdma_rxe ]] || rmmod rdma_rxe || return
 	for path in /sys/class/net/*/ifindex; do
 		path=${path%/*}
 		# Fallback tunnel devices ignore this; a veth may go with its peer.
