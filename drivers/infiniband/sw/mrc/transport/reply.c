@@ -66,6 +66,7 @@ static void compose_sack(struct mrc_responder *responder, const struct mrc_packe
 		sack->trigger_offset = mrc_diff24(request->psn, cack);
 	}
 	responder->bytes_since_sack = 0;
+	responder->put_off = 0;
 }
 
 static void compose_nack(const struct mrc_packet *request, const struct mrc_arrival *arrival,
@@ -149,4 +150,21 @@ bool mrc_responder_reply(struct mrc_responder *responder, const struct mrc_packe
 		responder->owes_fault = false;
 	}
 	return true;
+}
+
+/* Takes the SACK that was put off, unless another has gone out since. */
+bool mrc_responder_end_burst(struct mrc_responder *responder, u64 now, struct mrc_packet *reply)
+{
+	const struct mrc_packet request = {
+		.opcode = MRC_OP_WRITE_MIDDLE,
+		.psn = responder->trigger.psn,
+		.stamp = responder->trigger.stamp,
+	};
+	const struct mrc_arrival arrival = {
+		.time = responder->trigger.time,
+		.entropy = responder->trigger.entropy,
+	};
+
+	responder->owes_sack = responder->put_off && !responder->fault;
+	return mrc_responder_reply(responder, &request, &arrival, now, reply);
 }

@@ -4,8 +4,10 @@
 #include "recovery.h"
 #include "responder.h"
 
-/* A signalled message waits at most this many packets for an ACK request. */
+/* A signalled message waits at most this many packets for an ACK request, */
 #define ACK_REQUEST_SPACING	16
+/* or this many if its poster is far ahead. */
+#define BACKLOG_SPACING		64
 /* A window that holds enough SACK thresholds to keep moving by those SACKs alone. */
 #define LARGE_WINDOW		(3 * MRC_DEFAULT_SACK_THRESHOLD)
 #define PROVEN_PROBES		2
@@ -128,6 +130,15 @@ static void compose_write(struct mrc_requester *requester, u32 number, u32 seq, 
 	};
 }
 
+static bool completion_is_awaited(const struct mrc_requester *requester)
+{
+	u32 unsent = requester->posted - requester->sending;
+	bool backlog = unsent > requester->sending - requester->done;
+
+	return requester->ack_wanted &&
+	       requester->since_ack_request >= (backlog ? BACKLOG_SPACING : ACK_REQUEST_SPACING);
+}
+
 /*
  * Asks before falling idle, and soon after a message whose completion is awaited.
  * A busy sender fills its window after every SACK, and asking each time would
@@ -138,13 +149,22 @@ static bool should_request_ack(const struct mrc_requester *requester)
 	const struct mrc_cc *cc = &requester->cc;
 
 	if (!has_new_packet(requester) || cc->window < MRC_DEFAULT_SACK_THRESHOLD ||
-	    (requester->ack_wanted && requester->since_ack_request >= ACK_REQUEST_SPACING))
+	    completion_is_awaited(requester))
 		return true;
 	if (!psn_window_allows(requester, requester->board.newest + 1))
 		return requester->since_ack_request >= requester->psn_window / 2;
 	if (requester->board.in_flight + cc->packet_size <= cc->window)
 		return false;
 	return cc->window < LARGE_WINDOW || requester->unasked_bytes >= cc->window / 2;
+}
+
+static void request_ack(struct mrc_requester *requester, struct mrc_packet *newest)
+{
+	newest->ack_request = true;
+	mrc_scoreboard_slot(&requester->board, requester->board.newest)->asked = true;
+	requester->since_ack_request = 0;
+	requester->unasked_bytes = 0;
+	requester->ack_wanted = false;
 }
 
 static void send_new(struct mrc_requester *requester, u64 now, struct mrc_transmission *out)
@@ -176,14 +196,8 @@ static void send_new(struct mrc_requester *requester, u64 now, struct mrc_transm
 		requester->sending_offset = 0;
 		requester->sending++;
 	}
-	if (!should_request_ack(requester))
-		return;
-
-	out->packet.ack_request = true;
-	mrc_scoreboard_slot(&requester->board, seq)->asked = true;
-	requester->since_ack_request = 0;
-	requester->unasked_bytes = 0;
-	requester->ack_wanted = false;
+	if (should_request_ack(requester))
+		request_ack(requester, &out->packet);
 }
 
 /* Once the peer has fallen silent, what was proven before counts for nothing. */
@@ -297,4 +311,15 @@ bool mrc_requester_next(struct mrc_requester *requester, u64 now, struct mrc_tra
 		return false;
 	send_new(requester, now, out);
 	return true;
+}
+
+/*
+ * The host will take no more for a while after @last, which it has just taken.
+ * That must draw a reply, or the silence would pass for loss.
+ */
+void mrc_requester_pause(struct mrc_requester *requester, struct mrc_transmission *last)
+{
+	/* Resends and probes draw one anyway. */
+	if (mrc_op_is_write(last->packet.opcode) && !last->packet.resend)
+		request_ack(requester, &last->packet);
 }

@@ -119,6 +119,7 @@ void mrc_requester_reconfigure(struct mrc_requester *requester, const struct mrc
 			       u64 now);
 void mrc_requester_post(struct mrc_requester *requester, const struct mrc_message *message);
 bool mrc_requester_next(struct mrc_requester *requester, u64 now, struct mrc_transmission *out);
+void mrc_requester_pause(struct mrc_requester *requester, struct mrc_transmission *last);
 
 enum mrc_verdict mrc_requester_receive(struct mrc_requester *requester,
 				       const struct mrc_packet *reply, u64 now);

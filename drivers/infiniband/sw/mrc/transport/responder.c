@@ -9,6 +9,8 @@
 
 /* Small packets count as this much, so that they too draw SACKs. */
 #define SACK_LEAST_CHARGE	1024
+/* With the packets that made it due, these still fit a SACK's bitmap. */
+#define MAX_PUT_OFF		32
 
 int mrc_responder_init(struct mrc_responder *responder, const struct mrc_responder_config *config)
 {
@@ -205,6 +207,20 @@ static void take_early(struct mrc_responder *responder, const struct mrc_packet 
 		stash_insert(responder, immediate_of(request, seq));
 }
 
+/* Whether a SACK that only the byte count calls for can wait for the end of the burst. */
+static bool put_off_sack(struct mrc_responder *responder, const struct mrc_packet *request,
+			 const struct mrc_arrival *arrival)
+{
+	if (!responder->config.sack_per_burst || responder->put_off == MAX_PUT_OFF)
+		return false;
+	responder->put_off++;
+	responder->trigger.time = arrival->time;
+	responder->trigger.entropy = arrival->entropy;
+	responder->trigger.psn = request->psn;
+	responder->trigger.stamp = request->stamp;
+	return true;
+}
+
 static void account_new(struct mrc_responder *responder, const struct mrc_packet *request,
 			const struct mrc_arrival *arrival, u32 seq, bool moved_cack)
 {
@@ -214,7 +230,8 @@ static void account_new(struct mrc_responder *responder, const struct mrc_packet
 
 	responder->owes_ack |= request->ack_request;
 	responder->owes_sack |= request->ack_request || request->resend || arrival->ecn_marked ||
-				responder->bytes_since_sack > responder->config.sack_threshold;
+				(responder->bytes_since_sack > responder->config.sack_threshold &&
+				 !put_off_sack(responder, request, arrival));
 	if (responder->owes_sack)
 		return;
 

@@ -2,6 +2,9 @@
 /*
  * The receiving half of a connection. After each mrc_responder_receive(), the
  * host sends what mrc_responder_reply() gives it, then looks at @fault.
+ *
+ * A host that takes packets in bursts may let one SACK serve for a burst. It sets
+ * @sack_per_burst, and calls mrc_responder_end_burst() soon after @put_off rises.
  */
 #ifndef MRC_TRANSPORT_RESPONDER_H
 #define MRC_TRANSPORT_RESPONDER_H
@@ -74,6 +77,7 @@ struct mrc_responder_config {
 	bool dynamic_mpr;
 	bool nack_trims;
 	bool report_service_time;
+	bool sack_per_burst;
 };
 
 struct mrc_responder {
@@ -106,6 +110,15 @@ struct mrc_responder {
 	bool owes_fault;
 	u8 owed_nack_reason;
 
+	/* Arrivals since a SACK fell due and was put off, and the last of them. */
+	u8 put_off;
+	struct {
+		u64 time;
+		u32 entropy;
+		u32 psn;
+		struct mrc_stamp stamp;
+	} trigger;
+
 	enum mrc_fault fault;
 	u32 fault_seq;
 };
@@ -118,6 +131,7 @@ enum mrc_verdict mrc_responder_receive(struct mrc_responder *responder,
 				       const struct mrc_arrival *arrival);
 bool mrc_responder_reply(struct mrc_responder *responder, const struct mrc_packet *request,
 			 const struct mrc_arrival *arrival, u64 now, struct mrc_packet *reply);
+bool mrc_responder_end_burst(struct mrc_responder *responder, u64 now, struct mrc_packet *reply);
 
 static inline bool mrc_responder_owes_reply(const struct mrc_responder *responder)
 {

@@ -61,6 +61,12 @@ static bool is_full(struct mrc_cq *cq)
 	return cq->ring.index - cq->consumer_seen >= cq->ring.entries;
 }
 
+/* Only a hint: user space can write both of these. */
+bool mrc_cq_is_drained(const struct mrc_cq *cq)
+{
+	return READ_ONCE(cq->ring.shared->consumer) == READ_ONCE(cq->ring.shared->producer);
+}
+
 static void overrun(struct mrc_cq *cq)
 {
 	struct ib_event event = {

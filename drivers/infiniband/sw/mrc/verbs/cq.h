@@ -22,6 +22,7 @@ int mrc_create_cq(struct ib_cq *ib, const struct ib_cq_init_attr *attr,
 		  struct uverbs_attr_bundle *attrs);
 int mrc_destroy_cq(struct ib_cq *ib, struct ib_udata *udata);
 int mrc_req_notify_cq(struct ib_cq *ib, enum ib_cq_notify_flags flags);
+bool mrc_cq_is_drained(const struct mrc_cq *cq);
 bool mrc_cq_push(struct mrc_cq *cq, const struct mrc_abi_cqe *cqe, bool solicited);
 
 #endif /* MRC_VERBS_CQ_H */

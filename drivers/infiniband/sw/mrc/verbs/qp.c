@@ -9,25 +9,23 @@
 
 /* One table for all devices: a packet finds its QP whichever way it came in. */
 static struct rhashtable qps;
-struct workqueue_struct *mrc_send_workqueue;
 
 int mrc_qps_init(void)
 {
-	int err;
+	int err = mrc_workers_init();
 
-	mrc_send_workqueue = alloc_workqueue("mrc_send", WQ_UNBOUND, 0);
-	if (!mrc_send_workqueue)
-		return -ENOMEM;
+	if (err)
+		return err;
 	err = mrc_key_table_init(&qps);
 	if (err)
-		destroy_workqueue(mrc_send_workqueue);
+		mrc_workers_exit();
 	return err;
 }
 
 void mrc_qps_exit(void)
 {
 	rhashtable_destroy(&qps);
-	destroy_workqueue(mrc_send_workqueue);
+	mrc_workers_exit();
 }
 
 /* The QP and its device are good until the RCU section ends. */
@@ -76,6 +74,7 @@ int mrc_create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init, struct ib_udat
 	qp->cap = init->cap;
 	qp->sq.signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
 	mrc_sender_init(qp);
+	mrc_receiver_init(qp);
 	mrc_qp_attr_reset(&qp->attr);
 	response.settings = qp->attr.settings;
 

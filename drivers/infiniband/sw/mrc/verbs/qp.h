@@ -5,7 +5,8 @@
  *   qp.c          creation, destruction and lookup
  *   qp_state.c    state changes, and what starts and stops with them
  *   send_queue.c  work requests: fetching, payload and completion
- *   sender.c      drives the requester from doorbells, replies and its timer
+ *   sender.c      drives the requester: batches of packets, replies and its timer
+ *   schedule.c    decides which CPUs do the sending
  *   resource.c    what "rdma resource" shows
  *   receiver.c    drives the responder: placement, held packets and receives
  */
@@ -34,6 +35,13 @@ struct mrc_send_queue {
 	bool signal_all;
 };
 
+struct mrc_schedule {
+	struct work_struct work;
+	bool busy;		/* the worker is queued or running */
+	u8 streak;		/* doorbells in a row that came hard upon the last */
+	u64 streak_until;	/* only a hint, written without the lock */
+};
+
 struct mrc_qp {
 	struct ib_qp ib;
 	struct mrc_keyed keyed;
@@ -56,13 +64,13 @@ struct mrc_qp {
 	struct mrc_responder responder;
 	struct rb_root held;
 	u32 held_bytes;
+	struct work_struct burst_work;
 
 	/* Set up on the way to RTS, and unused in any other state. */
 	struct mrc_requester requester;
-	bool transmitting;	/* a CPU is in the send loop, perhaps outside the lock */
 	u64 timer_expiry;
 	struct hrtimer timer;
-	struct work_struct send_work;
+	struct mrc_schedule schedule;
 };
 
 static inline struct mrc_qp *to_mrc_qp(struct ib_qp *ib)
@@ -75,9 +83,13 @@ static inline struct mrc_device *mrc_qp_device(const struct mrc_qp *qp)
 	return to_mrc_device(qp->ib.device);
 }
 
-/* qp.c */
-extern struct workqueue_struct *mrc_send_workqueue;
+/* Messages that have been fetched and not wholly sent. */
+static inline u32 mrc_qp_unsent(const struct mrc_qp *qp)
+{
+	return qp->requester.posted - qp->requester.sending;
+}
 
+/* qp.c */
 int mrc_qps_init(void);
 void mrc_qps_exit(void);
 int mrc_create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init, struct ib_udata *udata);
@@ -117,9 +129,19 @@ void mrc_sender_init(struct mrc_qp *qp);
 int mrc_sender_start(struct mrc_qp *qp, const struct mrc_qp_attr *attr);
 void mrc_sender_quiesce(struct mrc_qp *qp);
 void mrc_sender_receive(struct mrc_qp *qp, const struct mrc_incoming *in);
+bool mrc_sender_send(struct mrc_qp *qp, u64 now, bool last);
+
+/* schedule.c */
+int mrc_workers_init(void);
+void mrc_workers_exit(void);
+void mrc_schedule_init(struct mrc_qp *qp);
+void mrc_schedule_quiesce(struct mrc_qp *qp);
+void mrc_schedule_from_softirq(struct mrc_qp *qp, u64 now);
 int mrc_post_send(struct ib_qp *ib, const struct ib_send_wr *wr, const struct ib_send_wr **bad_wr);
 
 /* receiver.c */
+void mrc_receiver_init(struct mrc_qp *qp);
+void mrc_receiver_quiesce(struct mrc_qp *qp);
 int mrc_receiver_start(struct mrc_qp *qp, const struct mrc_qp_attr *attr);
 bool mrc_receiver_receive(struct mrc_qp *qp, struct mrc_incoming *in, struct sk_buff_head *replies);
 void mrc_receiver_drop_held(struct mrc_qp *qp);

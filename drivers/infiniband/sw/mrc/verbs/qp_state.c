@@ -82,6 +82,7 @@ void mrc_qp_stop(struct mrc_qp *qp)
 	spin_unlock_bh(&qp->lock);
 
 	mrc_sender_quiesce(qp);
+	mrc_receiver_quiesce(qp);
 	mrc_requester_destroy(&qp->requester);
 	scoped_guard(mutex, &mrc_qp_device(qp)->control.lock)
 		disconnect(qp);

@@ -217,6 +217,7 @@ int mrc_receiver_start(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
 		.mtu = ib_mtu_enum_to_int(attr->path_mtu),
 		.max_immediates = attr->settings.max_wimm_dest,
 		.mpr = attr->settings.mpr_dest,
+		.sack_per_burst = true,
 		.place_in_order = qp->ib.qp_type == IB_QPT_RC,
 		.dynamic_mpr = caps & MRC_ABI_QP_DYNAMIC_MPR,
 		.nack_trims = !(caps & MRC_ABI_QP_PEER_LACKS_TRIM_NACK),
@@ -272,6 +273,39 @@ static void build_replies(struct mrc_qp *qp, const struct mrc_incoming *in,
 				     mrc_is_trim_nack(&reply) ? in->envelope.udp_length : 0);
 }
 
+/* Runs once the softirq that put off a SACK has taken all the packets that it had. */
+static void end_burst(struct work_struct *work)
+{
+	struct mrc_qp *qp = container_of(work, struct mrc_qp, burst_work);
+	struct mrc_packet sack __uninitialized;
+	struct sk_buff_head replies;
+
+	__skb_queue_head_init(&replies);
+	rcu_read_lock();
+	spin_lock(&qp->lock);
+	if ((qp->state == IB_QPS_RTR || qp->state == IB_QPS_RTS) && qp->responder.put_off) {
+		mrc_responder_set_pressure(&qp->responder, pressure(qp));
+		if (mrc_responder_end_burst(&qp->responder, ktime_get_ns(), &sack))
+			mrc_transmit_control(&replies, &qp->flow,
+					     mrc_paths_pick_reply(&qp->paths, sack.sack.entropy),
+					     &sack, 0);
+	}
+	spin_unlock(&qp->lock);
+	mrc_transmit_batch(&replies);
+	rcu_read_unlock();
+}
+
+void mrc_receiver_init(struct mrc_qp *qp)
+{
+	INIT_WORK(&qp->burst_work, end_burst);
+}
+
+/* The QP must be in RESET, so that this cannot start again. */
+void mrc_receiver_quiesce(struct mrc_qp *qp)
+{
+	cancel_work_sync(&qp->burst_work);
+}
+
 /* Returns whether the skb is now held. The caller sends @replies. */
 bool mrc_receiver_receive(struct mrc_qp *qp, struct mrc_incoming *in, struct sk_buff_head *replies)
 {
@@ -288,6 +322,8 @@ bool mrc_receiver_receive(struct mrc_qp *qp, struct mrc_incoming *in, struct sk_
 		mrc_count(in->port, MRC_RX_ECN_MARKED);
 	if (mrc_responder_owes_reply(&qp->responder))
 		build_replies(qp, in, &arrival, replies);
+	if (qp->responder.put_off == 1)
+		queue_work(system_bh_wq, &qp->burst_work);
 
 	if (qp->responder.fault && qp->state != IB_QPS_ERR)
 		fail(qp, in->port);

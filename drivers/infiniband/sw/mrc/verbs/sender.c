@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Whichever CPU brings a doorbell, a reply or a timeout sends what that allows,
- * up to a budget; a worker goes on from there. Only one CPU sends for a QP at a
- * time, and it sees the others' news each time it retakes the lock.
+ * Drives the requester. Packets are built under the QP's lock and sent outside
+ * it, so several CPUs can be sending for one QP; MRC does not mind their order.
  */
 #include "net/transmit.h"
 #include "qp.h"
 #include "trace.h"
 
-/* Packets built for each hold of the lock, and sent before the CPU is given up. */
+/* Packets built for each hold of the lock. */
 #define BATCH_PACKETS	16
-#define BUDGET_BATCHES	4
 /* Silences shorter than this are as likely the scheduler's as the network's. */
 #define LEAST_WAIT_NS	(200 * NSEC_PER_USEC)
 /* Bounds the timer interrupts that one QP can cause, whatever its timeout. */
@@ -38,24 +36,21 @@ static bool settle(struct mrc_qp *qp)
 	return qp->state == IB_QPS_RTS;
 }
 
-static u32 unsent_messages(const struct mrc_qp *qp)
-{
-	return qp->requester.posted - qp->requester.sending;
-}
-
-/* Returns how many packets the requester gave, built or not; 0 if the QP has failed. */
-static unsigned int build_batch(struct mrc_qp *qp, struct sk_buff_head *batch, u64 now)
+/* Returns how many packets the requester gave, built or not. The QP may fail. */
+static unsigned int build_batch(struct mrc_qp *qp, struct sk_buff_head *batch, u64 now, bool last)
 {
 	struct mrc_transmission next __uninitialized;
 	unsigned int count = 0;
 
 	/* One more than can be sent, so that the requester does not think itself idle. */
-	while (unsent_messages(qp) <= BATCH_PACKETS && mrc_sq_can_fetch(&qp->sq))
+	while (mrc_qp_unsent(qp) <= BATCH_PACKETS && mrc_sq_can_fetch(&qp->sq))
 		mrc_sq_fetch(qp);
 	if (qp->sq.refusal && !settle(qp))
 		return 0;
 
 	for (; count < BATCH_PACKETS && mrc_requester_next(&qp->requester, now, &next); count++) {
+		if (last && count == BATCH_PACKETS - 1)
+			mrc_requester_pause(&qp->requester, &next);
 		if (!mrc_op_is_write(next.packet.opcode)) {
 			mrc_transmit_control(batch, &qp->flow, next.ev, &next.packet, 0);
 		} else if (!mrc_sq_build_write(qp, &next, batch)) {
@@ -66,20 +61,6 @@ static unsigned int build_batch(struct mrc_qp *qp, struct sk_buff_head *batch, u
 		}
 	}
 	return count;
-}
-
-/*
- * While messages wait for the window, replies keep us coming back and posting
- * needs no system call. Returns false if work slipped in before the request.
- */
-static bool fall_idle(struct mrc_qp *qp)
-{
-	if (unsent_messages(qp)) {
-		mrc_ring_set_flag(&qp->sq.ring, MRC_ABI_RING_DOORBELL, false);
-		return true;
-	}
-	mrc_ring_request_doorbell(&qp->sq.ring);
-	return !mrc_sq_can_fetch(&qp->sq);
 }
 
 /* Deadlines mostly move later, and then the timer is left to fire for nothing. */
@@ -93,40 +74,39 @@ static void arm_timer(struct mrc_qp *qp, u64 now)
 	hrtimer_start(&qp->timer, ns_to_ktime(expiry), HRTIMER_MODE_ABS_SOFT);
 }
 
-/* Needs RCU and the lock, which it drops while packets go down the stack. */
-static void send(struct mrc_qp *qp, u64 now)
+/**
+ * mrc_sender_send - send a batch of packets
+ * @qp: in RTS and locked, under RCU; the lock is dropped while they go out
+ * @now: the time, in ns
+ * @last: whatever is left must wait for a worker
+ *
+ * Return: true if the QP is still in RTS and the caller must see to what more
+ * may be ready.
+ */
+bool mrc_sender_send(struct mrc_qp *qp, u64 now, bool last)
 {
-	unsigned int budget = BUDGET_BATCHES;
 	struct sk_buff_head batch;
+	unsigned int count;
 
 	lockdep_assert_held(&qp->lock);
 
-	if (qp->transmitting)
-		return;
-	qp->transmitting = true;
 	__skb_queue_head_init(&batch);
-
-	while (qp->state == IB_QPS_RTS) {
-		if (!budget--) {
-			mrc_ring_set_flag(&qp->sq.ring, MRC_ABI_RING_DOORBELL, false);
-			queue_work(mrc_send_workqueue, &qp->send_work);
-			break;
-		}
-		if (build_batch(qp, &batch, now)) {
-			spin_unlock(&qp->lock);
-			mrc_transmit_batch(&batch);
-			spin_lock(&qp->lock);
-			now = ktime_get_ns();
-		} else if (qp->state != IB_QPS_RTS || fall_idle(qp)) {
-			break;
-		}
+	count = build_batch(qp, &batch, now, last);
+	if (qp->state != IB_QPS_RTS) {
+		/* A QP that failed in mid-batch sends no more of it. */
+		__skb_queue_purge(&batch);
+		return false;
 	}
-
-	/* A QP that failed in mid-batch sends no more of it. */
-	__skb_queue_purge(&batch);
-	qp->transmitting = false;
-	if (qp->state == IB_QPS_RTS)
-		arm_timer(qp, now);
+	if (count) {
+		spin_unlock(&qp->lock);
+		mrc_transmit_batch(&batch);
+		spin_lock(&qp->lock);
+		if (qp->state != IB_QPS_RTS)
+			return false;
+	}
+	arm_timer(qp, now);
+	/* Replies that came meanwhile have sent for themselves, unless the worker is busy. */
+	return count == BATCH_PACKETS || (count && qp->schedule.busy);
 }
 
 void mrc_sender_receive(struct mrc_qp *qp, const struct mrc_incoming *in)
@@ -140,8 +120,13 @@ void mrc_sender_receive(struct mrc_qp *qp, const struct mrc_incoming *in)
 	if (requester->cc.window != window)
 		trace_mrc_window(qp->ib.qp_num, requester->cc.window, requester->board.in_flight,
 				 requester->rtt.mean);
-	if (settle(qp))
-		send(qp, now);
+	if (!settle(qp))
+		return;
+	/* The worker will see what this reply allows, so softirq need not be spent on it. */
+	if (qp->schedule.busy)
+		arm_timer(qp, now);
+	else
+		mrc_schedule_from_softirq(qp, now);
 }
 
 static void expire(struct mrc_qp *qp, u64 now)
@@ -149,7 +134,7 @@ static void expire(struct mrc_qp *qp, u64 now)
 	if (mrc_requester_expire(&qp->requester, now))
 		mrc_count(mrc_device_port(mrc_qp_device(qp), qp->attr.port), MRC_TIMEOUTS);
 	if (settle(qp))
-		send(qp, now);
+		mrc_schedule_from_softirq(qp, now);
 }
 
 static enum hrtimer_restart timer_expired(struct hrtimer *timer)
@@ -166,43 +151,12 @@ static enum hrtimer_restart timer_expired(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
-static void kick(struct mrc_qp *qp)
-{
-	/* Softirqs that our packets raise run at the end, outside the RCU section. */
-	local_bh_disable();
-	rcu_read_lock();
-	spin_lock(&qp->lock);
-	if (qp->state == IB_QPS_RTS)
-		send(qp, ktime_get_ns());
-	else if (qp->state == IB_QPS_ERR)
-		mrc_sq_flush(qp, 0, IB_WC_WR_FLUSH_ERR);
-	spin_unlock(&qp->lock);
-	rcu_read_unlock();
-	local_bh_enable();
-}
-
-static void resume_sending(struct work_struct *work)
-{
-	kick(container_of(work, struct mrc_qp, send_work));
-}
-
-/* The doorbell: work requests themselves come through the ring. */
-int mrc_post_send(struct ib_qp *ib, const struct ib_send_wr *wr, const struct ib_send_wr **bad_wr)
-{
-	if (wr) {
-		*bad_wr = wr;
-		return -EOPNOTSUPP;
-	}
-	kick(to_mrc_qp(ib));
-	return 0;
-}
-
 void mrc_sender_init(struct mrc_qp *qp)
 {
 	hrtimer_init(&qp->timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
 	qp->timer.function = timer_expired;
 	qp->timer_expiry = MRC_NEVER;
-	INIT_WORK(&qp->send_work, resume_sending);
+	mrc_schedule_init(qp);
 }
 
 static u32 sharers(const struct mrc_abi_qp_settings *hints)
@@ -242,7 +196,7 @@ int mrc_sender_start(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
 void mrc_sender_quiesce(struct mrc_qp *qp)
 {
 	hrtimer_cancel(&qp->timer);
-	cancel_work_sync(&qp->send_work);
+	mrc_schedule_quiesce(qp);
 	scoped_guard(spinlock_bh, &qp->lock)
 		qp->timer_expiry = MRC_NEVER;
 }
