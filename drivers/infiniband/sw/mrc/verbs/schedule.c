@@ -10,9 +10,8 @@
 #include "cq.h"
 #include "qp.h"
 
-/* Batches sent before the CPU is given up. */
-#define SOFTIRQ_BATCHES	2
-#define TASK_BATCHES	4
+/* Batches that a task sends before it gives up the CPU. */
+#define TURN_BATCHES	8
 /* So many doorbells in a row, each hard upon the last, are a stream. */
 #define STREAM_STREAK	3
 
@@ -67,13 +66,14 @@ static bool send_batch(struct mrc_qp *qp, u64 now, bool last)
 	return mrc_sender_send(qp, now, last) || (qp->state == IB_QPS_RTS && !fall_idle(qp));
 }
 
-/* Needs RCU and the lock, which it drops while packets go down the stack. */
+/*
+ * Needs RCU and the lock, which it drops while packets go down the stack. Given
+ * more than one batch, replies would tie a stream to the CPU that takes them.
+ */
 void mrc_schedule_from_softirq(struct mrc_qp *qp, u64 now)
 {
-	for (unsigned int left = SOFTIRQ_BATCHES; left--; now = ktime_get_ns())
-		if (!send_batch(qp, now, !left))
-			return;
-	leave_to_worker(qp);
+	if (send_batch(qp, now, true))
+		leave_to_worker(qp);
 }
 
 static void enter(struct mrc_qp *qp) __acquires(&qp->lock) __acquires(RCU)
@@ -94,7 +94,7 @@ static void leave(struct mrc_qp *qp) __releases(&qp->lock) __releases(RCU)
 /* Takes a turn between enter() and leave(). Returns as send_batch() does. */
 static bool take_turn(struct mrc_qp *qp, u64 now)
 {
-	for (unsigned int left = TASK_BATCHES - 1; qp->state == IB_QPS_RTS; left--) {
+	for (unsigned int left = TURN_BATCHES - 1; qp->state == IB_QPS_RTS; left--) {
 		if (!send_batch(qp, now, !left))
 			break;
 		if (!left)

@@ -131,6 +131,10 @@ void mrc_sender_receive(struct mrc_qp *qp, const struct mrc_incoming *in)
 
 static void expire(struct mrc_qp *qp, u64 now)
 {
+	if (now < mrc_requester_deadline(&qp->requester)) {
+		arm_timer(qp, now);
+		return;
+	}
 	if (mrc_requester_expire(&qp->requester, now))
 		mrc_count(mrc_device_port(mrc_qp_device(qp), qp->attr.port), MRC_TIMEOUTS);
 	if (settle(qp))
