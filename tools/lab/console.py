@@ -18,7 +18,8 @@ HARMLESS = re.compile(r"taints kernel|hrtimer: interrupt took|Long readout|reboo
 class Console:
     KERNEL_PARAMETERS = "loglevel=5 console_msg_format=syslog printk.devkmsg=on oops=panic"
 
-    def __init__(self) -> None:
+    def __init__(self, label: str = "kernel") -> None:
+        self.label = label
         self.started = False
         self.status: int | None = None
         self.boot_log: list[str] = []
@@ -45,6 +46,6 @@ class Console:
         if is_error or FAULT.search(text):
             self.faults.append(text)
         if self.started:
-            print(f"kernel: {text}\r", file=sys.stderr, flush=True)
+            print(f"{self.label}: {text}\r", file=sys.stderr, flush=True)
         else:
             self.boot_log.append(text)

@@ -3,6 +3,7 @@
 
 import os
 import re
+import socket
 import subprocess
 import threading
 from pathlib import Path
@@ -26,6 +27,16 @@ def boot(kernel: Path, accel: list[str], parameters: str) -> list[str]:
 def share(tag: str, path: Path, *, writable: bool) -> list[str]:
     options = f"local,path={escape(path)},mount_tag={tag},security_model=none,multidevs=remap"
     return ["-virtfs", options if writable else f"{options},readonly=on"]
+
+
+def network_card(number: int, link: socket.socket | Path) -> list[str]:
+    """A virtio-net card whose cable is a Unix socket: one that listens, or the path to it."""
+    if isinstance(link, Path):
+        end = f"server=off,addr.type=unix,addr.path={escape(link)}"
+    else:
+        end = f"server=on,addr.type=fd,addr.str={link.fileno()}"
+    card = f"virtio-net-pci,netdev=link,mac=02:00:00:00:00:{number:02x},romfile="
+    return ["-netdev", f"stream,id=link,{end}", "-device", card]
 
 
 def _emulation() -> list[str]:

@@ -10,6 +10,16 @@ export LAB BUILD TERM HOME=/root LANG=C PYTHONDONTWRITEBYTECODE=1
 export PATH="$LAB/bin:/usr/sbin:/usr/bin:/sbin:/bin:$BUILD/bin"
 cd "$WORKDIR" || exit
 
+if [ "$PAIR_NUMBER" ]; then
+	/sbin/modprobe virtio_net || exit
+	/sbin/ip -batch - <<-END || exit
+		link set eth0 mtu 9000 up
+		address add 10.0.0.$PAIR_NUMBER/24 dev eth0
+		address add fd00::$PAIR_NUMBER/64 dev eth0 nodad
+	END
+	[ "$PAIR_NUMBER" = 2 ] || until "$LAB/bin/on-peer" true 2>/dev/null; do sleep 0.2; done
+fi
+
 # env keeps busybox from running its own applet of the command's name.
 echo '<4>lab: start' >/dev/kmsg
 if [ "$TERMINAL" ]; then
