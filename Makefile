@@ -57,7 +57,8 @@ Targets:
   test       run the native and VM tests; TESTS='name ...' picks some
   test-debug run the VM tests on a kernel with KASAN, lockdep and kmemleak
   fuzz       run each fuzzer for FUZZ_SECONDS; TARGETS='name ...' picks some
-  bench      compare with Soft-RoCE in a VM; CASES='name ...' picks some
+  bench      measure against the targets, Soft-RoCE and TCP; CASES='name ...' picks some
+  bench-chart draw the last results for Documentation/performance.md
   lint       run every style and static check
   format     lay out user-space C and Python as lint expects
   clean      remove $(BUILD)/; downloads stay in $(CACHE)

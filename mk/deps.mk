@@ -7,6 +7,7 @@
 goals := $(or $(MAKECMDGOALS),all)
 package_groups := $(if $(filter-out clean help uninstall,$(goals)),build) \
 		  $(if $(filter lab test fuzz demo bench shell %-debug,$(goals)),lab) \
+		  $(if $(filter bench,$(goals)),bench) \
 		  $(if $(filter %-debug,$(goals)),debug) \
 		  $(if $(filter lint% format,$(goals)),lint)
 dry_run := $(findstring n,$(filter-out -%,$(firstword $(MAKEFLAGS))))

@@ -49,15 +49,6 @@ $(MRCSIM): $(call native_fast,$(transport_c) $(sim_c) $(mrcsim_c))
 
 -include $(shell find $(native_out) -name '*.d' 2>/dev/null)
 
-# $(call mrcsim_table,COMMAND). As in the guest, a missed limit is shown but is no error.
-mrcsim_table = $(MRCSIM) --output $(BUILD)/bench/sim-$(1).json $(1) || [ $$? = 3 ]
-
-.PHONY: bench-sim
-bench-sim: $(MRCSIM)
-	@mkdir -p $(BUILD)/bench
-	@$(call mrcsim_table,bench)
-	@$(call mrcsim_table,speed)
-
 tidy-native: $(shim_headers)
 	@printf '%s\n' $(sim_c) $(mrcsim_c) $(native_test_c) $(native_helper_c) | \
 		xargs -P $$(nproc) -I {} clang-tidy --quiet {} -- $(native_cflags)

@@ -1,14 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 
-ROUNDS ?= 3
+IDLE_QPS := $(BUILD)/bench/idle-qps
 
-.PHONY: bench
+TIDY_TARGETS += tidy-bench
 
-# The simulator's tables come first, unless cases are named.
-bench: $(if $(CASES),,bench-sim)
+$(IDLE_QPS): tools/bench/idle_qps.c
+	@mkdir -p $(@D)
+	$(CC) $(USER_CFLAGS) $(LDFLAGS) -o $@ $< -libverbs
 
-bench: lab
-	@mkdir -p $(BUILD)/bench && rm -f $(BUILD)/bench/results.json
-	@$(LAB_VM) --fast --timeout $$(($(ROUNDS) * 900)) --writable $(BUILD)/bench \
-		tools/bench/bench --rounds $(ROUNDS) --json $(BUILD)/bench/results.json \
-		$(foreach case,$(CASES),'$(case)')
+tidy-bench:
+	@clang-tidy --quiet tools/bench/idle_qps.c -- $(USER_CFLAGS)
+
+.PHONY: bench bench-chart
+
+bench: lab $(IDLE_QPS) $(BUILD)/bin/mrcsim
+	@tools/bench/bench --build $(BUILD) $(ROUNDS:%=--rounds %) $(CASES:%='%')
+
+bench-chart:
+	@tools/bench/chart $(BUILD)/bench/results.json Documentation/performance.svg

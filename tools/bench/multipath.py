@@ -10,7 +10,18 @@ from contextlib import ExitStack, contextmanager
 from itertools import pairwise
 from typing import Any
 
-from harness import TWO_LOSSY_PATHS, TWO_PATHS, Case, Figure, background, counter, fabric, output_of
+from harness import (
+    SHAPED_ROUNDS,
+    TWO_LOSSY_PATHS,
+    TWO_PATHS,
+    Case,
+    Figure,
+    Sample,
+    background,
+    counters,
+    fabric,
+    output_of,
+)
 
 SECONDS = 6
 INTERVAL_SECONDS = 0.25
@@ -43,23 +54,22 @@ def result_of(client: subprocess.Popen[str]) -> Result:
 
 
 def steady(name: str, title: str, links: tuple[str, ...], mbps: int, needless: int | None) -> Case:
-    def measure() -> dict[str, float]:
-        fabric("up", *links)
+    def packets() -> tuple[int, int, int]:
+        sender, receiver = counters("mrc1"), counters("mrc2")
+        return sender["tx_data_packets"], sender["tx_resends"], receiver["rx_duplicates"]
+
+    def measure() -> Sample:
+        before = packets()
         with senders(1, SECONDS) as (client,):
             result = result_of(client)
-        sent = counter("mrc1", "tx_data_packets")
+        sent, resends, duplicates = (b - a for a, b in zip(before, packets(), strict=True))
         return {
-            "goodput": result["bits_per_second"] / 1e6,
-            "resends": 100 * counter("mrc1", "tx_resends") / sent,
-            "needless resends": 100 * counter("mrc2", "rx_duplicates") / sent,
+            Figure("goodput", "Mb/s", at_least=mbps): result["bits_per_second"] / 1e6,
+            Figure("resends", "%"): 100 * resends / sent,
+            Figure("needless resends", "%", under=needless): 100 * duplicates / sent,
         }
 
-    figures = (
-        Figure("goodput", "Mb/s", at_least=mbps),
-        Figure("resends", "%"),
-        Figure("needless resends", "%", under=needless),
-    )
-    return Case(name, title, figures, measure)
+    return Case(name, title, measure, lambda: fabric("up", *links), rounds=SHAPED_ROUNDS)
 
 
 def recovery_seconds(result: Result, repaired_unix: float) -> float:
@@ -74,8 +84,7 @@ def recovery_seconds(result: Result, repaired_unix: float) -> float:
 
 
 def outage(name: str, title: str, link: str) -> Case:
-    def measure() -> dict[str, float]:
-        fabric("up", *TWO_PATHS)
+    def measure() -> Sample:
         with senders(1, SECONDS + 2 * OUTAGE_SECONDS) as (client,):
             assert client.stderr
             # Each interval prints a line, so this waits for a second of traffic.
@@ -88,37 +97,32 @@ def outage(name: str, title: str, link: str) -> Case:
             fabric(f"repair {link}")
             result = result_of(client)
         return {
-            "longest pause": result["longest_pause_seconds"] * 1e3,
-            f"back to {FULL_MBPS} Mb/s": recovery_seconds(result, repaired),
+            Figure("longest pause", "ms", under=200): result["longest_pause_seconds"] * 1e3,
+            Figure(f"back to {FULL_MBPS} Mb/s", "s", under=2): recovery_seconds(result, repaired),
         }
 
-    figures = (
-        Figure("longest pause", "ms", under=200),
-        Figure(f"back to {FULL_MBPS} Mb/s", "s", under=2),
-    )
-    return Case(name, title, figures, measure)
+    return Case(name, title, measure, lambda: fabric("up", *TWO_PATHS), rounds=SHAPED_ROUNDS)
 
 
 def incast(name: str, queue: str, settings: str) -> Case:
-    def measure() -> dict[str, float]:
+    def prepare() -> None:
         receiver = INCAST_SENDERS + 1
         fabric(
             f"up hosts {receiver} leaves 1 spines 0",
             f"link leaf1 h{receiver} oneway rate {INCAST_MBPS}mbit {settings}",
         )
+
+    def measure() -> Sample:
         with senders(INCAST_SENDERS, 2 * SECONDS) as clients:
             rates = [result_of(client)["bits_per_second"] / 1e6 for client in clients]
+        fairness = sum(rates) ** 2 / (len(rates) * sum(rate**2 for rate in rates))
         return {
-            "of the bottleneck": 100 * sum(rates) / INCAST_MBPS,
-            "Jain fairness": sum(rates) ** 2 / (len(rates) * sum(rate**2 for rate in rates)),
+            Figure("of the bottleneck", "%", at_least=90): 100 * sum(rates) / INCAST_MBPS,
+            Figure("Jain fairness", "", at_least=0.95): fairness,
         }
 
-    figures = (
-        Figure("of the bottleneck", "%", at_least=90),
-        Figure("Jain fairness", "", at_least=0.95),
-    )
     title = f"{INCAST_SENDERS} senders to one port of {INCAST_MBPS} Mb/s, {queue}"
-    return Case(name, title, figures, measure)
+    return Case(name, title, measure, prepare, rounds=SHAPED_ROUNDS)
 
 
 SKEWED = (TWO_PATHS[0], f"{TWO_PATHS[1]} delay 5ms")
