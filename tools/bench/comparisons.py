@@ -68,7 +68,10 @@ def veth_pair(mtu: int = 9000) -> Callable[[], object]:
 
 def bandwidth(mtu: int, target: float, *others: Callable[[], Sample]) -> Case:
     measure = in_turn(
-        *(partial(costed, name, partial(perftest, FLAT, DRIVERS[name], BANDWIDTH)) for name in DRIVERS),
+        *(
+            partial(costed, name, partial(perftest, FLAT, DRIVERS[name], BANDWIDTH))
+            for name in DRIVERS
+        ),
         partial(costed, "TCP", partial(tcp, FLAT)),
         *others,
     )
@@ -123,7 +126,8 @@ def verify_across_guests() -> Sample:
         raise BenchError(f"{damaged} packets were dropped as damaged on a perfect link")
     return {
         Figure("messages checked", ""): sum(r["verified_messages"] for r in results),
-        Figure("data checked", "MB"): sum(r["verified_messages"] * r["size"] for r in results) / 1e6,
+        Figure("data checked", "MB"): sum(r["verified_messages"] * r["size"] for r in results)
+        / 1e6,
     }
 
 

@@ -40,21 +40,21 @@ BANDWIDTH = Test(
     f"ib_write_bw -s 65536 -D {PERFTEST_SECONDS}",
     lambda row: row[3] * 2**20 * 8 / 1e6,
     f"-s 64K -t {MEASURED_SECONDS}",
-    lambda result: result["bits_per_second"] / 1e6,
+    lambda result: float(result["bits_per_second"]) / 1e6,
 )
 MESSAGE_RATE = Test(
     "msg/s",
     f"ib_write_bw -s 64 -D {PERFTEST_SECONDS}",
     lambda row: row[4] * 1e6,
     f"-s 64 -t {MEASURED_SECONDS}",
-    lambda result: result["messages_per_second"],
+    lambda result: float(result["messages_per_second"]),
 )
 LATENCY = Test(
     "us",
     "ib_write_lat -s 8 -n 1000",
     lambda row: row[4],
     "-s 8 -n 1000 --latency",
-    lambda result: result["latency_us"]["p50"],
+    lambda result: float(result["latency_us"]["p50"]),
 )
 
 

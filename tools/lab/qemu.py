@@ -43,7 +43,12 @@ def _emulation() -> list[str]:
     version = re.search(r"version (\d+)", subprocess.check_output([QEMU, "-version"], text=True))
     # With several threads, QEMU 7 can miss the kernel patching its own text.
     threads = "multi" if version and int(version[1]) >= 10 else "single"
-    return ["-accel", f"tcg,thread={threads}", "-cpu", "qemu64,+rdrand,+ssse3,+sse4.1,+sse4.2,+pclmulqdq"]
+    return [
+        "-accel",
+        f"tcg,thread={threads}",
+        "-cpu",
+        "qemu64,+rdrand,+ssse3,+sse4.1,+sse4.2,+pclmulqdq",
+    ]
 
 
 def _kvm_boots(kernel: Path) -> bool:
