@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* A process that scribbles on its mapped rings harms only its own QP. */
+#include <pthread.h>
 #include <rdma/ib_user_verbs.h>
 #include <rdma/mrc-abi.h>
 #include <stdio.h>
@@ -79,6 +80,13 @@ static void ring_doorbell(void)
 	ASSERT_EQ(write(sender.context->cmd_fd, command, sizeof(command)), sizeof(command));
 }
 
+static void *ring_often(void *unused)
+{
+	for (int i = 0; i < 20000; i++)
+		ring_doorbell();
+	return unused;
+}
+
 static const struct forgery {
 	const char *name;
 	enum ibv_wc_status status;
@@ -125,6 +133,20 @@ static void forged_send_entry(const struct forgery *forgery)
 }
 
 KTAP_TABLE(forged_send_entry, forgeries)
+
+/* Two at once, so that doorbells follow each other as closely as they can. */
+KTAP_TEST(doorbells_for_a_queue_without_entries)
+{
+	pthread_t thread;
+
+	setup.cap.max_send_wr = 0;
+	setup.cq_depth = 1;
+	connect_pair();
+	ASSERT_EQ(pthread_create(&thread, NULL, ring_often, NULL), 0);
+	ring_often(NULL);
+	ASSERT_EQ(pthread_join(thread, NULL), 0);
+	ASSERT_EQ(qp_state(&sender), IBV_QPS_RTS);
+}
 
 KTAP_TEST(kernel_ignores_its_own_indices_in_the_rings)
 {

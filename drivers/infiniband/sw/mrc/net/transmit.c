@@ -159,23 +159,47 @@ void mrc_transmit_control(struct sk_buff_head *batch, struct mrc_flow *flow, u16
 		mrc_transmit_end(batch, skb, packet);
 }
 
+static void send_sealed(struct sk_buff *skb)
+{
+	const struct mrc_port *port = transmit_cb(skb)->port;
+	struct net *net = port->device->net;
+	int result;
+
+	/* IP takes the control block for its own. */
+	memset(transmit_cb(skb), 0, sizeof(struct transmit_cb));
+	if (skb->protocol == htons(ETH_P_IP))
+		result = ip_local_out(net, NULL, skb);
+	else
+		result = ip6_local_out(net, NULL, skb);
+	if (net_xmit_eval(result))
+		mrc_count(port, MRC_TX_DROPPED);
+}
+
 void mrc_transmit_batch(struct sk_buff_head *batch)
 {
 	struct sk_buff *skb;
 
 	while ((skb = __skb_dequeue(batch))) {
-		struct transmit_cb cb = *transmit_cb(skb);
-		struct net *net = cb.port->device->net;
-		int result;
+		mrc_icrc_seal(skb, transmit_cb(skb)->inner);
+		send_sealed(skb);
+	}
+}
 
-		mrc_icrc_seal(skb, cb.inner);
-		/* IP takes the control block for its own. */
-		memset(transmit_cb(skb), 0, sizeof(cb));
-		if (skb->protocol == htons(ETH_P_IP))
-			result = ip_local_out(net, NULL, skb);
+/*
+ * Sends a batch whose pages stay lent only while *@recalls is @when_built. After
+ * that the iCRC would vouch for whatever their owner has put in them since.
+ */
+void mrc_transmit_lent(struct sk_buff_head *batch, const u32 *recalls, u32 when_built)
+{
+	struct sk_buff *skb;
+
+	while ((skb = __skb_dequeue(batch))) {
+		mrc_icrc_seal(skb, transmit_cb(skb)->inner);
+		/* After the payload is read. Pairs with recall_buffers(). */
+		smp_rmb();
+		if (READ_ONCE(*recalls) == when_built)
+			send_sealed(skb);
 		else
-			result = ip6_local_out(net, NULL, skb);
-		if (net_xmit_eval(result))
-			mrc_count(cb.port, MRC_TX_DROPPED);
+			kfree_skb_reason(skb, SKB_DROP_REASON_QUEUE_PURGE);
 	}
 }

@@ -18,5 +18,6 @@ void mrc_transmit_end(struct sk_buff_head *batch, struct sk_buff *skb,
 void mrc_transmit_control(struct sk_buff_head *batch, struct mrc_flow *flow, u16 ev,
 			  const struct mrc_packet *packet, u16 udp_length);
 void mrc_transmit_batch(struct sk_buff_head *batch);
+void mrc_transmit_lent(struct sk_buff_head *batch, const u32 *recalls, u32 when_built);
 
 #endif /* MRC_NET_TRANSMIT_H */

@@ -30,9 +30,12 @@ struct mrc_send_queue {
 	struct mrc_message *messages;
 	u32 fetched;
 	u32 completed;
+	/* Times that unfinished buffers went back to the program. Read without the lock. */
+	u32 recalls;
 	/* If set, the last one fetched is bad, and fails when its turn comes. */
 	enum mrc_qp_cause refusal;
 	bool signal_all;
+	bool last_signaled;	/* of those that completed */
 };
 
 struct mrc_schedule {

@@ -100,8 +100,8 @@ static bool take_turn(struct mrc_qp *qp, u64 now)
 		if (!left)
 			return true;
 		leave(qp);
-		now = ktime_get_ns();
 		enter(qp);
+		now = ktime_get_ns();
 	}
 	return false;
 }
@@ -124,8 +124,7 @@ static bool poster_took_last_completion(struct mrc_qp *qp)
 {
 	const struct mrc_send_queue *sq = &qp->sq;
 
-	return sq->completed == sq->fetched &&
-	       mrc_requester_message(&qp->requester, sq->completed - 1)->signaled &&
+	return sq->completed == sq->fetched && sq->last_signaled &&
 	       mrc_cq_is_drained(to_mrc_cq(qp->ib.send_cq));
 }
 

@@ -50,12 +50,22 @@ void mrc_sq_destroy(struct mrc_send_queue *sq)
 	mrc_ring_destroy(&sq->ring);
 }
 
+/* Stops a batch that is on its way out, as the program may now reuse its buffers. */
+static void recall_buffers(struct mrc_send_queue *sq)
+{
+	WRITE_ONCE(sq->recalls, sq->recalls + 1);
+	/* Before the program can learn of it. Pairs with mrc_transmit_lent(). */
+	smp_wmb();
+}
+
 void mrc_sq_reset(struct mrc_send_queue *sq)
 {
+	recall_buffers(sq);
 	mrc_ring_request_doorbell(&sq->ring);
 	mrc_ring_consume(&sq->ring, mrc_ring_posted(&sq->ring));
 	sq->fetched = 0;
 	sq->completed = 0;
+	sq->last_signaled = false;
 	sq->refusal = MRC_QP_CAUSE_NONE;
 }
 
@@ -228,6 +238,7 @@ bool mrc_sq_complete(struct mrc_qp *qp, u32 end)
 	for (; number != end; number++) {
 		const struct mrc_message *message = mrc_requester_message(&qp->requester, number);
 
+		sq->last_signaled = message->signaled;
 		if (message->signaled &&
 		    !report(qp, copy_of(sq, number)->wr_id, message->length, IB_WC_SUCCESS))
 			return false;
@@ -240,6 +251,7 @@ void mrc_sq_flush(struct mrc_qp *qp, u32 culprit, enum ib_wc_status status)
 {
 	struct mrc_send_queue *sq = &qp->sq;
 
+	recall_buffers(sq);
 	for (; sq->completed != sq->fetched; sq->completed++) {
 		mrc_ring_consume(&sq->ring, 1);
 		report(qp, copy_of(sq, sq->completed)->wr_id, 0,

@@ -98,8 +98,10 @@ bool mrc_sender_send(struct mrc_qp *qp, u64 now, bool last)
 		return false;
 	}
 	if (count) {
+		u32 recalls = qp->sq.recalls;
+
 		spin_unlock(&qp->lock);
-		mrc_transmit_batch(&batch);
+		mrc_transmit_lent(&batch, &qp->sq.recalls, recalls);
 		spin_lock(&qp->lock);
 		if (qp->state != IB_QPS_RTS)
 			return false;
