@@ -119,6 +119,8 @@ static bool send(unsigned int limit)
 	for (; limit; limit--) {
 		if (!mrc_requester_next(requester, model.now, &out))
 			return true;
+		if (limit == 1)
+			mrc_requester_pause(requester, &out);
 		CHECK(!requester->failure && out.ev < model.paths.count);
 		CHECK(model.paths.evs[out.ev].state != MRC_EV_DENIED || !model.paths.active);
 		if (out.packet.opcode == MRC_OP_PROBE)

@@ -22,6 +22,7 @@ static struct model {
 	u32 cack;
 	u32 messages;
 	u32 early;
+	struct mrc_packet last_put_off;
 	struct entry entries[MAX_WINDOW];
 	/* What the host's operations answer, once @patience of them have succeeded. */
 	enum mrc_fault refusal;
@@ -171,6 +172,7 @@ static void receive(struct mrc_packet *request, struct mrc_arrival *arrival)
 	struct mrc_responder *responder = &model.responder;
 	u32 seq = mrc_seq_from_psn(request->psn, model.cack);
 	bool is_live = !responder->fault, was_here = has_arrived(seq), fits = in_window(seq);
+	u8 put_off = responder->put_off;
 	enum mrc_verdict verdict;
 
 	arrival->buffer = request;
@@ -185,7 +187,20 @@ static void receive(struct mrc_packet *request, struct mrc_arrival *arrival)
 		CHECK(!fits || has_arrived(seq) || responder->fault ||
 		      verdict == MRC_DROP_NO_BUFFER);
 	}
+	if (responder->put_off > put_off)
+		model.last_put_off = *request;
 	check_replies(request, arrival);
+}
+
+static void end_burst(void)
+{
+	struct mrc_packet reply;
+
+	if (mrc_responder_end_burst(&model.responder, model.now, &reply)) {
+		CHECK(reply.opcode == MRC_OP_SACK && model.responder.config.sack_per_burst);
+		check_sack(&reply.sack, &model.last_put_off);
+	}
+	CHECK(!model.responder.put_off || model.responder.fault);
 }
 
 /* Mostly well formed, since the first request that is not ends the connection. */
@@ -242,8 +257,11 @@ static void receive_run(struct input *input, unsigned int count)
 static void step(struct input *input)
 {
 	switch (take_range(input, 0, 15)) {
-	case 0 ... 8:
+	case 0 ... 7:
 		receive_run(input, 1);
+		break;
+	case 8:
+		end_burst();
 		break;
 	case 9 ... 11:
 		receive_run(input, take_scaled(input, 8));
@@ -281,6 +299,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	config.dynamic_mpr = take_bool(&input);
 	config.nack_trims = take_bool(&input);
 	config.report_service_time = take_bool(&input);
+	config.sack_per_burst = take_bool(&input);
 
 	model = (struct model){ .cack = config.first_psn - 1 };
 	CHECK(!mrc_paths_init(&model.paths, 1 + take_scaled(&input, 8), 1, 0));

@@ -78,6 +78,17 @@ KTAP_TEST(a_window_that_shrinks_onto_unasked_packets_still_asks)
 	ASSERT(rig_send() == 1 && rig.sent[0].packet.ack_request);
 }
 
+KTAP_TEST(the_packet_before_a_pause_asks)
+{
+	struct mrc_transmission last;
+
+	rig_start();
+	rig_post(MRC_MAX_MESSAGE_SIZE);
+	ASSERT(mrc_requester_next(requester, rig.now, &last) && !last.packet.ack_request);
+	mrc_requester_pause(requester, &last);
+	ASSERT(last.packet.ack_request);
+}
+
 KTAP_TEST(only_an_ack_completes_and_frees_an_immediate)
 {
 	rig_start();

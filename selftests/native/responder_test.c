@@ -145,6 +145,36 @@ KTAP_TEST(bytes_past_the_threshold_draw_a_sack_and_small_packets_count_1024)
 	}
 }
 
+KTAP_TEST(one_sack_serves_a_burst)
+{
+	responder.config.sack_per_burst = true;
+	for (int number = 0; number < 20; number++) {
+		arrival.entropy = number;
+		receive(middle(number));
+		ASSERT(!sack.opcode);
+	}
+	ASSERT(mrc_responder_end_burst(&responder, arrival.time, &sack));
+	ASSERT(sack.opcode == MRC_OP_SACK && sack.sack.cack == PSN(19));
+	ASSERT(sack.sack.entropy == 19 && !sack.sack.trigger_offset);
+	ASSERT(!mrc_responder_end_burst(&responder, arrival.time, &sack));
+}
+
+KTAP_TEST(a_long_burst_or_a_request_does_not_wait_for_the_end)
+{
+	int number = 0;
+
+	responder.config.sack_per_burst = true;
+	while (number < 100 && !sack.opcode)
+		receive(middle(number++));
+	ASSERT_EQ(number, 17 + 32);
+
+	while (!responder.put_off)
+		receive(middle(number++));
+	receive(asking(middle(number)));
+	ASSERT_EQ(sack.sack.cack, PSN(number));
+	ASSERT(!mrc_responder_end_burst(&responder, arrival.time, &sack));
+}
+
 KTAP_TEST(a_request_a_resend_a_mark_or_a_probe_draws_a_sack)
 {
 	struct mrc_packet resend = middle(1);

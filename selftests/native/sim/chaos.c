@@ -131,6 +131,7 @@ static struct flow_config draw_flow(struct chaos *chaos)
 	config.first_psn = (coin(sim) ? sim_random(sim) : -any_magnitude(sim, 0, 8)) & MRC_PSN_MASK;
 	config.least_wait = coin(sim) ? 0 : config.least_wait;
 	config.sack_threshold = coin(sim) ? config.sack_threshold : any_magnitude(sim, 10, 18);
+	config.burst = coin(sim) ? 0 : any_magnitude(sim, 4, 16);
 	config.hold_limit = any_magnitude(sim, 3, 12);
 	config.evs = any_magnitude(sim, 1, 9);
 	config.min_active = sim_between(sim, 0, coin(sim) ? config.evs : config.evs / 8);

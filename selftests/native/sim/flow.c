@@ -155,12 +155,31 @@ static void receive_reply(struct sim *sim, void *subject)
 	flow_wake(sim, flow);
 }
 
+static void send_reply(struct sim *sim, struct flow *flow, const struct mrc_packet *header,
+		       u32 entropy)
+{
+	const struct mrc_paths *paths = flow->responder.config.paths;
+	struct packet *reply = packet_new(sim);
+
+	reply->header = *header;
+	reply->deliver = receive_reply;
+	emit(sim, flow, reply, paths, mrc_paths_pick_reply(paths, entropy));
+}
+
+static void end_burst(struct sim *sim, void *subject)
+{
+	struct flow *flow = subject;
+	struct mrc_packet sack;
+
+	if (mrc_responder_end_burst(&flow->responder, sim->now, &sack))
+		send_reply(sim, flow, &sack, sack.sack.entropy);
+}
+
 static void receive_request(struct sim *sim, void *subject)
 {
 	struct packet *packet = subject;
 	struct flow *flow = packet->flow;
 	struct mrc_responder *responder = &flow->responder;
-	const struct mrc_paths *paths = responder->config.paths;
 	const struct mrc_arrival arrival = {
 		.buffer = packet,
 		.time = sim->now,
@@ -179,13 +198,10 @@ static void receive_request(struct sim *sim, void *subject)
 	if (responder->fault)
 		sim_violate(sim, "the responder stopped with fault %d", responder->fault);
 
-	while (mrc_responder_reply(responder, &packet->header, &arrival, sim->now, &header)) {
-		struct packet *reply = packet_new(sim);
-
-		reply->header = header;
-		reply->deliver = receive_reply;
-		emit(sim, flow, reply, paths, mrc_paths_pick_reply(paths, packet->entropy));
-	}
+	while (mrc_responder_reply(responder, &packet->header, &arrival, sim->now, &header))
+		send_reply(sim, flow, &header, packet->entropy);
+	if (responder->put_off == 1)
+		sim_schedule(sim, sim->now + flow->config.burst, end_burst, flow);
 	if (verdict != MRC_HELD)
 		packet_free(sim, packet);
 }
@@ -293,6 +309,7 @@ static int start_responder(struct sim *sim, struct flow *flow)
 		.max_immediates = config->max_immediates,
 		.mpr = config->mpr,
 		.place_in_order = config->in_order,
+		.sack_per_burst = config->burst,
 		.dynamic_mpr = config->dynamic_mpr,
 		.nack_trims = config->nack_trims,
 		.report_service_time = config->report_service_time,

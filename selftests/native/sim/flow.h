@@ -18,6 +18,7 @@ struct flow_config {
 	u32 first_psn;
 	u32 least_wait;
 	u32 sack_threshold;
+	u64 burst; /* if not 0, the responder puts off SACKs for this long */
 	u32 hold_limit; /* packets; the responder's pressure rises over its last quarter */
 	u16 mtu;
 	u16 evs;
