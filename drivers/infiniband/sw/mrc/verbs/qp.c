@@ -75,7 +75,7 @@ int mrc_create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init, struct ib_udat
 	qp->sq.signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
 	mrc_sender_init(qp);
 	mrc_receiver_init(qp);
-	mrc_qp_attr_reset(&qp->attr);
+	mrc_qp_attr_reset(&qp->attr, init->qp_type);
 	response.settings = qp->attr.settings;
 
 	err = mrc_sq_init(qp, context, &response.sq) ?:

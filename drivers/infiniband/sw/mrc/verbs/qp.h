@@ -26,8 +26,9 @@
 struct mrc_send_queue {
 	struct mrc_ring ring;
 	/* Private copies of the fetched entries, and the requester's view of them. */
-	void *copies;
+	void *requests;
 	struct mrc_message *messages;
+	u32 request_size;
 	u32 fetched;
 	u32 completed;
 	/* Times that unfinished buffers went back to the program. Read without the lock. */

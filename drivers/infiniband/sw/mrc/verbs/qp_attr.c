@@ -6,6 +6,9 @@
  */
 #include "qp_attr.h"
 
+#define DEFAULT_MPR		8
+/* About what an RC receiver holds before it slows the sender; each step costs 2 KiB. */
+#define RC_MPR			4
 #define RC_MAX_TIMEOUT		31
 #define RC_MAX_RETRIES		7
 #define RC_RNR_RETRY_FOREVER	7
@@ -20,15 +23,15 @@
 #define KNOWN_CAPS	(MRC_ABI_QP_PEER_LACKS_TRIM_NACK | MRC_ABI_QP_DYNAMIC_MPR | \
 			 MRC_ABI_QP_PEER_LACKS_SERVICE_TIME)
 
-void mrc_qp_attr_reset(struct mrc_qp_attr *attr)
+void mrc_qp_attr_reset(struct mrc_qp_attr *attr, enum ib_qp_type type)
 {
 	*attr = (struct mrc_qp_attr){
 		.port = 1,
 		.settings = {
 			.max_wimm = 128,
 			.max_wimm_dest = 128,
-			.mpr = 8,
-			.mpr_dest = 8,
+			.mpr = type == IB_QPT_RC ? RC_MPR : DEFAULT_MPR,
+			.mpr_dest = DEFAULT_MPR,
 			/* 67 ms at first, and 9 s in all. */
 			.timeout = 16,
 			.linear_retries = 7,
@@ -215,7 +218,7 @@ int mrc_qp_attr_change(struct mrc_qp_attr *attr, const struct mrc_qp_change *cha
 		return err;
 
 	if (change->to == IB_QPS_RESET)
-		mrc_qp_attr_reset(attr);
+		mrc_qp_attr_reset(attr, change->type);
 	return 0;
 }
 

@@ -40,7 +40,7 @@ struct mrc_qp_change {
 	struct mrc_abi_modify_qp driver;
 };
 
-void mrc_qp_attr_reset(struct mrc_qp_attr *attr);
+void mrc_qp_attr_reset(struct mrc_qp_attr *attr, enum ib_qp_type type);
 int mrc_qp_attr_change(struct mrc_qp_attr *attr, const struct mrc_qp_change *change);
 int mrc_qp_attr_settle_mtu(struct mrc_qp_attr *attr, const struct mrc_qp_change *change,
 			   unsigned int outer_size);

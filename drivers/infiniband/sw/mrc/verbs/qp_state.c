@@ -74,7 +74,7 @@ void mrc_qp_stop(struct mrc_qp *qp)
 	spin_lock_bh(&qp->lock);
 	qp->state = IB_QPS_RESET;
 	qp->cause = MRC_QP_CAUSE_NONE;
-	mrc_qp_attr_reset(&qp->attr);
+	mrc_qp_attr_reset(&qp->attr, qp->ib.qp_type);
 	mrc_receiver_drop_held(qp);
 	mrc_sq_reset(&qp->sq);
 	mrc_ring_consume(&qp->rq, mrc_ring_posted(&qp->rq));

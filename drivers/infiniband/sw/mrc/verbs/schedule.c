@@ -91,10 +91,20 @@ static void leave(struct mrc_qp *qp) __releases(&qp->lock) __releases(RCU)
 	local_bh_enable();
 }
 
-/* Takes a turn between enter() and leave(). Returns as send_batch() does. */
-static bool take_turn(struct mrc_qp *qp, u64 now)
+static bool completions_wait(const struct mrc_qp *qp)
+{
+	return !mrc_cq_is_drained(to_mrc_cq(qp->ib.send_cq));
+}
+
+/*
+ * Takes a turn between enter() and leave(). Returns as send_batch() does. A
+ * poster that is only @helping the worker stops once it has work of its own.
+ */
+static bool take_turn(struct mrc_qp *qp, u64 now, bool helping)
 {
 	for (unsigned int left = TURN_BATCHES - 1; qp->state == IB_QPS_RTS; left--) {
+		if (helping && completions_wait(qp))
+			return true;
 		if (!send_batch(qp, now, !left))
 			break;
 		if (!left)
@@ -112,7 +122,7 @@ static void work(struct work_struct *item)
 	bool more;
 
 	enter(qp);
-	more = take_turn(qp, ktime_get_ns());
+	more = take_turn(qp, ktime_get_ns(), false);
 	qp->schedule.busy = false;
 	if (more)
 		leave_to_worker(qp);
@@ -124,8 +134,7 @@ static bool poster_took_last_completion(struct mrc_qp *qp)
 {
 	const struct mrc_send_queue *sq = &qp->sq;
 
-	return sq->completed == sq->fetched && sq->last_signaled &&
-	       mrc_cq_is_drained(to_mrc_cq(qp->ib.send_cq));
+	return sq->completed == sq->fetched && sq->last_signaled && !completions_wait(qp);
 }
 
 static bool starts_stream(struct mrc_qp *qp, u64 now)
@@ -155,7 +164,8 @@ int mrc_post_send(struct ib_qp *ib, const struct ib_send_wr *wr, const struct ib
 	start = ktime_get_ns();
 	if (qp->state == IB_QPS_ERR)
 		mrc_sq_flush(qp, 0, IB_WC_WR_FLUSH_ERR);
-	else if (qp->state == IB_QPS_RTS && (starts_stream(qp, start) || take_turn(qp, start)))
+	else if (qp->state == IB_QPS_RTS &&
+		 (starts_stream(qp, start) || take_turn(qp, start, qp->schedule.busy)))
 		leave_to_worker(qp);
 	leave(qp);
 

@@ -11,10 +11,19 @@
 #define KNOWN_SEND_FLAGS	(MRC_ABI_SEND_SIGNALED | MRC_ABI_SEND_SOLICITED | \
 				 MRC_ABI_SEND_INLINE)
 #define ENTRY_ALIGNMENT		64
+#define SGE_SIZE		sizeof(struct mrc_abi_sge)
 /* A payload this small is quicker to copy than to lend. */
 #define COPY_UP_TO		256
 /* Each SGE can give a packet two fragments, and the trailer needs one. */
 #define MAX_LENT_SGES		((MAX_SKB_FRAGS - 1) / 2)
+
+/* What is kept of an entry besides the requester's message. */
+struct request {
+	u64 wr_id;
+	u16 num_sge;
+	bool is_inline;
+	struct mrc_abi_sge sge[];	/* or the inline data */
+};
 
 /* Rounds the QP's capabilities up to what the queue really holds. */
 int mrc_sq_init(struct mrc_qp *qp, struct ib_ucontext *context, struct mrc_abi_ring_info *info)
@@ -25,28 +34,29 @@ int mrc_sq_init(struct mrc_qp *qp, struct ib_ucontext *context, struct mrc_abi_r
 	u32 room, stride;
 	int err;
 
-	room = max_t(u32, cap->max_send_sge * sizeof(struct mrc_abi_sge), cap->max_inline_data);
+	room = max_t(u32, cap->max_send_sge, DIV_ROUND_UP(cap->max_inline_data, SGE_SIZE)) ?: 1;
+	room *= SGE_SIZE;
 	stride = ALIGN(sizeof(struct mrc_abi_send_wqe) + room, ENTRY_ALIGNMENT);
-	room = stride - sizeof(struct mrc_abi_send_wqe);
 
 	err = mrc_ring_init(&sq->ring, context, cap->max_send_wr, stride, info);
 	if (err)
 		return err;
 	mrc_ring_request_doorbell(&sq->ring);
 	cap->max_send_wr = sq->ring.entries;
-	cap->max_send_sge = min_t(u32, room / sizeof(struct mrc_abi_sge), MRC_MAX_SGE);
+	cap->max_send_sge = min_t(u32, room / SGE_SIZE, MRC_MAX_SGE);
 	cap->max_inline_data = min_t(u32, room, MRC_MAX_INLINE);
 
-	sq->copies = kvcalloc(sq->ring.entries, stride, gfp);
+	sq->request_size = sizeof(struct request) + room;
+	sq->requests = kvcalloc(sq->ring.entries, sq->request_size, gfp);
 	sq->messages = kvcalloc(sq->ring.entries, sizeof(*sq->messages), gfp);
-	return sq->copies && sq->messages ? 0 : -ENOMEM;
+	return sq->requests && sq->messages ? 0 : -ENOMEM;
 }
 
 /* Accepts a queue that is all zero or half set up. */
 void mrc_sq_destroy(struct mrc_send_queue *sq)
 {
 	kvfree(sq->messages);
-	kvfree(sq->copies);
+	kvfree(sq->requests);
 	mrc_ring_destroy(&sq->ring);
 }
 
@@ -69,9 +79,9 @@ void mrc_sq_reset(struct mrc_send_queue *sq)
 	sq->refusal = MRC_QP_CAUSE_NONE;
 }
 
-static struct mrc_abi_send_wqe *copy_of(const struct mrc_send_queue *sq, u32 number)
+static struct request *request_of(const struct mrc_send_queue *sq, u32 number)
 {
-	return sq->copies + (size_t)(number & (sq->ring.entries - 1)) * sq->ring.stride;
+	return sq->requests + (size_t)(number & (sq->ring.entries - 1)) * sq->request_size;
 }
 
 bool mrc_sq_can_fetch(const struct mrc_send_queue *sq)
@@ -79,35 +89,36 @@ bool mrc_sq_can_fetch(const struct mrc_send_queue *sq)
 	return !sq->refusal && mrc_ring_posted(&sq->ring) > sq->fetched - sq->completed;
 }
 
-static enum mrc_qp_cause copy_payload(struct mrc_qp *qp, struct mrc_abi_send_wqe *wqe,
-				      const struct mrc_abi_send_wqe *shared, u32 *length)
+static enum mrc_qp_cause copy_inline(struct mrc_qp *qp, struct request *request,
+				     const struct mrc_abi_send_wqe *shared, u32 length)
+{
+	if (length > qp->cap.max_inline_data)
+		return MRC_QP_CAUSE_LOCAL_LENGTH;
+	memcpy(request->sge, shared->sge, length);
+	return MRC_QP_CAUSE_NONE;
+}
+
+static enum mrc_qp_cause copy_sges(struct mrc_qp *qp, struct request *request,
+				   const struct mrc_abi_send_wqe *shared, u32 *length)
 {
 	u64 total = 0;
 
-	if (wqe->flags & MRC_ABI_SEND_INLINE) {
-		if (wqe->inline_length > qp->cap.max_inline_data)
-			return MRC_QP_CAUSE_LOCAL_LENGTH;
-		memcpy(wqe->sge, shared->sge, wqe->inline_length);
-		*length = wqe->inline_length;
-		return MRC_QP_CAUSE_NONE;
-	}
-
-	if (wqe->num_sge > qp->cap.max_send_sge)
+	if (request->num_sge > qp->cap.max_send_sge)
 		return MRC_QP_CAUSE_LOCAL_OPERATION;
-	for (unsigned int i = 0; i < wqe->num_sge; i++)
-		wqe->sge[i] = shared->sge[i];
+	for (unsigned int i = 0; i < request->num_sge; i++)
+		request->sge[i] = shared->sge[i];
 	/* The compiler must not go back to the ring for what is checked below. */
 	barrier();
 
-	for (unsigned int i = 0; i < wqe->num_sge; i++)
-		total += wqe->sge[i].length;
+	for (unsigned int i = 0; i < request->num_sge; i++)
+		total += request->sge[i].length;
 	if (total > MRC_MAX_MESSAGE_SIZE)
 		return MRC_QP_CAUSE_LOCAL_LENGTH;
 	*length = total;
 
 	/* Checked now as well as for each packet, so that no part of a bad Write is sent. */
-	for (unsigned int i = 0; i < wqe->num_sge; i++) {
-		const struct mrc_abi_sge *sge = &wqe->sge[i];
+	for (unsigned int i = 0; i < request->num_sge; i++) {
+		const struct mrc_abi_sge *sge = &request->sge[i];
 		struct mrc_span span;
 
 		if (sge->length &&
@@ -123,26 +134,32 @@ void mrc_sq_fetch(struct mrc_qp *qp)
 	struct mrc_send_queue *sq = &qp->sq;
 	const struct mrc_abi_send_wqe *shared =
 		mrc_ring_entry(&sq->ring, sq->ring.index + sq->fetched - sq->completed);
-	struct mrc_abi_send_wqe *wqe = copy_of(sq, sq->fetched++);
+	struct request *request = request_of(sq, sq->fetched++);
+	const struct mrc_abi_send_wqe wqe = *shared;
 	struct mrc_message message;
 
-	*wqe = *shared;
 	/* The compiler must not go back to the ring for what is checked below. */
 	barrier();
 
+	request->wr_id = wqe.wr_id;
+	request->num_sge = wqe.num_sge;
+	request->is_inline = wqe.flags & MRC_ABI_SEND_INLINE;
 	message = (struct mrc_message){
-		.remote_address = wqe->remote_addr,
-		.rkey = wqe->rkey,
-		.immediate = be32_to_cpu(wqe->imm_data),
-		.has_immediate = wqe->opcode == MRC_ABI_SEND_WRITE_IMM,
-		.solicited = wqe->flags & MRC_ABI_SEND_SOLICITED,
-		.signaled = sq->signal_all || (wqe->flags & MRC_ABI_SEND_SIGNALED),
+		.remote_address = wqe.remote_addr,
+		.rkey = wqe.rkey,
+		.length = wqe.inline_length,
+		.immediate = be32_to_cpu(wqe.imm_data),
+		.has_immediate = wqe.opcode == MRC_ABI_SEND_WRITE_IMM,
+		.solicited = wqe.flags & MRC_ABI_SEND_SOLICITED,
+		.signaled = sq->signal_all || (wqe.flags & MRC_ABI_SEND_SIGNALED),
 	};
-	if (wqe->opcode > MRC_ABI_SEND_WRITE_IMM || (wqe->flags & ~KNOWN_SEND_FLAGS) ||
+	if (wqe.opcode > MRC_ABI_SEND_WRITE_IMM || (wqe.flags & ~KNOWN_SEND_FLAGS) ||
 	    !qp->attr.has_peer || (message.has_immediate && !qp->attr.settings.max_wimm))
 		sq->refusal = MRC_QP_CAUSE_LOCAL_OPERATION;
+	else if (request->is_inline)
+		sq->refusal = copy_inline(qp, request, shared, message.length);
 	else
-		sq->refusal = copy_payload(qp, wqe, shared, &message.length);
+		sq->refusal = copy_sges(qp, request, shared, &message.length);
 
 	if (!sq->refusal)
 		mrc_requester_post(&qp->requester, &message);
@@ -170,15 +187,15 @@ static bool gather(struct mrc_qp *qp, const struct mrc_abi_sge *sge, u32 offset,
 	return true;
 }
 
-static bool spans_many_sges(const struct mrc_abi_send_wqe *wqe, u32 offset, u32 length)
+static bool spans_many_sges(const struct request *request, u32 offset, u32 length)
 {
 	unsigned int spanned = 0;
 	u32 start = 0;
 
-	if (wqe->num_sge <= MAX_LENT_SGES)
+	if (request->num_sge <= MAX_LENT_SGES)
 		return false;
-	for (unsigned int i = 0; i < wqe->num_sge; start += wqe->sge[i++].length)
-		spanned += start < offset + length && start + wqe->sge[i].length > offset;
+	for (unsigned int i = 0; i < request->num_sge; start += request->sge[i++].length)
+		spanned += start < offset + length && start + request->sge[i].length > offset;
 	return spanned > MAX_LENT_SGES;
 }
 
@@ -186,10 +203,9 @@ static bool spans_many_sges(const struct mrc_abi_send_wqe *wqe, u32 offset, u32 
 bool mrc_sq_build_write(struct mrc_qp *qp, const struct mrc_transmission *transmission,
 			struct sk_buff_head *batch)
 {
-	const struct mrc_abi_send_wqe *wqe = copy_of(&qp->sq, transmission->message);
+	const struct request *request = request_of(&qp->sq, transmission->message);
 	const struct mrc_packet *packet = &transmission->packet;
 	u32 offset = transmission->offset, length = packet->payload_length;
-	bool is_inline = wqe->flags & MRC_ABI_SEND_INLINE;
 	struct sk_buff *skb;
 	bool copy;
 
@@ -197,15 +213,15 @@ bool mrc_sq_build_write(struct mrc_qp *qp, const struct mrc_transmission *transm
 	 * Lent pages that change before they leave no longer match the iCRC. A
 	 * resend is copied so that such a Write still ends, as it would on a NIC.
 	 */
-	copy = is_inline || length <= COPY_UP_TO || packet->resend ||
-	       spans_many_sges(wqe, offset, length);
+	copy = request->is_inline || length <= COPY_UP_TO || packet->resend ||
+	       spans_many_sges(request, offset, length);
 	skb = mrc_transmit_begin(&qp->flow, transmission->ev, packet, 0, copy);
 	if (!skb)
 		return true;
 
-	if (is_inline) {
-		skb_put_data(skb, (const u8 *)wqe->sge + offset, length);
-	} else if (!gather(qp, wqe->sge, offset, length, skb, copy)) {
+	if (request->is_inline) {
+		skb_put_data(skb, (const u8 *)request->sge + offset, length);
+	} else if (!gather(qp, request->sge, offset, length, skb, copy)) {
 		kfree_skb(skb);
 		return false;
 	}
@@ -240,7 +256,7 @@ bool mrc_sq_complete(struct mrc_qp *qp, u32 end)
 
 		sq->last_signaled = message->signaled;
 		if (message->signaled &&
-		    !report(qp, copy_of(sq, number)->wr_id, message->length, IB_WC_SUCCESS))
+		    !report(qp, request_of(sq, number)->wr_id, message->length, IB_WC_SUCCESS))
 			return false;
 	}
 	return true;
@@ -254,7 +270,7 @@ void mrc_sq_flush(struct mrc_qp *qp, u32 culprit, enum ib_wc_status status)
 	recall_buffers(sq);
 	for (; sq->completed != sq->fetched; sq->completed++) {
 		mrc_ring_consume(&sq->ring, 1);
-		report(qp, copy_of(sq, sq->completed)->wr_id, 0,
+		report(qp, request_of(sq, sq->completed)->wr_id, 0,
 		       sq->completed == culprit ? status : IB_WC_WR_FLUSH_ERR);
 	}
 
