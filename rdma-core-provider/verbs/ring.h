@@ -63,8 +63,15 @@ static inline void mrc_ring_consume(struct mrc_ring *ring, uint32_t consumer)
  */
 static inline bool mrc_ring_produce(struct mrc_ring *ring, uint32_t producer)
 {
-	__atomic_store_n(&ring->shared->producer, producer, __ATOMIC_SEQ_CST);
-	return __atomic_load_n(&ring->shared->flags, __ATOMIC_SEQ_CST) & MRC_ABI_RING_DOORBELL;
+	struct mrc_abi_ring *shared = ring->shared;
+	uint32_t flags;
+
+	__atomic_store_n(&shared->producer, producer, __ATOMIC_SEQ_CST);
+	flags = __atomic_load_n(&shared->flags, __ATOMIC_SEQ_CST);
+	if (flags & MRC_ABI_RING_DOORBELL)
+		return true;
+	return (flags & MRC_ABI_RING_BUSY) &&
+	       (int32_t)(producer - __atomic_load_n(&shared->help_after, __ATOMIC_RELAXED)) > 0;
 }
 
 #endif /* MRC_RING_H */

@@ -65,9 +65,11 @@ class Case:
 
 
 @contextmanager
-def background(command: list[str]) -> Iterator[subprocess.Popen[str]]:
+def background(
+    command: list[str], output: int = subprocess.PIPE
+) -> Iterator[subprocess.Popen[str]]:
     pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, text=True) as process:
+    with subprocess.Popen(command, stdin=pipe, stdout=output, stderr=pipe, text=True) as process:
         try:
             yield process
         finally:
@@ -80,8 +82,8 @@ def output_of(process: subprocess.Popen[str]) -> str:
     except subprocess.TimeoutExpired as error:
         raise BenchError(str(error)) from error
     if process.returncode:
-        raise BenchError(f"{process.args!r}: {(output + errors).strip()}")
-    return output
+        raise BenchError(f"{process.args!r}: {output or ''}{errors.strip()}")
+    return output or ""
 
 
 def run(command: list[str]) -> str:

@@ -56,7 +56,8 @@ class Ends:
     @contextmanager
     def start(self, server: str, port: int, client: str) -> Iterator[subprocess.Popen[str]]:
         """Yield the client of a server that serves once."""
-        with background(self.receiver.command(server)) as serving:
+        # Nothing reads the server's output meanwhile, and it can overflow a pipe.
+        with background(self.receiver.command(server), subprocess.DEVNULL) as serving:
             wait_for("it listened", lambda: self.receiver.listens_on(port), serving)
             with background(self.sender.command(client)) as process:
                 yield process

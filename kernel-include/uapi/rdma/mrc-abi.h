@@ -24,7 +24,9 @@
  *
  * To post: write the entries, publish @producer, issue a full barrier, and
  * read @flags. If MRC_ABI_RING_DOORBELL is set, send the uverbs POST_SEND or
- * POST_RECV command with no work requests.
+ * POST_RECV command with no work requests. If MRC_ABI_RING_BUSY is set instead
+ * and @producer has passed @help_after, that command is optional: it lends the
+ * caller's CPU to the sending.
  *
  * The kernel frees a work queue's entry before it shows the completion. A move
  * to RESET frees every entry: @consumer catches up with @producer.
@@ -35,7 +37,8 @@ struct mrc_abi_ring {
 	__u32 consumer;
 	__u32 reserved1[15];
 	__u32 flags;		/* enum mrc_abi_ring_flags; the kernel writes it */
-	__u32 reserved2[31];
+	__u32 help_after;	/* the kernel writes it */
+	__u32 reserved2[30];
 	__u8 data[];
 };
 
@@ -44,6 +47,8 @@ enum mrc_abi_ring_flags {
 	MRC_ABI_RING_DOORBELL	= 1 << 0,
 	/* The device was removed or the CQ overran: nothing more will happen. */
 	MRC_ABI_RING_DEAD	= 1 << 1,
+	/* Only a lack of CPU time holds this send queue back. */
+	MRC_ABI_RING_BUSY	= 1 << 2,
 };
 
 struct mrc_abi_ring_info {

@@ -75,7 +75,7 @@ static void overrun(struct mrc_cq *cq)
 		.event = IB_EVENT_CQ_ERR,
 	};
 
-	mrc_ring_set_flag(&cq->ring, MRC_ABI_RING_DEAD, true);
+	mrc_ring_change_flags(&cq->ring, 0, MRC_ABI_RING_DEAD);
 	cq->ib.event_handler(&event, cq->ib.cq_context);
 }
 

@@ -78,7 +78,7 @@ void mrc_qp_stop(struct mrc_qp *qp)
 	mrc_receiver_drop_held(qp);
 	mrc_sq_reset(&qp->sq);
 	mrc_ring_consume(&qp->rq, mrc_ring_posted(&qp->rq));
-	mrc_ring_set_flag(&qp->rq, MRC_ABI_RING_DOORBELL, false);
+	mrc_ring_decline_doorbell(&qp->rq);
 	spin_unlock_bh(&qp->lock);
 
 	mrc_sender_quiesce(qp);

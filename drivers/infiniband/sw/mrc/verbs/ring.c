@@ -57,7 +57,7 @@ void mrc_ring_destroy(struct mrc_ring *ring)
 {
 	if (!ring->shared)
 		return;
-	mrc_ring_set_flag(ring, MRC_ABI_RING_DEAD, true);
+	mrc_ring_change_flags(ring, 0, MRC_ABI_RING_DEAD);
 	rdma_user_mmap_entry_remove(ring->mapping);
 }
 

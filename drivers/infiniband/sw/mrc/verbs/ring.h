@@ -44,9 +44,9 @@ static inline void mrc_ring_consume(struct mrc_ring *ring, u32 count)
 	smp_store_release(&ring->shared->consumer, ring->index);
 }
 
-static inline void mrc_ring_set_flag(struct mrc_ring *ring, u32 flag, bool set)
+static inline void mrc_ring_change_flags(struct mrc_ring *ring, u32 clear, u32 set)
 {
-	u32 flags = set ? ring->flags | flag : ring->flags & ~flag;
+	u32 flags = (ring->flags & ~clear) | set;
 
 	if (flags == ring->flags)
 		return;
@@ -58,9 +58,21 @@ static inline void mrc_ring_set_flag(struct mrc_ring *ring, u32 flag, bool set)
 /* Whatever mrc_ring_posted() misses after this, a doorbell will announce. */
 static inline void mrc_ring_request_doorbell(struct mrc_ring *ring)
 {
-	mrc_ring_set_flag(ring, MRC_ABI_RING_DOORBELL, true);
+	mrc_ring_change_flags(ring, MRC_ABI_RING_BUSY, MRC_ABI_RING_DOORBELL);
 	/* Pairs with the provider's barrier between its index and the flags. */
 	smp_mb();
+}
+
+/* Invites a doorbell only once more than @posted entries are in the ring. */
+static inline void mrc_ring_request_help(struct mrc_ring *ring, u32 posted)
+{
+	WRITE_ONCE(ring->shared->help_after, ring->index + posted);
+	mrc_ring_change_flags(ring, MRC_ABI_RING_DOORBELL, MRC_ABI_RING_BUSY);
+}
+
+static inline void mrc_ring_decline_doorbell(struct mrc_ring *ring)
+{
+	mrc_ring_change_flags(ring, MRC_ABI_RING_DOORBELL | MRC_ABI_RING_BUSY, 0);
 }
 
 #endif /* MRC_VERBS_RING_H */

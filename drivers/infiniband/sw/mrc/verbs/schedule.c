@@ -14,6 +14,8 @@
 #define TURN_BATCHES	8
 /* So many doorbells in a row, each hard upon the last, are a stream. */
 #define STREAM_STREAK	3
+/* Unsent messages enough to give both the worker and the poster a batch. */
+#define HELP_BACKLOG	32U
 
 static struct workqueue_struct *workers;
 
@@ -30,16 +32,17 @@ void mrc_workers_exit(void)
 	destroy_workqueue(workers);
 }
 
-static bool poster_is_far_ahead(const struct mrc_qp *qp)
+/* With more entries than this in the ring, the poster is far ahead. */
+static u32 help_threshold(const struct mrc_qp *qp)
 {
 	u32 sent = qp->requester.sending - qp->sq.completed;
 
-	return mrc_ring_posted(&qp->sq.ring) > sent + qp->sq.ring.entries / 2;
+	return sent + min(qp->sq.ring.entries / 2, HELP_BACKLOG);
 }
 
 static void leave_to_worker(struct mrc_qp *qp)
 {
-	mrc_ring_set_flag(&qp->sq.ring, MRC_ABI_RING_DOORBELL, poster_is_far_ahead(qp));
+	mrc_ring_request_help(&qp->sq.ring, help_threshold(qp));
 	if (qp->schedule.busy)
 		return;
 	qp->schedule.busy = true;
@@ -53,7 +56,7 @@ static void leave_to_worker(struct mrc_qp *qp)
 static bool fall_idle(struct mrc_qp *qp)
 {
 	if (mrc_qp_unsent(qp)) {
-		mrc_ring_set_flag(&qp->sq.ring, MRC_ABI_RING_DOORBELL, false);
+		mrc_ring_decline_doorbell(&qp->sq.ring);
 		return true;
 	}
 	mrc_ring_request_doorbell(&qp->sq.ring);
@@ -96,14 +99,17 @@ static bool completions_wait(const struct mrc_qp *qp)
 	return !mrc_cq_is_drained(to_mrc_cq(qp->ib.send_cq));
 }
 
-/*
- * Takes a turn between enter() and leave(). Returns as send_batch() does. A
- * poster that is only @helping the worker stops once it has work of its own.
- */
+/* The poster must not fall behind with its own work, or leave the worker none. */
+static bool poster_may_help(const struct mrc_qp *qp)
+{
+	return mrc_ring_posted(&qp->sq.ring) > help_threshold(qp) && !completions_wait(qp);
+}
+
+/* Takes a turn between enter() and leave(). Returns as send_batch() does. */
 static bool take_turn(struct mrc_qp *qp, u64 now, bool helping)
 {
 	for (unsigned int left = TURN_BATCHES - 1; qp->state == IB_QPS_RTS; left--) {
-		if (helping && completions_wait(qp))
+		if (helping && !poster_may_help(qp))
 			return true;
 		if (!send_batch(qp, now, !left))
 			break;
