@@ -72,7 +72,7 @@ def perftest(ends: Ends, driver: str, test: Test, watch: Watcher | None = None) 
     with ends.running(driver):
         output = _run(ends, server, PERFTEST_PORT, f"{client} {ends.rendezvous}", watch)
     # In a flat fabric, only IPv4 has to cross the links.
-    if output.count(IPV4_GID) != 2:
+    if not 0 < output.count(IPV4_GID) == output.count(" GID: "):
         raise BenchError(f"perftest did not choose IPv4: {output}")
     if not (row := RESULT_ROW.search(output)):
         raise BenchError(f"no result in: {output}")
