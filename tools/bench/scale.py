@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Many QPs on one veth pair: all of them busy, or all idle."""
 
+import subprocess
 import time
 from dataclasses import replace
 from functools import partial
@@ -36,12 +37,27 @@ IDLE_SECONDS = 4
 ONE, MANY = "1 QP", f"{BUSY_QPS} QPs"
 
 
+def placed_mbps(qps: int) -> float:
+    """At the receiver: with many QPs, perftest counts completions long after they came."""
+    samples = []
+
+    def placed() -> int:
+        return counters(FLAT.receiver.device("mrc"))["rx_data_bytes"]
+
+    def watch(client: subprocess.Popen[str]) -> None:
+        wait_for("data arrived", placed, client)
+        for seconds in BUSY_SECONDS / 4, BUSY_SECONDS / 2:
+            time.sleep(seconds)
+            samples.append((placed(), time.monotonic()))
+
+    command = f"ib_write_bw -s 65536 -q {qps} -D {BUSY_SECONDS}"
+    perftest(FLAT, "mrc", replace(BANDWIDTH, perftest=command), watch)
+    (first, start), (last, end) = samples
+    return (last - first) * 8 / (end - start) / 1e6
+
+
 def busy() -> Sample:
-    many = replace(BANDWIDTH, perftest=f"ib_write_bw -s 65536 -q {BUSY_QPS} -D {BUSY_SECONDS}")
-    return {
-        Figure(ONE, "Mb/s"): perftest(FLAT, "mrc", BANDWIDTH),
-        Figure(MANY, "Mb/s"): perftest(FLAT, "mrc", many),
-    }
+    return {Figure(ONE, "Mb/s"): placed_mbps(1), Figure(MANY, "Mb/s"): placed_mbps(BUSY_QPS)}
 
 
 def sharing() -> Sample:

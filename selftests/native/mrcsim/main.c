@@ -12,6 +12,9 @@
 #define EXIT_USAGE 2
 #define EXIT_MISSED 3
 #define SPEED_LIMIT 150
+/* From 128 packets to 4096, doubling. */
+#define SPEED_WINDOWS 6
+#define SPEED_TURNS 10
 
 static const char usage[] =
 	"usage: mrcsim [OPTIONS] bench [NAME]   run the fixed cases, or those with NAME in theirs\n"
@@ -113,19 +116,32 @@ static void seeds(u64 count)
 	printf("%llu seeds from %llu, %llu failed\n", count, first_seed, violations);
 }
 
-static void speed(void)
+/* The windows take turns, so that a slow spell of the machine spoils none of them. */
+static void speed(bool reordered)
 {
 	static const struct figure figure = { "ns a packet", AT_MOST, SPEED_LIMIT };
+	double best[SPEED_WINDOWS];
 	char name[40];
 
-	for (int reordered = 0; reordered < 2; reordered++) {
-		for (int window = MRC_PSNS_PER_MPR; window <= MRC_MAX_MPR * MRC_PSNS_PER_MPR;
-		     window *= 2) {
-			snprintf(name, sizeof(name), "window of %d%s", window,
-				 reordered ? ", reordered" : "");
-			print_row(name, &figure, speed_measure(window, reordered));
+	for (int turn = 0; turn < SPEED_TURNS; turn++) {
+		for (int i = 0; i < SPEED_WINDOWS; i++) {
+			double time = speed_measure(MRC_PSNS_PER_MPR << i, reordered);
+
+			if (!turn || time < best[i])
+				best[i] = time;
 		}
 	}
+	for (int i = 0; i < SPEED_WINDOWS; i++) {
+		snprintf(name, sizeof(name), "window of %d%s", MRC_PSNS_PER_MPR << i,
+			 reordered ? ", reordered" : "");
+		print_row(name, &figure, best[i]);
+	}
+}
+
+static void speeds(void)
+{
+	speed(false);
+	speed(true);
 }
 
 static bool run_command(const char *command, const char *argument)
@@ -135,7 +151,7 @@ static bool run_command(const char *command, const char *argument)
 	else if (!strcmp(command, "seeds") && argument && !json)
 		seeds(parse_number(argument, 1));
 	else if (!strcmp(command, "speed") && !argument)
-		speed();
+		speeds();
 	else
 		return false;
 	return true;

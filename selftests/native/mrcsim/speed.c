@@ -13,7 +13,7 @@
 
 #define PACKET_TIME 330
 #define PACKETS 200000
-#define ROUNDS 30
+#define ROUNDS 3
 #define QUEUE_DEPTH 512
 #define RING_SLOTS (MRC_MAX_MPR * MRC_PSNS_PER_MPR)
 /* Reordering takes packets from the ring in a scrambled order, within blocks of this many. */
