@@ -65,11 +65,12 @@ class Case:
 
 
 @contextmanager
-def background(
-    command: list[str], output: int = subprocess.PIPE
-) -> Iterator[subprocess.Popen[str]]:
+def background(command: list[str]) -> Iterator[subprocess.Popen[str]]:
     pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=output, stderr=pipe, text=True) as process:
+    # Output is read only at the end, and perftest prints four lines for each QP.
+    with subprocess.Popen(
+        command, stdin=pipe, stdout=pipe, stderr=pipe, text=True, pipesize=2**20
+    ) as process:
         try:
             yield process
         finally:
@@ -82,8 +83,8 @@ def output_of(process: subprocess.Popen[str]) -> str:
     except subprocess.TimeoutExpired as error:
         raise BenchError(str(error)) from error
     if process.returncode:
-        raise BenchError(f"{process.args!r}: {output or ''}{errors.strip()}")
-    return output or ""
+        raise BenchError(f"{process.args!r}: {(output + errors).strip()}")
+    return output
 
 
 def run(command: list[str]) -> str:

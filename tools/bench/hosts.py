@@ -56,8 +56,7 @@ class Ends:
     @contextmanager
     def start(self, server: str, port: int, client: str) -> Iterator[subprocess.Popen[str]]:
         """Yield the client of a server that serves once."""
-        # Nothing reads the server's output meanwhile, and it can overflow a pipe.
-        with background(self.receiver.command(server), subprocess.DEVNULL) as serving:
+        with background(self.receiver.command(server)) as serving:
             wait_for("it listened", lambda: self.receiver.listens_on(port), serving)
             with background(self.sender.command(client)) as process:
                 yield process
