@@ -77,8 +77,16 @@ ktap_run_test() (
 	"test_$1"
 )
 
+ktap_comment() {
+	local line
+
+	while IFS= read -r line || [[ $line ]]; do
+		echo "# $line"
+	done <"$1"
+}
+
 ktap_main() {
-	local name filter line log number=0 result=0
+	local name filter log number=0 result=0
 	local -a names=()
 
 	for name in $(ktap_list_tests); do
@@ -94,6 +102,8 @@ ktap_main() {
 	log=$(mktemp) || exit
 	printf 'KTAP version 1\n1..%d\n' "${#names[@]}"
 	set +e
+	# The runner's time limit ends the test too, and its output says where it hung.
+	trap 'ktap_comment "$log"; exit 143' TERM
 	for name in "${names[@]}"; do
 		# As a condition, the test would run with "set -e" ignored.
 		ktap_run_test "$name" >"$log" 2>&1
@@ -102,9 +112,7 @@ ktap_main() {
 			echo "ok $((++number)) $name"
 			;;
 		*)
-			while IFS= read -r line || [[ $line ]]; do
-				echo "# $line"
-			done <"$log"
+			ktap_comment "$log"
 			echo "not ok $((++number)) $name"
 			result=1
 			;;

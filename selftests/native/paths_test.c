@@ -202,6 +202,16 @@ KTAP_TEST(a_small_window_slows_the_probes)
 	ASSERT_EQ(probe_for(10 * REPLY_WAIT, EVS, true), 40);
 }
 
+KTAP_TEST(probes_slow_down_while_nothing_arrives)
+{
+	for (u16 ev = 0; ev < EVS; ev++)
+		mrc_paths_lost(&paths, ev);
+	mrc_paths_pace_probes(&paths, 1);
+
+	probe_for(40 * REPLY_WAIT, EVS, false);
+	ASSERT_LE(probe_for(10 * REPLY_WAIT, EVS, false), 4);
+}
+
 int main(int argc, char **argv)
 {
 	if (mrc_paths_init(&paths, EVS, MIN_ACTIVE, 1))

@@ -204,6 +204,7 @@ static void a_nack_resends_at_once_and_spends_a_retry(const struct refusal *refu
 {
 	u16 ev;
 
+	rig.config.retry.linear = 5;
 	rig_start();
 	rig_post(1);
 	rig_send();
@@ -240,6 +241,33 @@ KTAP_TEST(a_repeated_nack_does_not_multiply_resends)
 	}
 	rig.now += RTT / 4;
 	ASSERT_EQ(rig_receive(nack_of(1, MRC_NACK_TRIMMED, true)), MRC_DROP_STALE_REPLY);
+}
+
+KTAP_TEST(the_eighth_trim_of_a_packet_is_left_to_the_timers)
+{
+	rig.config.retry.nacks_are_free = true;
+	rig_start();
+	rig_post(1);
+	rig_send();
+	for (int i = 0; i < 8; i++) {
+		rig.now += RTT;
+		ASSERT_EQ(rig_receive(nack_of(0, MRC_NACK_TRIMMED, i)), MRC_ACCEPTED);
+		ASSERT_EQ(rig_send(), i < 7);
+	}
+	ASSERT_NE(mrc_requester_deadline(requester), MRC_NEVER);
+}
+
+KTAP_TEST(a_nack_corrects_the_first_guess_of_the_round_trip)
+{
+	const u64 trip = 20ULL * MRC_RTT_UNKNOWN;
+
+	rig_start();
+	rig_post(1);
+	rig_send();
+	rig.now += trip;
+	rig_receive(nack_of(0, MRC_NACK_TRIMMED, false));
+	assert_resent(rig_send(), 0);
+	ASSERT_GT(mrc_requester_deadline(requester), rig.now + trip);
 }
 
 KTAP_TEST(the_packet_that_holds_up_cack_is_resent_first)

@@ -199,6 +199,22 @@ static void route_lengthens(struct sim *sim, int variant, double *values)
 	values[0] = measure_rate(sim, flow, SECOND);
 }
 
+/* Its queue holds one Write, and trimmed probes go ahead of that. */
+static void slow_link(struct sim *sim, int microseconds, double *values)
+{
+	const u64 rate = MBPS / 2;
+	struct link_config *slow;
+	struct flow *flow;
+
+	fabric_leaf_spine(sim, 1, 2, 0, &wire, &wire);
+	fabric_host_link(sim, 0)->config.delay = microseconds * US;
+	slow = &fabric_host_link(sim, 1)->reverse->config;
+	*slow = shaped(rate, TRIM);
+	slow->queue_limit = 6 * KIB;
+	flow = add_flow(sim, 0, 1);
+	values[0] = 100 * measure_rate(sim, flow, 10 * SECOND) * MBPS / rate;
+}
+
 /* clang-format off */
 #define RATE(limit) { "Mb/s", AT_LEAST, limit }
 #define NO_CONDEMNATION { "EVs condemned", AT_MOST, 0 }
@@ -207,6 +223,7 @@ static void route_lengthens(struct sim *sim, int variant, double *values)
 #define FAILOVER { { "ms longest pause", AT_MOST, 200 }, { "Mb/s meanwhile", AT_LEAST, 45 }, \
 		   { "Mb/s 1-2 s after repair", AT_LEAST, 90 } }
 #define SHARING { RATE(90), { "Jain index", AT_LEAST, 0.95 }, NO_CONDEMNATION }
+#define KEEPS_MOVING { { "% of the link", AT_LEAST, 50 } }
 #define FILLS_LINK { { "% of the links", AT_LEAST, 90 } }
 /* clang-format on */
 
@@ -236,5 +253,7 @@ const struct scenario software_scenarios[] = {
 	{ "RTT of 5 ms", any_rtt, 5000, FILLS_LINK, false },
 	{ "RTT of 50 ms", any_rtt, 50000, FILLS_LINK, false },
 	{ "route grows from 2 to 42 ms", route_lengthens, 0, { RATE(180) }, false },
+	{ "trimming at 500 kb/s, RTT of 100 us", slow_link, 100, KEEPS_MOVING, false },
+	{ "trimming at 500 kb/s, RTT of 20 ms", slow_link, 20000, KEEPS_MOVING, false },
 	{ 0 },
 };

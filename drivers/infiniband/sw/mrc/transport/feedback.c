@@ -8,6 +8,7 @@
 #include "recovery.h"
 
 /* The usual delay is an average over about this many packets. */
+#define NACKS_TO_PAUSE		8
 #define USUAL_DELAY_PACKETS	32
 
 /* What one reply says about the packets that it is the first to acknowledge. */
@@ -282,10 +283,16 @@ static enum mrc_verdict receive_nack(struct mrc_requester *requester,
 	else if (age(sent_at, now) < requester->rtt.least / 2)
 		return MRC_DROP_STALE_REPLY;
 
-	if (!retry->nacks_are_free && mrc_retries_spent(retry, slot->nacks++)) {
+	if (!retry->nacks_are_free && mrc_retries_spent(retry, slot->nacks)) {
 		fail(requester, MRC_FAILURE_RETRIES, seq);
 		return MRC_ACCEPTED;
 	}
+	/*
+	 * Trimmed copies go ahead of Writes, and can keep a slow link too busy for
+	 * any. So now and then the resend is left to the timers, which back off.
+	 */
+	if (!(++slot->nacks % NACKS_TO_PAUSE) && mrc_is_trim_nack(reply))
+		return MRC_ACCEPTED;
 
 	if (reply->nack.reason == MRC_NACK_NO_PACKET_BUFFER && reply->resend)
 		requester->peer_full = true;

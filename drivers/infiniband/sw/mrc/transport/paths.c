@@ -23,6 +23,8 @@
 #define PROBES_PER_WAIT		64
 #define PROBES_PER_PACKET	4
 #define PROBE_BURST		4
+/* After so many reply waits in which nothing arrived, the pace slackens. */
+#define PATIENT_WAITS		4
 #define PROBE_SERIAL_MASK	(U16_MAX >> MRC_EV_INDEX_BITS)
 
 /* The share of a turn that a packet earns by arriving in no time at all, and the most. */
@@ -342,11 +344,20 @@ void mrc_paths_pace_probes(struct mrc_paths *paths, u32 window_packets)
 	paths->probes_per_wait = min_t(u32, window_packets * PROBES_PER_PACKET, PROBES_PER_WAIT);
 }
 
+/* Trimmed probes go ahead of Writes, so they may be why nothing gets through. */
+static u64 probe_gap(const struct mrc_paths *paths, u64 reply_wait, u64 now)
+{
+	u64 silence = now - min(now, paths->answered_sent_at);
+
+	return div_u64(clamp(silence / PATIENT_WAITS, reply_wait, long_wait(reply_wait)),
+		       paths->probes_per_wait);
+}
+
 /* Returns the probe's id, which names the EV: peers may echo entropy either way round. */
 u16 mrc_paths_probe_sent(struct mrc_paths *paths, u16 index, u64 reply_wait, u64 now)
 {
 	struct mrc_ev *ev = &paths->evs[index];
-	u64 gap = div_u64(reply_wait, paths->probes_per_wait);
+	u64 gap = probe_gap(paths, reply_wait, now);
 
 	if (ev->state == MRC_EV_PROBING && probe_was_overtaken(paths, index) &&
 	    ++ev->unanswered == PROBES_TO_SWEEP)

@@ -64,11 +64,17 @@ static inline void mrc_rtt_sample(struct mrc_rtt *rtt, u64 sample, u64 now)
 	mrc_rtt_note_delay(rtt, sample, now);
 }
 
+/* Until there is a sample, NACKs may have shown that the guess is too short. */
+static inline u64 mrc_rtt_first_wait(const struct mrc_rtt *rtt)
+{
+	return clamp_t(u64, 2 * rtt->least, MRC_RTT_UNKNOWN, MRC_RTT_MAX_WAIT);
+}
+
 /* How long a reply may take before its absence means something. */
 static inline u64 mrc_rtt_reply_wait(const struct mrc_rtt *rtt)
 {
 	if (!rtt->mean)
-		return MRC_RTT_UNKNOWN;
+		return mrc_rtt_first_wait(rtt);
 	return min(rtt->mean + max(rtt->mean, 4 * rtt->deviation), MRC_RTT_MAX_WAIT);
 }
 
@@ -76,7 +82,7 @@ static inline u64 mrc_rtt_reply_wait(const struct mrc_rtt *rtt)
 static inline u64 mrc_rtt_reorder_wait(const struct mrc_rtt *rtt)
 {
 	if (!rtt->mean)
-		return MRC_RTT_UNKNOWN;
+		return mrc_rtt_first_wait(rtt);
 	return min(max(rtt->peak + rtt->peak / 4, rtt->mean + 4 * rtt->deviation),
 		   MRC_RTT_MAX_WAIT);
 }
