@@ -243,7 +243,7 @@ KTAP_TEST(a_repeated_nack_does_not_multiply_resends)
 	ASSERT_EQ(rig_receive(nack_of(1, MRC_NACK_TRIMMED, true)), MRC_DROP_STALE_REPLY);
 }
 
-KTAP_TEST(the_eighth_trim_of_a_packet_is_left_to_the_timers)
+static void the_eighth_nack_of_a_packet_is_left_to_the_timers(const struct refusal *refusal)
 {
 	rig.config.retry.nacks_are_free = true;
 	rig_start();
@@ -251,11 +251,13 @@ KTAP_TEST(the_eighth_trim_of_a_packet_is_left_to_the_timers)
 	rig_send();
 	for (int i = 0; i < 8; i++) {
 		rig.now += RTT;
-		ASSERT_EQ(rig_receive(nack_of(0, MRC_NACK_TRIMMED, i)), MRC_ACCEPTED);
+		ASSERT_EQ(rig_receive(nack_of(0, refusal->reason, i)), MRC_ACCEPTED);
 		ASSERT_EQ(rig_send(), i < 7);
 	}
 	ASSERT_NE(mrc_requester_deadline(requester), MRC_NEVER);
 }
+
+KTAP_TABLE(the_eighth_nack_of_a_packet_is_left_to_the_timers, refusals)
 
 KTAP_TEST(a_nack_corrects_the_first_guess_of_the_round_trip)
 {

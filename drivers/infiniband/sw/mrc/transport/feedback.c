@@ -7,8 +7,8 @@
 
 #include "recovery.h"
 
-/* The usual delay is an average over about this many packets. */
 #define NACKS_TO_PAUSE		8
+/* The usual delay is an average over about this many packets. */
 #define USUAL_DELAY_PACKETS	32
 
 /* What one reply says about the packets that it is the first to acknowledge. */
@@ -288,10 +288,10 @@ static enum mrc_verdict receive_nack(struct mrc_requester *requester,
 		return MRC_ACCEPTED;
 	}
 	/*
-	 * Trimmed copies go ahead of Writes, and can keep a slow link too busy for
-	 * any. So now and then the resend is left to the timers, which back off.
+	 * Copies and their NACKs can keep a slow link or a CPU too busy for anything
+	 * else. So now and then the resend is left to the timers, which back off.
 	 */
-	if (!(++slot->nacks % NACKS_TO_PAUSE) && mrc_is_trim_nack(reply))
+	if (!(++slot->nacks % NACKS_TO_PAUSE))
 		return MRC_ACCEPTED;
 
 	if (reply->nack.reason == MRC_NACK_NO_PACKET_BUFFER && reply->resend)
