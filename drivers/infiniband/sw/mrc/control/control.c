@@ -3,6 +3,9 @@
 #include "ev_health.h"
 #include "port_status.h"
 
+/* All xarrays set up in one file would share a class, and only this one is used in softirq. */
+static struct lock_class_key requests_class;
+
 void mrc_control_init(struct mrc_device *device)
 {
 	struct mrc_control *control = &device->control;
@@ -12,7 +15,9 @@ void mrc_control_init(struct mrc_device *device)
 		INIT_LIST_HEAD(&control->profiles[type]);
 	xa_init_flags(&control->qps, XA_FLAGS_ACCOUNT);
 	xa_init_flags(&control->requests, XA_FLAGS_ALLOC | XA_FLAGS_LOCK_BH);
+	lockdep_set_class(&control->requests.xa_lock, &requests_class);
 	hash_init(control->remotes);
+	control->remote_seed = get_random_u32();
 	INIT_WORK(&control->health_work, mrc_ev_health_work);
 	skb_queue_head_init(&control->events);
 	INIT_WORK(&control->event_work, mrc_netlink_event_work);

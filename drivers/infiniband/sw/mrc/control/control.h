@@ -27,6 +27,7 @@ struct mrc_control {
 	struct list_head profiles[MRC_PROFILE_TYPES];	/* by rising id */
 	struct xarray qps;		/* those that are connected, by number */
 	DECLARE_HASHTABLE(remotes, 8);	/* also read under RCU */
+	u32 remote_seed;		/* so that users cannot choose one long chain */
 	u32 used_evs;
 	u32 generation;			/* of the latest change to a profile; never 0 */
 	u32 event_sequence;

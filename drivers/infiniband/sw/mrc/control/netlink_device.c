@@ -109,6 +109,9 @@ static int new_device(struct mrc_device *none, struct genl_info *info)
 		return PTR_ERR(device);
 
 	err = mrc_netlink_reply(info, device, NULL, NULL, 0);
+	/* A caller that is told of a failure must find nothing made. */
+	if (err)
+		ib_unregister_device(&device->ib);
 	put_device(&device->ib.dev);
 	return err;
 }

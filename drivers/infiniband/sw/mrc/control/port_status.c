@@ -15,9 +15,9 @@
 #define REPEATS_WHEN_ALL_UP	3
 #define ALL_PORTS		U32_MAX
 
-static u32 hash_of(const struct mrc_address *destination)
+static u32 hash_of(const struct mrc_device *device, const struct mrc_address *destination)
 {
-	return jhash(destination, sizeof(*destination), 0);
+	return jhash(destination, sizeof(*destination), device->control.remote_seed);
 }
 
 /* Needs RCU or the control lock. */
@@ -26,7 +26,8 @@ struct mrc_remote *mrc_remote_find(struct mrc_device *device, const struct mrc_a
 {
 	struct mrc_remote *remote;
 
-	hash_for_each_possible_rcu(device->control.remotes, remote, node, hash_of(destination),
+	hash_for_each_possible_rcu(device->control.remotes, remote, node,
+				   hash_of(device, destination),
 				   lockdep_is_held(&device->control.lock))
 		if (!memcmp(&remote->destination, destination, sizeof(*destination)) &&
 		    !memcmp(&remote->source, source, sizeof(*source)))
@@ -49,7 +50,8 @@ int mrc_remote_join(struct mrc_qp *qp)
 		remote->usable_ports = ALL_PORTS;
 		remote->heard_ports = ALL_PORTS;
 		INIT_LIST_HEAD(&remote->qps);
-		hash_add_rcu(device->control.remotes, &remote->node, hash_of(&peer->destination));
+		hash_add_rcu(device->control.remotes, &remote->node,
+			     hash_of(device, &peer->destination));
 	}
 	qp->connection.remote = remote;
 	list_add_rcu(&qp->connection.remote_node, &remote->qps);
