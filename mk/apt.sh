@@ -35,23 +35,22 @@ apt_source() {
 	echo "$1 [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $2 main"
 }
 
-# This machine's release, with its security updates if it takes them.
+# release_sources RELEASE: with its security updates, if this machine takes its own.
 release_sources() {
-	local codename security
+	local security
 
-	codename=$(debian_codename)
-	security=$codename-security
-	apt_source deb "$codename"
-	[[ -z $(mirror_of "$security") ]] || apt_source deb "$security" "$security"
+	security=$(debian_codename)-security
+	apt_source deb "$1"
+	[[ -z $(mirror_of "$security") ]] || apt_source deb "$1-security" "$security"
 }
 
-# private_apt DIR SOURCES: fetch the lists and set APT to a command using them.
+# private_apt DIR SOURCES [OPTION...]: fetch the lists and set APT to a command using them.
 private_apt() {
 	mkdir -p "$1"/{lists,cache/archives}/partial
 	echo "$2" >"$1/sources.list"
 	APT=(apt-get -qq -o "Dir::Etc::SourceList=$1/sources.list"
 		-o Dir::Etc::SourceParts=- -o "Dir::State::Lists=$1/lists"
 		-o "Dir::Cache=$1/cache" -o "APT::Sandbox::User=$(id -un)"
-		-o Acquire::Retries=3)
+		-o Acquire::Retries=3 "${@:3}")
 	"${APT[@]}" --error-on=any update
 }

@@ -2,11 +2,17 @@
 #
 # What the build needs from outside the tree.
 
+# The lab's kernel: 6.1, 6.12 or backports.
+LINUX := 6.12
+
 # Packages are installed while make parses, because build.mk files may run
 # pkg-config and the compiler as they are read.
 goals := $(or $(MAKECMDGOALS),all)
 package_groups := $(if $(filter-out clean help uninstall,$(goals)),build) \
-		  $(if $(filter lab test fuzz demo bench shell %-debug,$(goals)),lab) \
+		  $(if $(filter lab trial test test-capacity soak fuzz demo bench shell %-debug,$(goals)),lab) \
+		  $(if $(filter 6.1 module-6.1,$(LINUX) $(goals)),linux-6.1) \
+		  $(if $(filter module-arm64,$(goals)),arm64) \
+		  $(filter deb trial,$(goals)) \
 		  $(if $(filter bench,$(goals)),bench) \
 		  $(if $(filter %-debug,$(goals)),debug) \
 		  $(if $(filter lint% format,$(goals)),lint)
@@ -19,14 +25,15 @@ $(error Cannot install the packages listed above)
 endif
 endif
 
-LAB_KERNEL := $(SOFT_MRC_CACHE)/kernel
+LAB_KERNEL := $(SOFT_MRC_CACHE)/linux-$(LINUX)
 LAB_KERNEL_READY := $(LAB_KERNEL)/version
 # Known only once the kernel is fetched, so use it in recipes alone.
 LAB_KVER = $(shell cat $(LAB_KERNEL_READY) 2>/dev/null)
 CHECKPATCH := $(SOFT_MRC_CACHE)/checkpatch/checkpatch.pl
 
-$(LAB_KERNEL_READY):
-	@mk/fetch.sh kernel
+.PRECIOUS: $(SOFT_MRC_CACHE)/linux-%/version
+$(SOFT_MRC_CACHE)/linux-%/version:
+	@mk/fetch.sh linux-$*
 
 $(CHECKPATCH): | $(LAB_KERNEL_READY)
 	@mk/fetch.sh kernel-source

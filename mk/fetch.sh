@@ -16,44 +16,77 @@ RUFF_VERSION=0.16
 
 # Each fetch_ function runs in a scratch directory and fills ./out.
 
-# dependency PACKAGE PATTERN: the first dependency of PACKAGE that matches.
-dependency() {
-	apt-cache "${APT[@]:2}" depends "$1" | sed -n "s/^ *|\?Depends: \($2\)$/\1/p" | sed -n 1p
+# dependencies PACKAGE PATTERN: the dependencies of PACKAGE that match.
+dependencies() {
+	apt-cache "${APT[@]:2}" depends "$1" | sed -En "s/^ *\|?Depends: ($2)$/\1/p"
 }
 
-fetch_kernel() {
-	local meta=linux-headers-amd64 sources headers kver deb common
+# unpack_kernel KVER PACKAGE...: download the packages and lay them out.
+unpack_kernel() {
+	local kver=$1 deb
 
-	echo "Fetching Debian's Linux $KERNEL_SERIES for the lab (unpacked, not installed)"
-	[[ $(debian_codename) != bookworm ]] || meta=linux-headers-$KERNEL_SERIES-amd64
-	sources=$(release_sources)
-	private_apt "$PWD/apt" "$sources"
-	headers=$(dependency "$meta" "linux-headers-$KERNEL_SERIES\..*")
-	[[ $headers ]] || die "apt offers no Linux $KERNEL_SERIES through $meta"
-	kver=${headers#linux-headers-}
-	common=$(dependency "$headers" 'linux-headers-.*-common')
-	"${APT[@]}" download "linux-image-$kver" "$headers" "$common" \
-		"$(dependency "$headers" 'linux-kbuild-.*')"
-
+	"${APT[@]}" download "${@:2}"
 	cd out
 	mkdir -p usr/lib
 	ln -s usr/lib lib
 	for deb in ../*.deb; do
 		dpkg-deb --fsys-tarfile "$deb" | tar -x --keep-directory-symlink
 	done
-	ln -s "boot/vmlinuz-$kver" vmlinuz
-	ln -s "usr/src/$headers" build
+	ln -s "usr/src/linux-headers-$kver" build
 	# The packaged Makefile names the common headers by their installed path.
-	sed -i "s|/usr/src/|$SOFT_MRC_CACHE/kernel/usr/src/|" build/Makefile
-	PATH=$PATH:/usr/sbin:/sbin depmod -b . "$kver"
+	sed -i "s|/usr/src/|$SOFT_MRC_CACHE/$item/usr/src/|" build/Makefile
 	echo "$kver" >version
+}
+
+# fetch_linux NAME: a kernel for the lab, or with "arm64" only headers.
+fetch_linux() {
+	local meta=linux-headers-amd64 options=() release sources headers kver packages
+
+	release=$(debian_codename)
+	case $1 in
+	6.1)
+		sources=$(release_sources bookworm)
+		;;
+	"$KERNEL_SERIES" | arm64)
+		[[ $release != bookworm ]] || meta=linux-headers-$KERNEL_SERIES-amd64
+		[[ $1 != arm64 ]] || options=(-o 'APT::Architectures=amd64,arm64')
+		sources=$(release_sources "$release")
+		;;
+	backports)
+		[[ $release != bookworm ]] ||
+			die "that kernel needs Debian 13's compiler; \"make trial\" can provide it"
+		sources=$(apt_source deb "$release-backports")
+		;;
+	*)
+		die "LINUX is 6.1, $KERNEL_SERIES or backports, not $1"
+		;;
+	esac
+	# Or apt would prefer a kernel that is installed here.
+	private_apt "$PWD/apt" "$sources" -o Dir::State::status=/dev/null "${options[@]}"
+	headers=$(dependencies "$meta" 'linux-headers-[0-9].*')
+	[[ $headers ]] || die "apt offers no kernel through $meta"
+	kver=${headers#linux-headers-}
+	mapfile -t packages < <(dependencies "$headers" 'linux-(headers|kbuild)-.*')
+
+	[[ $1 != arm64 ]] || kver=${kver%amd64}arm64
+	echo "Fetching Debian's Linux $kver (unpacked, not installed)"
+	if [[ $1 == arm64 ]]; then
+		unpack_kernel "$kver" "linux-headers-$kver:arm64" "${packages[@]}"
+		return
+	fi
+	# Newer images come in parts.
+	mapfile -t -O ${#packages[@]} packages < <(
+		dependencies "linux-image-$kver" 'linux-(base|binary|modules)-.*')
+	unpack_kernel "$kver" "$headers" "linux-image-$kver" "${packages[@]}"
+	ln -s "$(find . -maxdepth 5 -type f -name 'vmlinuz*' -print -quit)" vmlinuz
+	PATH=$PATH:/usr/sbin:/sbin depmod -b . "$kver"
 }
 
 fetch_kernel_source() {
 	local source=linux-source-$KERNEL_SERIES sources
 
 	echo "Fetching $source"
-	sources=$(release_sources)
+	sources=$(release_sources "$(debian_codename)")
 	private_apt "$PWD/apt" "$sources"
 	"${APT[@]}" download "$source"
 	dpkg-deb --fsys-tarfile ./*.deb | tar -xO "./usr/src/$source.tar.xz" >out/source.tar.xz
@@ -86,7 +119,7 @@ fetch_ruff() {
 	cp env/bin/ruff out
 }
 
-item=${1:?usage: fetch.sh kernel|kernel-source|checkpatch|rdma-core|ruff}
+item=${1:?usage: fetch.sh linux-NAME|kernel-source|checkpatch|rdma-core|ruff}
 mkdir -p "${SOFT_MRC_CACHE:?}"
 exec {lock}>"$SOFT_MRC_CACHE/$item.lock"
 flock "$lock"
@@ -96,5 +129,8 @@ scratch=$(mktemp -d "$SOFT_MRC_CACHE/$item.XXXXXX")
 trap 'rm -rf "$scratch"' EXIT
 mkdir "$scratch/out"
 cd "$scratch"
-"fetch_${item//-/_}"
+case $item in
+linux-*) fetch_linux "${item#linux-}" ;;
+*) "fetch_${item//-/_}" ;;
+esac
 mv "$scratch/out" "$SOFT_MRC_CACHE/$item"

@@ -39,7 +39,7 @@ install_backported_qemu() {
 	local state sources status=0
 
 	state=$(mktemp -d)
-	sources=$(release_sources && apt_source deb bookworm-backports) &&
+	sources=$(release_sources bookworm && apt_source deb bookworm-backports) &&
 		private_apt "$state" "$sources" &&
 		as_root "${APT[@]}" install -y --no-install-recommends \
 			-t bookworm-backports "$QEMU" >/dev/null || status=$?

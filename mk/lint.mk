@@ -49,12 +49,8 @@ lint-checkpatch: $(CHECKPATCH)
 	@printf '%s\n' $(kernel_c) | xargs -n 4 -P $$(nproc) $(CHECKPATCH) \
 		--no-tree --strict --quiet --terse --show-types --no-summary --file
 
-# Any output fails: kbuild only warns of kernel-doc faults and of a skipped sparse.
 lint-module: $(LAB_KERNEL_READY)
-ifneq ($(wildcard Kbuild),)
-	+@! { $(call kbuild,$(LAB_KERNEL)/build,$(BUILD)/lint/module,-s W=1 C=2 KCFLAGS=-Werror) || \
-		echo "The module does not build"; } 2>&1 | grep .
-endif
+	+@$(call kbuild_strictly,$(LAB_KERNEL)/build,$(BUILD)/lint/module,C=2)
 
 lint-tidy: $(TIDY_TARGETS)
 

@@ -7,6 +7,11 @@ ifneq ($(wildcard /lib/modules/$(running_kver)/build/Makefile),)
 KVER ?= $(running_kver)
 endif
 
+# Installing on this machine a module for the lab's kernel would help nobody.
+ifeq ($(DESTDIR)$(if $(filter install% uninstall%,$(goals)),,building),)
+KVER ?= $(running_kver)
+endif
+
 ifndef KVER
 KVER = $(LAB_KVER)
 kernel_ready := $(LAB_KERNEL_READY)
@@ -15,7 +20,7 @@ KDIR ?= $(or $(wildcard /lib/modules/$(KVER)/build), \
 	     $(if $(filter $(KVER),$(LAB_KVER)),$(LAB_KERNEL)/build), \
 	     $(error No headers for Linux $(KVER): install linux-headers-$(KVER) or set KDIR))
 
-MODULE_SOURCES := $(wildcard Kbuild drivers kernel-include)
+MODULE_SOURCES := Kbuild drivers kernel-include
 MODULE_DIR = $(BUILD)/module/$(KVER)
 MODULE_KO = $(MODULE_DIR)/drivers/infiniband/sw/mrc/rdma_mrc.ko
 MODULE_DEST = $(DESTDIR)/lib/modules/$(KVER)/updates/rdma_mrc.ko
@@ -30,16 +35,26 @@ $(MAKE) -C $(1) M=$(abspath $(2)) \
 	$(if $(shell command -v pahole),,CONFIG_DEBUG_INFO_BTF_MODULES=) $(3) modules
 endef
 
+# $(call kbuild_strictly,...): the same, but any output fails. Kbuild only warns
+# of kernel-doc faults and of a skipped sparse.
+kbuild_strictly = ! { $(call kbuild,$(1),$(2),-s W=1 KCFLAGS=-Werror $(3)) || \
+		  echo "The module does not build"; } 2>&1 | grep .
+
+# Only to see that it builds. Debian's headers choose the compiler.
+module-6.1 module-6.12 module-backports module-arm64: module-%: $(SOFT_MRC_CACHE)/linux-%/version
+	+@$(call kbuild_strictly,$(<D)/build,$(BUILD)/lint/$@,$(module_cross_$*))
+
+module_cross_arm64 := ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-
+
+.PHONY: module-6.1 module-6.12 module-backports module-arm64
 .PHONY: module install-module uninstall-module
 
-ifneq ($(wildcard Kbuild),)
 module: | $(kernel_ready)
 	+@$(call kbuild,$(KDIR),$(MODULE_DIR))
 
 install-module: module
 	install -D -m 644 $(MODULE_KO) $(MODULE_DEST)
 	$(if $(DESTDIR),,depmod $(KVER))
-endif
 
 uninstall-module:
 	rm -f $(MODULE_DEST)

@@ -87,6 +87,14 @@ test_sysfs_has_what_nccl_reads() {
 	[[ -L $devices/mrc1/device && -d $devices/mrc1/device ]] || fail "no device link"
 }
 
+test_unknown_speed_does_not_fill_the_log() {
+	ip link add speedless up type dummy
+	defer ip link delete speedless
+	rdma link add speedless type mrc netdev speedless
+	assert_match "$(<$devices/speedless/ports/1/rate)" '^2.5 Gb/sec'
+	assert_eq "$(dmesg | grep 'speedless.*speed is unknown')" ''
+}
+
 test_stock_rdma_shows_counters_and_qps() {
 	local counters
 

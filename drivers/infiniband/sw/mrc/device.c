@@ -200,6 +200,10 @@ void mrc_device_release(struct ib_device *ib)
 	/* The receive path may be counting a drop on one of its ports. */
 	synchronize_net();
 
+	for (unsigned int kind = 0; kind < MRC_OBJECTS; kind++)
+		WARN_ON(atomic_read(&device->objects[kind]));
+	WARN_ON(atomic_read(&device->held_bytes));
+
 	mrc_control_destroy(device);
 	mrc_mr_table_destroy(device);
 	for (unsigned int i = 0; i < ib->phys_port_cnt; i++)

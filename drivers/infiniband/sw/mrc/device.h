@@ -7,6 +7,7 @@
 #include <rdma/ib_verbs.h>
 #include <uapi/rdma/mrc_netlink.h>
 
+#include "compat/compat.h"
 #include "control/control.h"
 #include "net/port.h"
 #include "transport/envelope.h"

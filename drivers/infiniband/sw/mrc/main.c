@@ -78,4 +78,4 @@ MODULE_DESCRIPTION("Software Multipath Reliable Connection RDMA device");
 MODULE_LICENSE("Dual BSD/GPL");
 MODULE_ALIAS_RDMA_LINK("mrc");
 MODULE_ALIAS_GENL_FAMILY(MRC_FAMILY_NAME);
-MODULE_SOFTDEP("pre: crc32");
+MODULE_SOFTDEP("pre: crc32 ib_uverbs");

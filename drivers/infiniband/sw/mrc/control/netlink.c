@@ -128,7 +128,7 @@ static int dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 	int err;
 
 	if (command->dump_without_device)
-		return command->dump(NULL, skb, cb);
+		return compat_dump_result(skb, command->dump(NULL, skb, cb));
 
 	device = mrc_netlink_device(info);
 	if (IS_ERR(device))
@@ -137,7 +137,7 @@ static int dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 	scoped_guard(mutex, &device->control.lock)
 		err = command->dump(device, skb, cb);
 	ib_device_put(&device->ib);
-	return err;
+	return compat_dump_result(skb, err);
 }
 
 static int put_message(struct sk_buff *skb, const struct genl_info *info, int flags,
@@ -241,7 +241,7 @@ void mrc_netlink_notify_later(struct mrc_device *device, u8 command, mrc_fill_fn
 		skb_queue_tail(&control->events, event);
 	else
 		atomic_set(&control->lost_events, 1);
-	queue_work(system_unbound_wq, &control->event_work);
+	queue_work(system_dfl_wq, &control->event_work);
 }
 
 void mrc_netlink_event_work(struct work_struct *work)

@@ -5,6 +5,7 @@
 
 #include <uapi/rdma/mrc_netlink.h>
 
+#include "compat/compat.h"
 #include "transport/envelope.h"
 #include "transport/ev_format.h"
 #include "transport/paths.h"

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * crc32_le() is table-driven on x86; the CPU's carry-less multiply is reached
+ * Where crc32_le() is table-driven, the CPU's carry-less multiply is reached
  * through the crypto API.
  */
 #include <crypto/hash.h>
 #include <linux/crc32.h>
 #include <linux/unaligned.h>
 
+#include "compat/compat.h"
 #include "icrc.h"
 #include "transport/envelope.h"
 
@@ -19,6 +20,8 @@ static struct crypto_shash *accelerated;
 
 int mrc_icrc_init(void)
 {
+	if (COMPAT_CRC32_IS_FAST)
+		return 0;
 	accelerated = crypto_alloc_shash("crc32", 0, 0);
 	if (IS_ERR(accelerated))
 		return PTR_ERR(accelerated);
@@ -49,7 +52,7 @@ static u32 continue_accelerated(u32 crc, const u8 *data, unsigned int length)
 
 static u32 continue_crc(u32 crc, const u8 *data, unsigned int length)
 {
-	if (length < ACCELERATE_FROM)
+	if (COMPAT_CRC32_IS_FAST || length < ACCELERATE_FROM)
 		return crc32_le(crc, data, length);
 	return continue_accelerated(crc, data, length);
 }

@@ -13,6 +13,7 @@
 #include <net/udp_tunnel.h>
 #include <net/xfrm.h>
 
+#include "compat/compat.h"
 #include "listener.h"
 #include "receive.h"
 #include "srv6.h"
@@ -105,7 +106,7 @@ static int open_socket(struct mrc_listener *listener, unsigned int family)
 		/* A kernel booted with ipv6.disable=1 still serves IPv4. */
 		return family == IPV6 && err == -EAFNOSUPPORT ? 0 : err;
 	}
-	setup_udp_tunnel_sock(listener->net, listener->sockets[family], &tunnel);
+	setup_udp_tunnel_sock(listener->net, listener->sockets[family]->sk, &tunnel);
 	return 0;
 }
 
@@ -113,7 +114,7 @@ static void close_sockets(struct mrc_listener *listener)
 {
 	for (unsigned int family = 0; family < FAMILIES; family++)
 		if (listener->sockets[family])
-			udp_tunnel_sock_release(listener->sockets[family]);
+			udp_tunnel_sock_release(listener->sockets[family]->sk);
 }
 
 static struct mrc_listener *create(struct net *net, u16 udp_port)

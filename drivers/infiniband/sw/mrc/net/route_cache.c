@@ -7,6 +7,7 @@
 #include <net/ip6_route.h>
 #include <net/route.h>
 
+#include "compat/compat.h"
 #include "route_cache.h"
 
 static struct rtable *lookup_ipv4_via(struct net *net, const struct mrc_envelope *envelope,
@@ -17,12 +18,12 @@ static struct rtable *lookup_ipv4_via(struct net *net, const struct mrc_envelope
 		.daddr = mrc_address_to_in6(&envelope->destination).s6_addr32[3],
 		.flowi4_oif = ifindex,
 		.flowi4_proto = IPPROTO_UDP,
-		.flowi4_tos = envelope->tos & ~MRC_ECN_MASK,
 		.fl4_sport = htons(envelope->source_port),
 		.fl4_dport = htons(envelope->destination_port),
 	};
 	struct rtable *route;
 
+	compat_flowi4_set_dscp(&flow, inet_dsfield_to_dscp(envelope->tos));
 	route = ip_route_output_key(net, &flow);
 	return IS_ERR(route) ? NULL : route;
 }

@@ -61,7 +61,7 @@ static struct mrc_mr *create(struct ib_pd *pd, struct ib_umem *umem, u64 iova, i
 }
 
 struct ib_mr *mrc_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
-			      struct ib_udata *udata)
+			      struct ib_dmah *dmah, struct ib_udata *udata)
 {
 	struct mrc_device *device = to_mrc_device(pd->device);
 	struct ib_umem *umem;
@@ -76,7 +76,7 @@ struct ib_mr *mrc_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova,
 	if (err)
 		return ERR_PTR(err);
 
-	umem = ib_umem_get(pd->device, start, length, access);
+	umem = ib_umem_get_va(pd->device, start, length, access);
 	if (IS_ERR(umem)) {
 		err = PTR_ERR(umem);
 		goto uncharge;

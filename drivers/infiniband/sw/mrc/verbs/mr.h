@@ -32,7 +32,7 @@ struct mrc_span {
 int mrc_mr_table_init(struct mrc_device *device);
 void mrc_mr_table_destroy(struct mrc_device *device);
 struct ib_mr *mrc_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
-			      struct ib_udata *udata);
+			      struct ib_dmah *dmah, struct ib_udata *udata);
 int mrc_dereg_mr(struct ib_mr *ib, struct ib_udata *udata);
 
 bool mrc_mr_access(struct mrc_span *span, const struct ib_pd *pd, u32 key, u64 address,

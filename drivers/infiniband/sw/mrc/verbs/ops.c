@@ -58,8 +58,12 @@ static int query_port(struct ib_device *ib, u32 number, struct ib_port_attr *att
 	attr->max_vl_num = 1;
 	attr->ip_gids = true;
 
-	/* It fails once the core has let go of the netdev, which is no reason for us to. */
-	if (ib_get_eth_speed(ib, number, &attr->active_speed, &attr->active_width)) {
+	/*
+	 * The core logs each question about an unknown speed, and anyone can ask. It
+	 * fails once it has let go of the netdev, which is no reason for us to.
+	 */
+	if (attr->state != IB_PORT_ACTIVE || !READ_ONCE(port->speed) ||
+	    ib_get_eth_speed(ib, number, &attr->active_speed, &attr->active_width)) {
 		attr->active_speed = IB_SPEED_SDR;
 		attr->active_width = IB_WIDTH_1X;
 	}
@@ -98,7 +102,7 @@ static const struct ib_device_ops mrc_ops = {
 	.alloc_hw_port_stats = mrc_alloc_port_stats,
 	.alloc_pd = mrc_alloc_pd,
 	.alloc_ucontext = mrc_alloc_ucontext,
-	.create_cq = mrc_create_cq,
+	.create_cq = compat_create_cq,
 	.create_qp = mrc_create_qp,
 	.dealloc_driver = mrc_device_release,
 	.dealloc_pd = mrc_dealloc_pd,
@@ -120,7 +124,7 @@ static const struct ib_device_ops mrc_ops = {
 	.query_pkey = query_pkey,
 	.query_port = query_port,
 	.query_qp = mrc_query_qp,
-	.reg_user_mr = mrc_reg_user_mr,
+	.reg_user_mr = compat_reg_user_mr,
 	.req_notify_cq = mrc_req_notify_cq,
 
 	INIT_RDMA_OBJ_SIZE(ib_cq, mrc_cq, ib),
@@ -142,4 +146,5 @@ void mrc_verbs_attach(struct mrc_device *device, const struct net_device *netdev
 			       BIT_ULL(IB_USER_VERBS_CMD_POST_RECV) |
 			       BIT_ULL(IB_USER_VERBS_CMD_REQ_NOTIFY_CQ);
 	ib_set_device_ops(ib, &mrc_ops);
+	compat_claim_port_events(ib);
 }

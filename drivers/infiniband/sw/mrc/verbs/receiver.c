@@ -80,6 +80,22 @@ static bool held_before(struct rb_node *a, const struct rb_node *b)
 			     held_placement(rb_entry(a, struct sk_buff, rbnode))->seq);
 }
 
+/* It may stay long, so it must pin no route, connection, socket or page of its sender's. */
+static bool make_self_contained(struct sk_buff *skb)
+{
+	skb_dst_drop(skb);
+	nf_reset_ct(skb);
+	secpath_reset(skb);
+	skb_orphan(skb);
+	if (!skb_has_shared_frag(skb))
+		return true;
+	if (__skb_linearize(skb))
+		return false;
+	/* That leaves the fragments in the count. */
+	skb->truesize = SKB_TRUESIZE(skb_end_offset(skb));
+	return true;
+}
+
 static bool hold(struct mrc_responder *responder, const struct mrc_packet *packet, void *buffer,
 		 u32 seq)
 {
@@ -87,8 +103,11 @@ static bool hold(struct mrc_responder *responder, const struct mrc_packet *packe
 	atomic_t *device_held = &mrc_qp_device(qp)->held_bytes;
 	const struct mrc_incoming *in = buffer;
 	struct sk_buff *skb = in->skb;
-	u32 charge = skb->truesize;
+	u32 charge;
 
+	if (!make_self_contained(skb))
+		return false;
+	charge = skb->truesize;
 	if (qp->held_bytes + charge > QP_HELD_LIMIT)
 		return false;
 	if (atomic_add_return(charge, device_held) > DEVICE_HELD_LIMIT) {
@@ -97,11 +116,6 @@ static bool hold(struct mrc_responder *responder, const struct mrc_packet *packe
 	}
 	qp->held_bytes += charge;
 
-	/* It may stay long, so it must pin no route, connection or socket. */
-	skb_dst_drop(skb);
-	nf_reset_ct(skb);
-	secpath_reset(skb);
-	skb_orphan(skb);
 	*held_placement(skb) = placement_of(in);
 	held_placement(skb)->seq = seq;
 	held_placement(skb)->charge = charge;
@@ -281,6 +295,8 @@ static void end_burst(struct work_struct *work)
 	struct sk_buff_head replies;
 
 	__skb_queue_head_init(&replies);
+	/* Not every kernel runs this in a softirq. */
+	local_bh_disable();
 	rcu_read_lock();
 	spin_lock(&qp->lock);
 	if ((qp->state == IB_QPS_RTR || qp->state == IB_QPS_RTS) && qp->responder.put_off) {
@@ -293,6 +309,7 @@ static void end_burst(struct work_struct *work)
 	spin_unlock(&qp->lock);
 	mrc_transmit_batch(&replies);
 	rcu_read_unlock();
+	local_bh_enable();
 }
 
 void mrc_receiver_init(struct mrc_qp *qp)

@@ -2,6 +2,7 @@
 #include <linux/mm.h>
 #include <linux/vmalloc.h>
 
+#include "compat/compat.h"
 #include "ring.h"
 
 /* Outlives its ring while an mmap() call is using it. */

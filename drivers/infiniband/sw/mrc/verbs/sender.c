@@ -159,8 +159,7 @@ static enum hrtimer_restart timer_expired(struct hrtimer *timer)
 
 void mrc_sender_init(struct mrc_qp *qp)
 {
-	hrtimer_init(&qp->timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
-	qp->timer.function = timer_expired;
+	hrtimer_setup(&qp->timer, timer_expired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
 	qp->timer_expiry = MRC_NEVER;
 	mrc_schedule_init(qp);
 }
