@@ -1,8 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #
-# debug-kernel.sh SOURCE CONFIG OUT: build the fetched kernel SOURCE with just
-# the options in CONFIG, and lay it out in OUT like the lab's stock kernel.
+# debug-kernel.sh SOURCE CONFIG HEADER OUT: build the fetched kernel SOURCE with
+# just the options in CONFIG and with HEADER in every file, and lay it out in
+# OUT like the lab's stock kernel.
 # The object tree is kept beside OUT, so that a build that was interrupted, or
 # whose options changed a little, does not start again.
 set -euo pipefail
@@ -12,7 +13,8 @@ unset MAKEFLAGS MAKELEVEL
 
 source=$1
 config=$(realpath "$2")
-out=$3
+header=$(realpath "$3")
+out=$4
 tree=${out%/*}/debug-tree-$(<"$source/version")
 
 exec {lock}>"$tree.lock"
@@ -27,13 +29,26 @@ if [[ ! -d $tree ]]; then
 fi
 cd "$tree"
 
+# An emulated guest spends most of its time starting processes and keeping the
+# checkers' own books. That code is not handed the module's memory, so it is
+# left as fast as it can be. Allocations are tracked wherever they are made.
+unchecked='arch/% fs/% mm/% security/% net/9p/% lib/maple_tree.o kernel/locking/lockdep.o'
+unchecked+=' kernel/extable.o kernel/stacktrace.o kernel/sched/fair.o'
+unchecked+=' drivers/acpi/% drivers/pci/% drivers/tty/% drivers/virtio/%'
+export KASAN_SANITIZE="\$(if \$(filter $unchecked,\$@),n)"
+export UBSAN_SANITIZE=$KASAN_SANITIZE
+
+cmp -s "$header" forced.h || cp "$header" forced.h
+export KCFLAGS="-include $tree/forced.h"
+
 make -s KCONFIG_ALLCONFIG="$config" allnoconfig
 # Kconfig silently drops an option that is unknown or lacks a dependency.
 if grep ^CONFIG_ "$config" | grep -vxFf .config >&2; then
 	echo "soft-mrc: the kernel does not take the options above" >&2
 	exit 1
 fi
-make -s -j"$(nproc)" bzImage modules
+# Unchecked files would lose the built-in memcpy(), which x86 has no need of.
+make -s -j"$(nproc)" CFLAGS_KASAN_NOSANITIZE= bzImage modules
 
 rm -rf "$out.new"
 make -s INSTALL_MOD_PATH="$out.new" modules_install

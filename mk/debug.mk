@@ -4,13 +4,16 @@
 # namesake with that kernel in place of Debian's.
 
 DEBUG_CONFIG := tools/lab/debug.config
+DEBUG_HEADER := tools/lab/checked-string.h
 COVERAGE := $(BUILD)/coverage
 
 kernel_source := $(SOFT_MRC_CACHE)/kernel-source
 # Known only once the source is fetched, so use these in recipes alone.
-debug_options_sum = $(firstword $(shell grep ^CONFIG_ $(DEBUG_CONFIG) | cksum))
+debug_options_sum = $(firstword $(shell \
+	cat $(DEBUG_CONFIG) $(DEBUG_HEADER) mk/debug-kernel.sh | cksum))
 debug_kernel = $(SOFT_MRC_CACHE)/debug-kernel-$(file <$(kernel_source)/version)-$(debug_options_sum)
-debug_make = $(MAKE) LAB_KERNEL=$(debug_kernel) GCOV_PROFILE=y
+debug_make = $(MAKE) LAB_KERNEL=$(debug_kernel) GCOV_PROFILE=y \
+	KCFLAGS='-include $(abspath $(DEBUG_HEADER))'
 
 .PHONY: kernel-debug lab-debug shell-debug test-debug coverage
 
@@ -18,7 +21,7 @@ $(kernel_source)/version:
 	@mk/fetch.sh kernel-source
 
 kernel-debug: $(kernel_source)/version
-	@mk/debug-kernel.sh $(kernel_source) $(DEBUG_CONFIG) $(debug_kernel)
+	@mk/debug-kernel.sh $(kernel_source) $(DEBUG_CONFIG) $(DEBUG_HEADER) $(debug_kernel)
 
 lab-debug shell-debug: %-debug: kernel-debug
 	+@$(debug_make) $*
@@ -26,12 +29,15 @@ lab-debug shell-debug: %-debug: kernel-debug
 # KASAN does the work of slub_debug, which --fast turns off. The kernel passes
 # KTAP_SLOWDOWN on to the environment, where it stretches the harnesses' deadlines.
 test-debug: kernel-debug
-	@rm -rf $(COVERAGE) && mkdir -p $(COVERAGE)
-	+@$(debug_make) test NATIVE_TESTS= VM_TESTS='$(VM_TESTS) tools/lab/guest/debug-end.sh' \
+	@rm -rf $(COVERAGE) && mkdir -p $(COVERAGE)/counts
+	+@$(debug_make) test NATIVE_TESTS= \
+		VM_TESTS='$(VM_TESTS) $(DEBUG_TESTS)' LAST_TESTS=tools/lab/guest/debug-end.sh \
 		TEST_BUILDS='$(filter-out $(NATIVE_TESTS) $(fuzzers),$(TEST_BUILDS))' \
-		TESTS='$(if $(TESTS),$(TESTS) debug-end)' \
 		TEST_TIMEOUT=$(if $(filter file,$(origin TEST_TIMEOUT)),1800,$(TEST_TIMEOUT)) \
 		VM_OPTIONS='--fast --writable $(COVERAGE) --append KTAP_SLOWDOWN=5'
 
-coverage:
-	@mk/coverage.sh $(COVERAGE)
+coverage: $(counted_tests)
+	@ls $(COVERAGE)/counts/* >/dev/null 2>&1 || ! echo 'soft-mrc: no counts; run "make test-debug"' >&2
+	@find $(counted_out) -name '*.gcda' -delete
+	@tools/lab/run-tests --log $(COVERAGE)/native-test.log --timeout $(TEST_TIMEOUT) --native $^
+	@mk/coverage.sh $(COVERAGE) $(counted_out)

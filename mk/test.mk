@@ -3,6 +3,7 @@
 # Included last, when every part has named its tests.
 
 TEST_TIMEOUT ?= 300
+GUESTS ?= 1
 
 .PHONY: test test-builds
 
@@ -11,6 +12,7 @@ test: lab
 	@$(MAKE) -s test-builds
 	@BUILD=$(abspath $(BUILD)) PYTHONUNBUFFERED=1 tools/lab/run-tests --log $(BUILD)/test.log \
 		--timeout $(TEST_TIMEOUT) $(if $(V),--verbose) --vm-options='$(VM_OPTIONS)' \
-		--native $(NATIVE_TESTS) --vm $(VM_TESTS) --only $(TESTS)
+		--native $(NATIVE_TESTS) --vm $(VM_TESTS) --last $(LAST_TESTS) --guests $(GUESTS) \
+		--only $(TESTS)
 
 test-builds: $(TEST_BUILDS) $(NATIVE_TESTS) $(VM_TESTS)

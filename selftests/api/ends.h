@@ -18,7 +18,7 @@
 #define USUAL_CQ_SIZE 1024
 #define USUAL_ACCESS (IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE)
 #define NS_PER_MS 1000000ULL
-#define PATIENCE_NS (30000 * NS_PER_MS)
+#define PATIENCE_NS (30000 * NS_PER_MS * ktap_slowdown())
 
 struct end {
 	struct ibv_context *verbs;

@@ -13,7 +13,7 @@ controller_netlink_cflags := -Ikernel-include/uapi -Irdma-core-provider/ctl
 
 # $(call controller_objects,DIRECTORY,OTHER_SOURCES)
 controller_objects = $(patsubst %.c,$(controller_out)/obj/%.o,selftests/lib/ktap.c $(2) \
-	selftests/vm/support/lab.c selftests/api/ends.c \
+	selftests/vm/support/lab.c selftests/vm/support/main.c selftests/api/ends.c \
 	$(wildcard $(patsubst %,$(controller_dir)/%/*.c,support $(1))))
 controller_api_objects := $(call controller_objects,ctl_api)
 controller_netlink_objects := $(call controller_objects,ctl_netlink,rdma-core-provider/ctl/netlink.c)

@@ -43,11 +43,16 @@ void ktap_add(void (*run)(const void *arg), const void *arg, const char *format,
 	tests_end = &test->next;
 }
 
-void ktap_set_timeout(unsigned int seconds)
+int ktap_slowdown(void)
 {
 	const char *slowdown = getenv("KTAP_SLOWDOWN");
 
-	alarm(seconds * (slowdown ? strtoul(slowdown, NULL, 10) : 1));
+	return slowdown ? (int)strtol(slowdown, NULL, 10) : 1;
+}
+
+void ktap_set_timeout(unsigned int seconds)
+{
+	alarm(seconds * ktap_slowdown());
 }
 
 void ktap_on_failure(void (*hook)(void))

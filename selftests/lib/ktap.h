@@ -33,6 +33,9 @@ int ktap_main(int argc, char **argv);
 void ktap_add(void (*run)(const void *arg), const void *arg, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 
+/* The factor by which to stretch deadlines, from KTAP_SLOWDOWN. */
+int ktap_slowdown(void);
+
 /* Gives the running test @seconds from now, in place of the usual 120. */
 void ktap_set_timeout(unsigned int seconds);
 

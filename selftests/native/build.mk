@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #
 # The module's transport, compiled for user space: under sanitizers for the
-# tests, and optimised for the simulator.
+# tests, optimised for the simulator, and with counters for "make coverage".
 
 native := selftests/native
 native_out := $(BUILD)/$(native)
@@ -26,6 +26,8 @@ native_libs := -lz -lm
 native_checked = $(patsubst %.c,$(native_out)/checked/%.o,$(1))
 native_fast = $(patsubst %.c,$(native_out)/fast/%.o,$(1))
 native_tests := $(patsubst %.c,$(BUILD)/%,$(native_test_c))
+counted_out := $(native_out)/counted
+counted_tests := $(patsubst $(native)/%.c,$(counted_out)/%,$(native_test_c))
 MRCSIM := $(BUILD)/bin/mrcsim
 
 $(shim_headers):
@@ -38,6 +40,15 @@ $(native_out)/checked/%.o: %.c | $(shim_headers)
 $(native_out)/fast/%.o: %.c | $(shim_headers)
 	@mkdir -p $(@D)
 	$(CC) $(native_cflags) $(native_kernel_cflags) -O2 -MMD -MP -c -o $@ $<
+
+$(counted_out)/%.o: %.c | $(shim_headers)
+	@mkdir -p $(@D)
+	$(CC) $(native_cflags) $(native_kernel_cflags) -O1 --coverage -MMD -MP -c -o $@ $<
+
+$(counted_tests): $(counted_out)/%: $(native_out)/fast/$(native)/%.o \
+		$(transport_c:%.c=$(counted_out)/%.o) \
+		$(call native_fast,$(sim_c) $(native_helper_c) selftests/lib/ktap.c)
+	$(CC) --coverage $(LDFLAGS) -o $@ $^ $(native_libs)
 
 $(native_tests): $(BUILD)/%: $(native_out)/checked/%.o \
 		$(call native_checked,$(transport_c) $(sim_c) $(native_helper_c) selftests/lib/ktap.c)

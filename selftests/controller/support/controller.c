@@ -7,8 +7,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define NOBODY 65534
-
 struct ibv_context *verbs;
 struct mrc_context *mrc;
 

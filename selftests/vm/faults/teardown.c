@@ -186,11 +186,18 @@ KTAP_TEST(path_mtu_must_fit_the_port)
 	assert_can_write(&sender);
 }
 
+#define WHILE_STOPPED \
+	"trap 'kill -CONT $PPID' EXIT; kill -STOP $PPID;" \
+	"until grep -q '^State:.T' /proc/$PPID/status; do :; done;"
+
 static const struct removal {
 	const char *name;
 	const char *command;
 } removals[] = {
 	{ "rdma link delete", "rdma link delete mrc1" },
+	{ "rdma link delete, with the process stopped", WHILE_STOPPED "rdma link delete mrc1" },
+	{ "module unloaded", "rmmod rdma_mrc" },
+	{ "netdev moved", "ip -n h1 link set eth0 name moved netns h2" },
 	{ "netdev deleted", "ip -n h1 link del eth0" },
 	{ "namespace deleted", "ip netns del h1" },
 };
@@ -200,8 +207,10 @@ static void device_removed_under_traffic(const struct removal *removal)
 {
 	struct request request;
 	struct ibv_wc wc;
+	size_t pinned;
 
 	flood();
+	pinned = pinned_bytes();
 	lab_undo_with(RESTORE_FABRIC);
 	ktap_on_failure(NULL);
 	run(NULL, "%s", removal->command);
@@ -216,7 +225,10 @@ static void device_removed_under_traffic(const struct removal *removal)
 	ASSERT_EQ(try_post_receive(&sender, 1), EIO);
 	ASSERT_REFUSED(ibv_alloc_pd(sender.context), EIO);
 	assert_target(&sender);
+	/* The rest is the receiver's. */
+	WAIT_UNTIL(pinned_bytes() <= pinned / 2);
 	ASSERT_EQ(ibv_close_device(sender.context), 0);
+	ASSERT_EQ(ibv_close_device(receiver.context), 0);
 }
 
 KTAP_TABLE(device_removed_under_traffic, removals)

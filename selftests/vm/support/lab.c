@@ -2,19 +2,18 @@
 #include "lab.h"
 
 #include <fcntl.h>
-#include <infiniband/verbs.h>
+#include <grp.h>
 #include <limits.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
-/* A file, so that it outlives a test that fails or crashes. */
-#define UNDO_SCRIPT "/run/verbs-test-undo"
 #define SET_LINK "fabric link h1 h2"
 
 const struct host h1 = {
@@ -132,16 +131,34 @@ bool keep_waiting(uint64_t deadline)
 	return in_time;
 }
 
-int main(int argc, char **argv)
+size_t pinned_bytes(void)
 {
-	struct ibv_device **devices;
+	FILE *status = fopen("/proc/self/status", "r");
+	char line[256];
 
-	if (argc < 2 || strcmp(argv[1], "-l") != 0) {
-		run(NULL, RESTORE_FABRIC " && rm -f " UNDO_SCRIPT);
-		/* Load the providers once, not in every test. */
-		devices = ibv_get_device_list(NULL);
-		ASSERT(devices);
-		ibv_free_device_list(devices);
-	}
-	return ktap_main(argc, argv);
+	ASSERT(status);
+	do
+		ASSERT(fgets(line, sizeof(line), status));
+	while (strncmp(line, "VmPin:", strlen("VmPin:")) != 0);
+	fclose(status);
+	return strtoul(line + strlen("VmPin:"), NULL, 10) * KIB;
+}
+
+void drop_privileges(uid_t user, size_t memlock)
+{
+	const struct rlimit limit = { memlock, memlock };
+
+	lab_prepare();
+	ASSERT_EQ(setrlimit(RLIMIT_MEMLOCK, &limit), 0);
+	ASSERT_EQ(setgroups(0, NULL), 0);
+	ASSERT_EQ(setgid(user), 0);
+	ASSERT_EQ(setuid(user), 0);
+}
+
+void expect_clean_exit(pid_t child)
+{
+	int status;
+
+	ASSERT_EQ(waitpid(child, &status, 0), child);
+	ASSERT_EQ(status, 0);
 }

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #include "ktap.h"
 
@@ -25,6 +26,9 @@ struct host {
 extern const struct host h1, h2;
 
 #define RESTORE_FABRIC "fabric pair"
+/* A file, so that it outlives a test that fails or crashes. */
+#define UNDO_SCRIPT "/run/verbs-test-undo"
+#define NOBODY 65534
 
 /* Puts the fabric back in order if an earlier test changed it. */
 void lab_prepare(void);
@@ -40,10 +44,15 @@ void run(const struct host *host, const char *format, ...) __attribute__((format
 /* Returns the first line of a file, valid until the next call. */
 const char *read_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* How much of this process's memory is registered. */
+size_t pinned_bytes(void);
+void drop_privileges(uid_t user, size_t memlock);
+void expect_clean_exit(pid_t child);
+
 uint64_t now_ms(void);
 
 /* Far longer than anything takes, because an emulated guest stalls at random. */
-#define PATIENCE_MS 30000
+#define PATIENCE_MS (30000 * ktap_slowdown())
 
 /* Pauses briefly, or returns false once @deadline has passed. */
 bool keep_waiting(uint64_t deadline);

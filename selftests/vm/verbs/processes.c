@@ -1,45 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Privilege, pinned memory and fork. */
-#include <grp.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "traffic.h"
 
-#define NOBODY 65534
-
-static void drop_privileges(rlim_t memlock)
-{
-	const struct rlimit limit = { memlock, memlock };
-
-	lab_prepare();
-	ASSERT_EQ(setrlimit(RLIMIT_MEMLOCK, &limit), 0);
-	ASSERT_EQ(setgroups(0, NULL), 0);
-	ASSERT_EQ(setgid(NOBODY), 0);
-	ASSERT_EQ(setuid(NOBODY), 0);
-}
-
-static size_t pinned_bytes(void)
-{
-	FILE *status = fopen("/proc/self/status", "r");
-	char line[256];
-
-	ASSERT(status);
-	do
-		ASSERT(fgets(line, sizeof(line), status));
-	while (strncmp(line, "VmPin:", strlen("VmPin:")) != 0);
-	fclose(status);
-	return strtoul(line + strlen("VmPin:"), NULL, 10) * KIB;
-}
-
 KTAP_TEST(unprivileged_user_can_write)
 {
-	drop_privileges(8 * MIB);
+	drop_privileges(NOBODY, 8 * MIB);
 	assert_devices_work();
 }
 
@@ -49,7 +19,7 @@ KTAP_TEST(memlock_limit_refuses_cleanly)
 	struct ibv_mr *mr;
 	size_t before;
 
-	drop_privileges(MIB);
+	drop_privileges(NOBODY, MIB);
 	connect_pair();
 	before = pinned_bytes();
 	ASSERT_REFUSED(ibv_reg_mr(sender.pd, memory, 2 * MIB, WRITABLE), ENOMEM);
@@ -64,14 +34,6 @@ KTAP_TEST(memlock_limit_refuses_cleanly)
 	endpoint_close(&sender);
 	endpoint_close(&receiver);
 	ASSERT_EQ(pinned_bytes(), 0);
-}
-
-static void expect_clean_exit(pid_t child)
-{
-	int status;
-
-	ASSERT_EQ(waitpid(child, &status, 0), child);
-	ASSERT_EQ(status, 0);
 }
 
 /* Copy-on-write must leave the parent with the pages that the device uses. */

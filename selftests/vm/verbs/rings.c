@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <rdma/ib_user_verbs.h>
 #include <rdma/mrc-abi.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -228,4 +229,62 @@ KTAP_TEST(random_scribbles_stay_inside_the_region)
 		assert_target(&receiver);
 		connect_and_find_rings();
 	}
+}
+
+static atomic_bool stop_flipping;
+
+/* Each field is right half of the time, so it may change between a check and its use. */
+static void *flip_entry(void *entry)
+{
+	volatile struct mrc_abi_send_wqe *wqe = entry;
+
+	for (uint32_t turn = 0; !stop_flipping; turn++) {
+		wqe->num_sge = turn & 1 ? 1 : UINT16_MAX;
+		wqe->sge[0].length = turn & 2 ? 100 : GIB;
+	}
+	return NULL;
+}
+
+/* The provider would put the entry right, so this posts it by hand. */
+static enum ibv_wc_status post_first_entry(void)
+{
+	struct mrc_abi_ring *ring = send_queue.ring;
+
+	/* A reset discards what is posted, which brings the first entry round again. */
+	force_state(&sender, IBV_QPS_RESET);
+	ring->producer += -ring->producer % sender.cap.max_send_wr;
+	force_state(&sender, IBV_QPS_RESET);
+	force_state(&receiver, IBV_QPS_RESET);
+	setup.psn = (setup.psn + 5000) & PSN_MASK;
+	connect_endpoints(&sender, &receiver);
+
+	__atomic_fetch_add(&ring->producer, 1, __ATOMIC_SEQ_CST);
+	ring_doorbell();
+	return next_completion(sender.send_cq).status;
+}
+
+KTAP_TEST(entry_that_another_thread_keeps_changing)
+{
+	unsigned int sent = 0, refused = 0;
+	struct mrc_abi_send_wqe *wqe;
+	pthread_t thread;
+
+	connect_and_find_rings();
+	wqe = (void *)send_queue.ring->data;
+	wqe->opcode = MRC_ABI_SEND_WRITE;
+	wqe->flags = MRC_ABI_SEND_SIGNALED;
+	wqe->sge[0].length = 100;
+	ASSERT_EQ(pthread_create(&thread, NULL, flip_entry, wqe), 0);
+
+	while (sent < 10 || refused < 10) {
+		if (post_first_entry() == IBV_WC_SUCCESS) {
+			memcpy(receiver.model, sender.source, 100);
+			sent++;
+		} else {
+			refused++;
+		}
+		assert_target(&receiver);
+	}
+	stop_flipping = true;
+	ASSERT_EQ(pthread_join(thread, NULL), 0);
 }

@@ -35,12 +35,20 @@ test_lockdep_watched_to_the_end() {
 	assert_match "$(</proc/lockdep_stats)" 'debug_locks: +1'
 }
 
+# Without checked-string.h, KASAN would see no copy that the module makes.
+test_copies_were_checked() {
+	local imports
+
+	imports=$(nm --undefined-only "$(modinfo -n rdma_mrc)")
+	assert_match "$imports" ' __asan_memcpy'
+	[[ ! $imports =~ \ mem(cpy|move|set) ]] || fail "the module calls${BASH_REMATCH[0]} unchecked"
+}
+
 # The counts of every load add up, and outlast the module.
 test_coverage_is_saved() {
-	local counts=$BUILD/coverage/counts
+	local counts=$BUILD/coverage/counts/$SRANDOM
 
 	cp -R "/sys/kernel/debug/gcov$BUILD/module/$(uname -r)" "$counts"
-	uname -r >"$counts/kernel"
 	assert_match "$(find "$counts" -name 'main.gcda' -size +0)" gcda
 }
 

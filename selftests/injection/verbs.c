@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Verbs objects and connections without memory. What a refusal leaks is found
+ * later: by kmemleak, and by the device's own count of objects when it goes.
+ */
+
+#include "counters.h"
+#include "inject.h"
+
+#define MESSAGE_SIZE (16 * KIB)
+
+static struct ibv_device *device;
+static struct ibv_context *context;
+static struct ibv_pd *pd;
+static struct ibv_mr *mr;
+static struct ibv_cq *cq;
+static struct ibv_qp *qp;
+
+static int outcome(const void *object)
+{
+	return object ? 0 : errno ?: ENOMSG;
+}
+
+static int open_context(void)
+{
+	return outcome(context = ibv_open_device(device));
+}
+
+static int create_pd(void)
+{
+	return outcome(pd = ibv_alloc_pd(context));
+}
+
+static void destroy_pd(void)
+{
+	SUCCEEDS(ibv_dealloc_pd(pd));
+}
+
+static void close_context(void)
+{
+	SUCCEEDS(create_pd());
+	SUCCEEDS(ibv_close_device(context));
+}
+
+KTAP_TEST(context_without_memory)
+{
+	lab_prepare();
+	device = find_device(h1.device);
+	/* libibverbs has errors of its own for a device node that it cannot open. */
+	inject_only_in("ib_uverbs_ioctl");
+	fail_each_allocation(open_context, close_context);
+}
+
+KTAP_TEST(pd_without_memory)
+{
+	controller_open();
+	context = verbs;
+	fail_each_allocation(create_pd, destroy_pd);
+}
+
+static int create_cq(void)
+{
+	return outcome(cq = ibv_create_cq(context, 256, NULL, NULL, 0));
+}
+
+static void destroy_cq(void)
+{
+	struct ibv_wc wc;
+
+	ASSERT_EQ(ibv_poll_cq(cq, 1, &wc), 0);
+	SUCCEEDS(ibv_destroy_cq(cq));
+}
+
+KTAP_TEST(cq_without_memory)
+{
+	controller_open();
+	context = verbs;
+	fail_each_allocation(create_cq, destroy_cq);
+}
+
+static int create_mr(void)
+{
+	return outcome(mr = ibv_reg_mr(receiver.pd, receiver.buffer, MESSAGE_SIZE, USUAL_ACCESS));
+}
+
+static void destroy_mr(void)
+{
+	receiver.mr = mr;
+	transfer(&sender, &receiver);
+	SUCCEEDS(ibv_dereg_mr(mr));
+}
+
+KTAP_TEST(mr_without_memory)
+{
+	size_t before;
+
+	lab_prepare();
+	open_ends();
+	connect_ends();
+	before = pinned_bytes();
+	fail_each_allocation(create_mr, destroy_mr);
+	ASSERT_EQ(pinned_bytes(), before);
+}
+
+/* Only an array that fits a page can be refused: a larger one falls back on vmalloc(). */
+static const struct size {
+	const char *name;
+	uint32_t depth;
+	uint32_t evs;
+	uint8_t mpr;
+} sizes[] = {
+	{ "small", 4, 4, 1 },
+	{ "large", 128, 512, 8 },
+};
+
+static struct ibv_qp_init_attr rc_init;
+
+static int create_rc_qp(void)
+{
+	return outcome(qp = ibv_create_qp(pd, &rc_init));
+}
+
+static void destroy_rc_qp(void)
+{
+	struct ibv_qp_init_attr init;
+	struct ibv_qp_attr attr;
+
+	SUCCEEDS(ibv_query_qp(qp, &attr, IBV_QP_STATE, &init));
+	ASSERT_EQ(attr.qp_state, IBV_QPS_RESET);
+	SUCCEEDS(ibv_destroy_qp(qp));
+}
+
+static void rc_qp_without_memory(const struct size *size)
+{
+	controller_open();
+	context = verbs;
+	SUCCEEDS(create_pd());
+	SUCCEEDS(create_cq());
+	rc_init = (struct ibv_qp_init_attr){
+		.send_cq = cq,
+		.recv_cq = cq,
+		.cap = { size->depth, size->depth, 1, 1, 0 },
+		.qp_type = IBV_QPT_RC,
+	};
+	fail_each_allocation(create_rc_qp, destroy_rc_qp);
+	destroy_cq();
+	destroy_pd();
+}
+
+KTAP_TABLE(rc_qp_without_memory, sizes)
+
+static int create_sender(void)
+{
+	return outcome(sender.qp = mrc_create_qp(sender.context, &sender.init));
+}
+
+static void use_and_destroy_qps(void)
+{
+	SUCCEEDS(mrc_get_qpn(sender.qp, &sender.qpn));
+	connect_ends();
+	transfer(&sender, &receiver);
+	SUCCEEDS(mrc_destroy_qp(sender.qp));
+	SUCCEEDS(set_state(&receiver, IBV_QPS_RESET));
+}
+
+KTAP_TEST(mrc_qp_without_memory)
+{
+	lab_prepare();
+	open_ends();
+	sender.init.cap.max_send_wr = sizes[0].depth;
+	fail_each_allocation(create_sender, use_and_destroy_qps);
+}
+
+/* A refused step must leave the QP where it was, so a second try goes on from there. */
+static int connect_sender(void)
+{
+	static enum ibv_qp_state reached;
+	static int error;
+
+	/* Except that the RDMA core writes its part of the response after the change. */
+	if (error == EFAULT) {
+		reached = IBV_QPS_RESET;
+		SUCCEEDS(set_state(&sender, reached));
+	}
+	for (error = 0; reached < IBV_QPS_RTS; reached++) {
+		error = try_advance(&sender, reached + 1);
+		if (error)
+			return error;
+	}
+	reached = IBV_QPS_RESET;
+	return 0;
+}
+
+static void use_and_reset_qps(void)
+{
+	connect_end(&receiver, &sender);
+	transfer(&sender, &receiver);
+	transfer(&receiver, &sender);
+	SUCCEEDS(set_state(&sender, IBV_QPS_RESET));
+	SUCCEEDS(set_state(&receiver, IBV_QPS_RESET));
+	/* Out of reach of any packet that is still on its way. */
+	sender.attr.sq_psn = receiver.attr.sq_psn = (sender.attr.sq_psn + 0x4000) & 0xffffff;
+	aim(&sender, &receiver);
+}
+
+static void connection_without_memory(const struct size *size)
+{
+	controller_start();
+	make_udp_profile(size->evs);
+	open_ends();
+	create_qp(&sender);
+	create_qp(&receiver);
+	aim(&sender, &receiver);
+	sender.mrc.profile.ev_profile_id = PROFILE;
+	sender.mrc.mpr.mpr = size->mpr;
+	sender.mrc_mask[IBV_QPS_INIT] = MRC_QP_EV_PROFILE_ID;
+	sender.mrc_mask[IBV_QPS_RTR] = MRC_QP_MPR;
+	fail_each_allocation(connect_sender, use_and_reset_qps);
+	/* No refusal has kept hold of the profile. */
+	SUCCEEDS(move(EV_KIND, PROFILE, OFFLINE));
+}
+
+KTAP_TABLE(connection_without_memory, sizes)
+
+KTAP_TEST(traffic_survives_a_shortage_of_packets)
+{
+	lab_prepare();
+	open_ends();
+	connect_ends();
+	counters_start();
+	inject_only_in_module();
+	fail_at_random(10);
+	for (int i = 0; i < 200; i++)
+		transfer(&sender, &receiver);
+	fail_at_random(0);
+	ASSERT_GT(counted(&h1, "tx_no_memory"), 0);
+	ASSERT_GT(counted(&h2, "tx_no_memory"), 0);
+}
