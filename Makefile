@@ -21,6 +21,8 @@ INSTALL_TARGETS :=
 UNINSTALL_TARGETS :=
 NATIVE_TESTS :=
 VM_TESTS :=
+DEBUG_TESTS :=
+DEBUG_TESTS :=
 TIDY_TARGETS :=
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
@@ -34,13 +36,16 @@ include $(wildcard rdma-core-provider/build.mk examples/build.mk \
 include mk/fuzz.mk
 include mk/lint.mk
 include mk/debug.mk
+include mk/deb.mk
 include mk/test.mk
 
-.PHONY: all install uninstall clean help
+.PHONY: all userspace install install-userspace uninstall clean help
 .PHONY: $(INSTALL_TARGETS) $(UNINSTALL_TARGETS) $(TIDY_TARGETS)
 
-all: module $(ALL)
-install: install-module $(INSTALL_TARGETS)
+all: module userspace
+userspace: $(ALL)
+install: install-module install-userspace
+install-userspace: $(INSTALL_TARGETS)
 uninstall: uninstall-module $(UNINSTALL_TARGETS)
 
 clean:
@@ -50,12 +55,17 @@ define HELP
 Targets:
   all        build the module, the provider and the tools (default)
   module     build only the module, for KVER
+  module-6.1 check that it builds cleanly for 6.1; also -6.12, -backports, -arm64
   install    install under DESTDIR and PREFIX; uninstall undoes it
+  deb        build Debian packages in $(DEB_DIR)
   demo       move verified data over a fabric in a VM while a path fails
   lab        prepare the guest for tools/lab/vm
   shell      open a shell in a VM with a ready fabric
   test       run the native and VM tests; TESTS='name ...' picks some
   test-debug run the VM tests on a kernel with KASAN, lockdep and kmemleak
+  test-capacity  fill a device to each of its limits, in a VM
+  soak       run verified traffic through random faults for SOAK_SECONDS
+  trial      do as a new user would, on a clean Debian 13; STEPS='name ...' picks some
   fuzz       run each fuzzer for FUZZ_SECONDS; TARGETS='name ...' picks some
   bench      measure against the targets, Soft-RoCE and TCP; CASES='name ...' picks some
   bench-chart draw the last results for Documentation/performance.md
@@ -63,7 +73,7 @@ Targets:
   format     lay out user-space C and Python as lint expects
   clean      remove $(BUILD)/; downloads stay in $(CACHE)
 
-Variables: BUILD, CACHE, DESTDIR, PREFIX, LIBDIR, KVER, KDIR, RDMA_CORE
+Variables: BUILD, CACHE, DESTDIR, PREFIX, LIBDIR, KVER, KDIR, LINUX, RDMA_CORE
 endef
 
 help:

@@ -4,6 +4,7 @@
 
 MRCCTL := $(BUILD)/bin/mrcctl
 COMPLETION_DIR ?= $(PREFIX)/share/bash-completion/completions
+SYSTEMD_UNIT_DIR ?= $(PREFIX)/lib/systemd/system
 
 mrcctl_dir := tools/mrcctl
 mrcctl_out := $(BUILD)/$(mrcctl_dir)
@@ -41,10 +42,14 @@ install-mrcctl: $(MRCCTL)
 	install -D -m 644 -t $(DESTDIR)$(MANDIR)/man8 $(mrcctl_dir)/mrcctl.8
 	install -D -m 644 -t $(DESTDIR)$(MANDIR)/man5 $(mrcctl_dir)/mrcctl.conf.5
 	install -D -m 644 $(mrcctl_dir)/completion.sh $(DESTDIR)$(COMPLETION_DIR)/mrcctl
+	sed 's|@BINDIR@|$(PREFIX)/bin|' $(mrcctl_dir)/mrcctl.service.in | \
+		install -D -m 644 /dev/stdin $(DESTDIR)$(SYSTEMD_UNIT_DIR)/mrcctl.service
 
 uninstall-mrcctl:
 	rm -f $(DESTDIR)$(PREFIX)/bin/mrcctl $(DESTDIR)$(COMPLETION_DIR)/mrcctl \
-		$(DESTDIR)$(MANDIR)/man8/mrcctl.8 $(DESTDIR)$(MANDIR)/man5/mrcctl.conf.5
+		$(DESTDIR)$(MANDIR)/man8/mrcctl.8 $(DESTDIR)$(MANDIR)/man5/mrcctl.conf.5 \
+		$(DESTDIR)$(SYSTEMD_UNIT_DIR)/mrcctl.service \
+		$(DESTDIR)/etc/systemd/system/multi-user.target.wants/mrcctl.service
 
 tidy-mrcctl:
 	@printf '%s\n' $(mrcctl_own_sources) $(mrcctl_test_sources) | \
