@@ -57,15 +57,17 @@ defer() {
 }
 
 ktap_list_tests() (
-	local name line
+	local name line defined_in
 	local -a by_line
 
 	shopt -s extdebug
 	for name in $(compgen -A function test_); do
-		read -r _ line _ < <(declare -F "$name")
-		by_line[line]=${name#test_}
+		read -r _ line defined_in < <(declare -F "$name")
+		# Tests from a sourced file come first, and may share a line number.
+		[[ $defined_in != "$0" ]] || line=$((line + 1000000))
+		by_line[line]+=" ${name#test_}"
 	done
-	printf '%s\n' "${by_line[@]}"
+	echo "${by_line[*]}"
 )
 
 ktap_run_test() (

@@ -37,6 +37,16 @@ test_a_broken_program_fails() {
 	assert_eq "$(verdict 'echo 1..1; sleep 600; echo ok 1' 1)" "0 passed, 1 failed; 1"
 }
 
+test_sourced_cases_run_first_and_hide_none() {
+	local dir
+
+	dir=$(mktemp -d)
+	defer rm -r "$dir"
+	printf '%s\n' 'test_y() { :; }' 'test_z() { :; }' >"$dir/cases"
+	printf '%s\n' 'test_a() { :; }' '. selftests/lib/ktap.sh' ". $dir/cases" ktap_main >"$dir/main"
+	assert_eq "$(bash "$dir/main" | sed -n 's/^ok . //p' | xargs)" 'y z a'
+}
+
 test_an_unknown_name_is_refused() {
 	assert_fails "no test named b; there are: native/a" \
 		"$lab/run-tests" --log /dev/null --native a --only b
