@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* An administrator's means of bounding a user: the rdma and memory cgroups. */
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -77,15 +76,7 @@ static int64_t charged(void)
 /* As the whole machine sees it, whoever pays. */
 static int64_t vmalloc_used(void)
 {
-	FILE *info = fopen("/proc/meminfo", "r");
-	char line[256];
-
-	ASSERT(info);
-	do
-		ASSERT(fgets(line, sizeof(line), info));
-	while (strncmp(line, "VmallocUsed:", strlen("VmallocUsed:")) != 0);
-	fclose(info);
-	return strtoll(line + strlen("VmallocUsed:"), NULL, 10) * (int64_t)KIB;
+	return (int64_t)read_size("/proc/meminfo", "VmallocUsed:");
 }
 
 KTAP_TEST(memory_cgroup_pays_for_the_largest_queues)

@@ -57,16 +57,21 @@ static void suffer(void (*intrusion)(void))
 	assert_can_write(&sender);
 }
 
-static void write_with_the_owners_rkey(void)
+static void fail_to_write_the_owners_target(struct endpoint *from, enum ibv_wc_status status)
 {
 	struct request request;
 
-	connect_pair();
-	make_write(&request, &sender, 1, 0, LENGTH);
+	make_write(&request, from, 1, 0, LENGTH);
 	request.wr.wr.rdma.remote_addr = owner.target;
 	request.wr.wr.rdma.rkey = owner.rkey;
-	post_doomed(&sender, &request);
-	expect_send(&sender, 1, IBV_WC_REM_ACCESS_ERR);
+	post_doomed(from, &request);
+	expect_send(from, 1, status);
+}
+
+static void write_with_the_owners_rkey(void)
+{
+	connect_pair();
+	fail_to_write_the_owners_target(&sender, IBV_WC_REM_ACCESS_ERR);
 }
 
 static void read_with_the_owners_lkey(void)
@@ -84,16 +89,10 @@ static void read_with_the_owners_lkey(void)
 /* On the owner's own peer host this would be a forged packet; see security.md. */
 static void aim_at_the_owners_qp_from_another_address(void)
 {
-	struct request request;
-
 	setup.timeout = 10;
 	open_pair();
 	advance(&receiver, connection_attr(&receiver, &h2, owner.receiver_qpn), IBV_QPS_RTS);
-	make_write(&request, &receiver, 1, 0, LENGTH);
-	request.wr.wr.rdma.remote_addr = owner.target;
-	request.wr.wr.rdma.rkey = owner.rkey;
-	post_doomed(&receiver, &request);
-	expect_send(&receiver, 1, IBV_WC_RETRY_EXC_ERR);
+	fail_to_write_the_owners_target(&receiver, IBV_WC_RETRY_EXC_ERR);
 }
 
 /* libibverbs needs objects to call through, so the intruder's own get the owner's handles. */

@@ -131,17 +131,22 @@ bool keep_waiting(uint64_t deadline)
 	return in_time;
 }
 
-size_t pinned_bytes(void)
+size_t read_size(const char *path, const char *label)
 {
-	FILE *status = fopen("/proc/self/status", "r");
+	FILE *file = fopen(path, "r");
 	char line[256];
 
-	ASSERT(status);
+	ASSERT(file);
 	do
-		ASSERT(fgets(line, sizeof(line), status));
-	while (strncmp(line, "VmPin:", strlen("VmPin:")) != 0);
-	fclose(status);
-	return strtoul(line + strlen("VmPin:"), NULL, 10) * KIB;
+		ASSERT(fgets(line, sizeof(line), file));
+	while (strncmp(line, label, strlen(label)) != 0);
+	fclose(file);
+	return strtoul(line + strlen(label), NULL, 10) * KIB;
+}
+
+size_t pinned_bytes(void)
+{
+	return read_size("/proc/self/status", "VmPin:");
 }
 
 void drop_privileges(uid_t user, size_t memlock)

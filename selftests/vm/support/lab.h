@@ -44,6 +44,9 @@ void run(const struct host *host, const char *format, ...) __attribute__((format
 /* Returns the first line of a file, valid until the next call. */
 const char *read_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* In bytes, from the line of a /proc file that gives @label and then kB. */
+size_t read_size(const char *path, const char *label);
+
 /* How much of this process's memory is registered. */
 size_t pinned_bytes(void);
 void drop_privileges(uid_t user, size_t memlock);
