@@ -336,6 +336,37 @@ KTAP_TEST(probes_for_a_resend_slow_down_until_one_outlasts_its_reply)
 	ASSERT(gap > 20 * RTT && gap < 200 * RTT);
 }
 
+/* Has a probe answered @delay after it was sent, and a Write in between if @writes_flow. */
+static void answer_a_probe_late(u64 delay, bool writes_flow)
+{
+	struct mrc_transmission probe;
+
+	rig_start_warm();
+	rig_post(MTU);
+	rig_send();
+	ASSERT_EQ(rig_wait(), 1);
+	probe = rig.sent[0];
+	rig.now += delay - RTT;
+	rig_post(MTU);
+	rig_send();
+	rig.now += RTT;
+	if (writes_flow)
+		rig_receive(sack_of(2, 0, 0));
+	rig_receive(probe_reply(&probe, 0));
+}
+
+KTAP_TEST(a_slow_probe_raises_an_estimate_that_no_write_can_correct)
+{
+	answer_a_probe_late(100 * RTT, false);
+	ASSERT_GE(mrc_rtt_reply_wait(&requester->rtt), 100 * RTT);
+}
+
+KTAP_TEST(a_slow_probe_does_not_outweigh_writes)
+{
+	answer_a_probe_late(100 * RTT, true);
+	ASSERT_LE(mrc_rtt_reply_wait(&requester->rtt), 3 * RTT);
+}
+
 KTAP_TEST(one_absurd_round_trip_does_not_put_off_recovery)
 {
 	u64 began;

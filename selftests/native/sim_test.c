@@ -93,6 +93,12 @@ KTAP_TEST(random_fabrics_and_settings_keep_every_promise)
 		run_chaos(seed);
 }
 
+/* Its first RTT comes from a probe's reply so late that it passes for a later probe's. */
+KTAP_TEST(an_rtt_estimate_that_is_far_too_low_recovers)
+{
+	run_chaos(79204);
+}
+
 KTAP_TEST(a_seed_replays_exactly)
 {
 	ASSERT_EQ(run_chaos(7), run_chaos(7));

@@ -20,6 +20,7 @@
 struct mrc_rtt {
 	u64 mean;
 	u64 deviation;
+	u64 sampled_at;
 	u64 least;	/* of NACKs too */
 	u64 peak;
 	u64 epoch_peak;
@@ -51,6 +52,7 @@ static inline void mrc_rtt_note_least(struct mrc_rtt *rtt, u64 sample)
 
 static inline void mrc_rtt_sample(struct mrc_rtt *rtt, u64 sample, u64 now)
 {
+	rtt->sampled_at = now;
 	mrc_rtt_note_least(rtt, sample);
 	if (rtt->mean) {
 		u64 error = max(sample, rtt->mean) - min(sample, rtt->mean);
