@@ -33,7 +33,7 @@ void mrc_ev_health_doubt(struct mrc_device *device, struct mrc_ev_profile *profi
 	atomic_t *doubters = &profile->doubters[index];
 
 	if (bad ? atomic_inc_return(doubters) == 1 : atomic_dec_and_test(doubters))
-		queue_work(system_unbound_wq, &device->control.health_work);
+		queue_work(system_dfl_wq, &device->control.health_work);
 }
 
 static bool is_wanted(const struct mrc_ev_view *view)

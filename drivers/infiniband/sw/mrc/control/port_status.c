@@ -103,7 +103,7 @@ bool mrc_remote_send_any(struct mrc_remote *remote, const struct mrc_packet *pac
 /* Makes the worker run now. */
 void mrc_port_status_changed(struct mrc_device *device)
 {
-	mod_delayed_work(system_unbound_wq, &device->control.port_work, 0);
+	mod_delayed_work(system_dfl_wq, &device->control.port_work, 0);
 }
 
 void mrc_port_status_heard(struct mrc_device *device, struct mrc_remote *remote, u32 ports)
@@ -197,5 +197,5 @@ void mrc_port_status_work(struct work_struct *work)
 	}
 
 	if (again)
-		queue_delayed_work(system_unbound_wq, &control->port_work, REPEAT_JIFFIES);
+		queue_delayed_work(system_dfl_wq, &control->port_work, REPEAT_JIFFIES);
 }
