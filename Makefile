@@ -22,7 +22,6 @@ UNINSTALL_TARGETS :=
 NATIVE_TESTS :=
 VM_TESTS :=
 DEBUG_TESTS :=
-DEBUG_TESTS :=
 TIDY_TARGETS :=
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory

@@ -25,19 +25,21 @@ MODULE_DIR = $(BUILD)/module/$(KVER)
 MODULE_KO = $(MODULE_DIR)/drivers/infiniband/sw/mrc/rdma_mrc.ko
 MODULE_DEST = $(DESTDIR)/lib/modules/$(KVER)/updates/rdma_mrc.ko
 
+# Newer kernels warn of another pahole than theirs even when they will not run it.
+without_btf := CONFIG_DEBUG_INFO_BTF_MODULES= PAHOLE_VERSION=0 CONFIG_PAHOLE_VERSION=0
+
 # $(call kbuild,KERNEL_DIR,OUTPUT_DIR,ARGUMENTS). Kbuild before 6.13 writes
 # beside the sources, so it is given a tree of links to them.
 # BTF is left out if pahole is.
 define kbuild
 mkdir -p $(2) && find $(2) -type l -delete && \
 cp -rs $(abspath $(MODULE_SOURCES)) $(2) && \
-$(MAKE) -C $(1) M=$(abspath $(2)) \
-	$(if $(shell command -v pahole),,CONFIG_DEBUG_INFO_BTF_MODULES=) $(3) modules
+$(MAKE) -C $(1) M=$(abspath $(2)) $(if $(shell command -v pahole),,$(without_btf)) $(3) modules
 endef
 
 # $(call kbuild_strictly,...): the same, but any output fails. Kbuild only warns
 # of kernel-doc faults and of a skipped sparse.
-kbuild_strictly = ! { $(call kbuild,$(1),$(2),-s W=1 KCFLAGS=-Werror $(3)) || \
+kbuild_strictly = ! { $(call kbuild,$(1),$(2),-s W=1 KCFLAGS=-Werror $(without_btf) $(3)) || \
 		  echo "The module does not build"; } 2>&1 | grep .
 
 # Only to see that it builds. Debian's headers choose the compiler.
