@@ -1,9 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #
-# debug-kernel.sh SOURCE CONFIG HEADER OUT: build the fetched kernel SOURCE with
-# just the options in CONFIG and with HEADER in every file, and lay it out in
-# OUT like the lab's stock kernel.
+# debug-kernel.sh SOURCE CONFIG HEADER MM_HEADER OUT: build the fetched kernel
+# SOURCE with just the options in CONFIG, HEADER in every file and MM_HEADER in
+# those of mm/, and lay it out in OUT like the lab's stock kernel.
 # The object tree is kept beside OUT, so that a build that was interrupted, or
 # whose options changed a little, does not start again.
 set -euo pipefail
@@ -14,14 +14,15 @@ unset MAKEFLAGS MAKELEVEL
 source=$1
 config=$(realpath "$2")
 header=$(realpath "$3")
-out=$4
+mm_header=$(realpath "$4")
+out=$5
 tree=${out%/*}/debug-tree-$(<"$source/version")
 
 exec {lock}>"$tree.lock"
 flock "$lock"
 [[ ! -d $out ]] || exit 0
 
-echo "Building the debug kernel in $tree; the first time takes some 20 CPU minutes"
+echo "Building the debug kernel in $tree, which takes a while the first time"
 if [[ ! -d $tree ]]; then
 	mkdir -p "$tree.new"
 	xz -dcT0 "$source/source.tar.xz" | tar -x -C "$tree.new" --strip-components=1
@@ -39,7 +40,10 @@ export KASAN_SANITIZE="\$(if \$(filter $unchecked,\$@),n)"
 export UBSAN_SANITIZE=$KASAN_SANITIZE
 
 cmp -s "$header" forced.h || cp "$header" forced.h
+cmp -s "$mm_header" forced-mm.h || cp "$mm_header" forced-mm.h
 export KCFLAGS="-include $tree/forced.h"
+# This also replaces -fno-builtin, which x86 has no need of.
+unchecked_flags="\$(if \$(filter mm/%,\$@),-include $tree/forced-mm.h)"
 
 make -s KCONFIG_ALLCONFIG="$config" allnoconfig
 # Kconfig silently drops an option that is unknown or lacks a dependency.
@@ -47,8 +51,7 @@ if grep ^CONFIG_ "$config" | grep -vxFf .config >&2; then
 	echo "soft-mrc: the kernel does not take the options above" >&2
 	exit 1
 fi
-# Unchecked files would lose the built-in memcpy(), which x86 has no need of.
-make -s -j"$(nproc)" CFLAGS_KASAN_NOSANITIZE= bzImage modules
+make -s -j"$(nproc)" CFLAGS_KASAN_NOSANITIZE="$unchecked_flags" bzImage modules
 
 rm -rf "$out.new"
 make -s INSTALL_MOD_PATH="$out.new" modules_install

@@ -3,14 +3,13 @@
 # The lab on a kernel built for finding faults. Each target runs its plain
 # namesake with that kernel in place of Debian's.
 
-DEBUG_CONFIG := tools/lab/debug.config
 DEBUG_HEADER := tools/lab/checked-string.h
+DEBUG_INPUTS := tools/lab/debug.config $(DEBUG_HEADER) tools/lab/quick-stack.h
 COVERAGE := $(BUILD)/coverage
 
 kernel_source := $(SOFT_MRC_CACHE)/kernel-source
 # Known only once the source is fetched, so use these in recipes alone.
-debug_options_sum = $(firstword $(shell \
-	cat $(DEBUG_CONFIG) $(DEBUG_HEADER) mk/debug-kernel.sh | cksum))
+debug_options_sum = $(firstword $(shell cat $(DEBUG_INPUTS) mk/debug-kernel.sh | cksum))
 debug_kernel = $(SOFT_MRC_CACHE)/debug-kernel-$(file <$(kernel_source)/version)-$(debug_options_sum)
 debug_make = $(MAKE) LAB_KERNEL=$(debug_kernel) GCOV_PROFILE=y \
 	KCFLAGS='-include $(abspath $(DEBUG_HEADER))'
@@ -21,7 +20,7 @@ $(kernel_source)/version:
 	@mk/fetch.sh kernel-source
 
 kernel-debug: $(kernel_source)/version
-	@mk/debug-kernel.sh $(kernel_source) $(DEBUG_CONFIG) $(DEBUG_HEADER) $(debug_kernel)
+	@mk/debug-kernel.sh $(kernel_source) $(DEBUG_INPUTS) $(debug_kernel)
 
 lab-debug shell-debug: %-debug: kernel-debug
 	+@$(debug_make) $*

@@ -14,12 +14,7 @@
 
 struct end sender, receiver;
 
-static void nap(void)
-{
-	usleep(200);
-}
-
-void (*while_waiting)(void) = nap;
+void (*while_waiting)(void) = ktap_nap;
 
 uint64_t now_ns(void)
 {

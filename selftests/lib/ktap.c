@@ -50,6 +50,12 @@ int ktap_slowdown(void)
 	return slowdown ? (int)strtol(slowdown, NULL, 10) : 1;
 }
 
+void ktap_nap(void)
+{
+	/* On a slow kernel, waking so often would itself take a whole CPU. */
+	usleep(ktap_slowdown() > 1 ? 5000 : 200);
+}
+
 void ktap_set_timeout(unsigned int seconds)
 {
 	alarm(seconds * ktap_slowdown());

@@ -36,6 +36,9 @@ void ktap_add(void (*run)(const void *arg), const void *arg, const char *format,
 /* The factor by which to stretch deadlines, from KTAP_SLOWDOWN. */
 int ktap_slowdown(void);
 
+/* Sleeps between two looks at something awaited. */
+void ktap_nap(void);
+
 /* Gives the running test @seconds from now, in place of the usual 120. */
 void ktap_set_timeout(unsigned int seconds);
 

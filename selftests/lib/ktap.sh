@@ -47,7 +47,7 @@ wait_until() {
 
 	until "$@"; do
 		((SECONDS < deadline)) || fail "timed out waiting for: $*"
-		sleep 0.1
+		sleep "${KTAP_SLOWDOWN:-1}e-1"
 	done
 }
 

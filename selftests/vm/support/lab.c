@@ -127,7 +127,7 @@ bool keep_waiting(uint64_t deadline)
 	/* In this order, a stall is always followed by one more look. */
 	bool in_time = now_ms() < deadline;
 
-	usleep(200);
+	ktap_nap();
 	return in_time;
 }
 
