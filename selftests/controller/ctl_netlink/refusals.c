@@ -233,12 +233,14 @@ KTAP_TEST(every_command_needs_a_device_that_exists)
 	family_start();
 	device = UINT32_MAX;
 	for (int command = MRC_CMD_DEV_GET; command <= MRC_CMD_ENDPOINT_SEND; command++) {
+		bool text_only = command == MRC_CMD_QP_EV_GET && linux_is_before(6, 10);
+
 		if (command == MRC_CMD_DEV_NEW)
 			continue;
 		begin(command);
-		assert_explained(send_or_dump(command), ENODEV, FIRST_ATTRIBUTE, 0);
+		assert_explained(send_or_dump(command), ENODEV, text_only ? 0 : FIRST_ATTRIBUTE, 0);
 		mrc_nl_begin(&request, command);
-		assert_explained(send_or_dump(command), EINVAL, 0, A_DEVICE);
+		assert_explained(send_or_dump(command), EINVAL, 0, text_only ? 0 : A_DEVICE);
 	}
 }
 

@@ -114,6 +114,14 @@ const char *read_line(const char *format, ...)
 	return line;
 }
 
+bool linux_is_before(int major, int minor)
+{
+	char release[32];
+
+	snprintf(release, sizeof(release), "%d.%d", major, minor);
+	return strverscmp(read_line("/proc/sys/kernel/osrelease"), release) < 0;
+}
+
 uint64_t now_ms(void)
 {
 	struct timespec now;

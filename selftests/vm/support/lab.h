@@ -52,6 +52,9 @@ size_t pinned_bytes(void);
 void drop_privileges(uid_t user, size_t memlock);
 void expect_clean_exit(pid_t child);
 
+/* For answers that come from the kernel's core, and that it has changed. */
+bool linux_is_before(int major, int minor);
+
 uint64_t now_ms(void);
 
 /* Far longer than anything takes, because an emulated guest stalls at random. */

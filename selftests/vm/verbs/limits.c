@@ -131,7 +131,8 @@ KTAP_TEST(bad_registrations_are_refused)
 
 	open_pair();
 	ASSERT_REFUSED(ibv_reg_mr(sender.pd, memory, PAGE, IBV_ACCESS_REMOTE_WRITE), EINVAL);
-	ASSERT_REFUSED(ibv_reg_mr(sender.pd, memory, PAGE, IBV_ACCESS_ON_DEMAND), EOPNOTSUPP);
+	ASSERT_REFUSED(ibv_reg_mr(sender.pd, memory, PAGE, IBV_ACCESS_ON_DEMAND),
+		       linux_is_before(6, 2) ? EINVAL : EOPNOTSUPP);
 	ASSERT_REFUSED(ibv_reg_mr(sender.pd, memory, SIZE_MAX, 0), EINVAL);
 	ASSERT_REFUSED(ibv_reg_mr_iova2(sender.pd, memory, 2 * PAGE, -PAGE, 0), EINVAL);
 

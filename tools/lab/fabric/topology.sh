@@ -205,7 +205,9 @@ _fabric_configure() {
 			settings+=("net.$family".fib_multipath_hash_{policy=3,fields=0x3f}
 				"net.$family".conf.all.{forwarding=1,ignore_routes_with_linkdown=1})
 		done
-		settings+=("net.ipv4.fib_multipath_hash_seed=${node##*[a-z]}")
+		# Without this setting, all switches share a key that is drawn at boot.
+		[[ ! -e /proc/sys/net/ipv4/fib_multipath_hash_seed ]] ||
+			settings+=("net.ipv4.fib_multipath_hash_seed=${node##*[a-z]}")
 	fi
 	{
 		echo "link set lo up"
