@@ -205,10 +205,11 @@ static void marks_resends_and_stamps_draw_sacks(const struct family *family)
 
 KTAP_TABLE(marks_resends_and_stamps_draw_sacks, families)
 
+/* UDP, BTH, METH and RETH headers, the payload and the iCRC. */
+#define WHOLE_UDP_LENGTH (8 + 12 + 4 + 16 + PMTU + 4)
+
 static void trimmed_packet_draws_a_nack(const struct family *family)
 {
-	/* UDP, BTH, METH and RETH headers, the payload and the iCRC. */
-	const uint64_t whole_length = 8 + 12 + 4 + 16 + PMTU + 4;
 	struct packet data, nack;
 
 	peer_connect(family->addressing);
@@ -216,13 +217,13 @@ static void trimmed_packet_draws_a_nack(const struct family *family)
 		data = make_asking(0, 0, PMTU);
 		data.tos = last_hop ? TOS_TRIMMED_LASTHOP : TOS_TRIMMED;
 		data.rtx = last_hop;
-		data.udp_length = whole_length;
+		data.udp_length = WHOLE_UDP_LENGTH;
 		data.cut = last_hop ? PMTU - 32 : PMTU + 16;
 		data.no_icrc = true;
 		peer_send(&data);
 
 		nack = nack_for(&data, last_hop ? TRIMMED_LASTHOP : TRIMMED);
-		nack.udp_length = whole_length;
+		nack.udp_length = WHOLE_UDP_LENGTH;
 		expect_reply(nack);
 	}
 	expect_silence(-1);
@@ -232,6 +233,34 @@ static void trimmed_packet_draws_a_nack(const struct family *family)
 }
 
 KTAP_TABLE(trimmed_packet_draws_a_nack, families)
+
+/* A trimmed packet is taken before UDP would look at the policy. */
+static void ipsec_policy_blocks_whole_and_trimmed_packets(const struct family *family)
+{
+	struct packet data;
+
+	lab_undo_with("ip -n h2 xfrm policy flush");
+	peer_connect(family->addressing);
+	data = make_asking(0, 0, PMTU);
+	run(&h2, "ip xfrm policy add dst %s proto udp sport %u dir in action block",
+	    data.ipv6 ? h2.ipv6 : h2.ipv4, (unsigned int)data.sport);
+	peer_send(&data);
+
+	data.tos = TOS_TRIMMED;
+	data.udp_length = WHOLE_UDP_LENGTH;
+	data.cut = PMTU;
+	data.no_icrc = true;
+	peer_send(&data);
+	expect_silence(-1);
+
+	data.sport--;
+	peer_send(&data);
+	WAIT_UNTIL(counted(&h2, "tx_nacks"));
+	ASSERT_COUNTED(&h2, "rx_trimmed", 1);
+	assert_target(&live);
+}
+
+KTAP_TABLE(ipsec_policy_blocks_whole_and_trimmed_packets, families)
 
 KTAP_TEST(link_padding_is_ignored)
 {
