@@ -4,9 +4,15 @@
 #include "context.h"
 #include "device.h"
 
-/* A shorter command reads as zero at its end; a longer one must be zero there. */
+/*
+ * A shorter command reads as zero at its end; a longer one must be zero there.
+ * Callers in the kernel have no @udata and are refused: every queue lives in a
+ * process's memory.
+ */
 int mrc_udata_read(struct ib_udata *udata, void *command, size_t size)
 {
+	if (!udata)
+		return -EOPNOTSUPP;
 	if (udata->inlen > size && !ib_is_udata_cleared(udata, size, udata->inlen - size))
 		return -EOPNOTSUPP;
 	if (!size)

@@ -8,7 +8,7 @@ int mrc_create_cq(struct ib_cq *ib, const struct ib_cq_init_attr *attr,
 		  struct uverbs_attr_bundle *attrs)
 {
 	struct mrc_device *device = to_mrc_device(ib->device);
-	struct ib_udata *udata = &attrs->driver_udata;
+	struct ib_udata *udata = attrs ? &attrs->driver_udata : NULL;
 	struct mrc_abi_create_cq_resp response;
 	struct mrc_cq *cq = to_mrc_cq(ib);
 	int err;

@@ -35,7 +35,8 @@ static int query_device(struct ib_device *ib, struct ib_device_attr *attr, struc
 		.max_pkeys = 1,
 		.atomic_cap = IB_ATOMIC_NONE,
 	};
-	return mrc_udata_read(udata, NULL, 0);
+	/* The core asks too, as the device registers. */
+	return udata ? mrc_udata_read(udata, NULL, 0) : 0;
 }
 
 static int query_port(struct ib_device *ib, u32 number, struct ib_port_attr *attr)
