@@ -9,7 +9,7 @@ const struct names profile_kinds = { { "format", "ev-profile", "cc-profile" } };
 const struct names profile_states = { { "init", "offline", "online" } };
 const struct names ev_modes = { { [MRC_EV_MODE_AUTO] = "auto", "explicit", "generated" } };
 const struct names event_masks = { { "none", "good", "assumed-bad", "good,assumed-bad" } };
-const struct names algorithms = { { NSCC_NAME, "none" } };
+const struct names algorithms = { { [ALGORITHM_NSCC] = NSCC_NAME, [ALGORITHM_NONE] = "none" } };
 
 struct device *find_device(const struct config *config, const char *name)
 {

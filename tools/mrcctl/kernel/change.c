@@ -176,8 +176,9 @@ static void put_change(struct mrc_nl_request *request, const struct ev *old, con
 	mrc_nl_nest_end(request, nest);
 }
 
-static int change_evs(const struct device *device, const struct profile *profile,
-		      const struct ev_list *old, const struct ev_list *new)
+/* With no @new, each of @old stays and only takes its status. */
+int replace_evs(const struct device *device, const struct profile *profile,
+		const struct ev_list *old, const struct ev_list *new)
 {
 	size_t count = (new ?: old)->count;
 	static const struct ev empty_slot;
@@ -193,14 +194,8 @@ static int change_evs(const struct device *device, const struct profile *profile
 	return send_change(&request);
 }
 
-int replace_evs(const struct device *device, const struct profile *profile,
-		const struct ev_list *old, const struct ev_list *new)
-{
-	return change_evs(device, profile, old, new);
-}
-
 int set_statuses(const struct device *device, const struct profile *profile,
 		 const struct ev_list *evs)
 {
-	return change_evs(device, profile, evs, NULL);
+	return replace_evs(device, profile, evs, NULL);
 }
