@@ -67,7 +67,7 @@ static void connect_qp(struct mrc_qp *qp, int gid_index, const struct endpoint *
 		.ah_attr = { .is_global = 1, .port_num = 1 },
 		.ah_attr.grh = { .dgid = peer->gid, .sgid_index = gid_index },
 	};
-	/* Start at a second and retry for about two minutes: pasting is slow. */
+	/* Start at a second and retry for about 75 s: pasting is slow. */
 	struct mrc_qp_attr mrc_attr = { .timeout = 20 };
 	struct ibv_recv_wr receive = { 0 }, *bad;
 

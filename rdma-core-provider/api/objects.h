@@ -39,8 +39,8 @@ struct mrc_comp_channel {
 struct mrc_cq {
 	struct mrc_ucq base;
 	struct mrc_context *context;
-	struct mrc_event_queue
-		*events; /* in a CQ of EV events, which the kernel knows nothing of */
+	/* Set only in a CQ of EV events, which has no CQ in the kernel. */
+	struct mrc_event_queue *events;
 };
 
 struct mrc_qp_hint {

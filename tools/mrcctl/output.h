@@ -27,7 +27,7 @@ void put_bits(json_object *object, const char *key, uint32_t value);
 void put_flag(json_object *object, const char *key, bool value);
 void put_text(json_object *object, const char *key, const char *value);
 void put_setting(json_object *object, const struct setting *setting, uint32_t value);
-/* Left out if it is 0, which means not measured. */
+/* 0 means not measured: JSON leaves it out, and text shows "-". */
 void put_rtt(json_object *object, uint32_t ns);
 void put_time_of_day(json_object *object);
 /* Its index, value, port and status. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* The clauses that commands and files share. Each reads to the end of the words. */
+/* The clauses that commands and files share. The parse_ functions use up the words. */
 #ifndef MRCCTL_PARSE_H
 #define MRCCTL_PARSE_H
 
