@@ -12,7 +12,6 @@
 
 #include "device.h"
 #include "net/listener.h"
-#include "transport/envelope.h"
 #include "verbs/mr.h"
 #include "verbs/ops.h"
 

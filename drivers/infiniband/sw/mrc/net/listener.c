@@ -7,7 +7,6 @@
  */
 #include <linux/netfilter.h>
 #include <linux/netfilter_ipv4.h>
-#include <linux/netfilter_ipv6.h>
 #include <linux/wait.h>
 #include <net/netns/generic.h>
 #include <net/udp_tunnel.h>

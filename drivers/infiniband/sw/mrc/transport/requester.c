@@ -44,7 +44,6 @@ void mrc_requester_destroy(struct mrc_requester *requester)
 void mrc_requester_reconfigure(struct mrc_requester *requester, const struct mrc_cc_config *config,
 			       u64 now)
 {
-	requester->config.cc = *config;
 	requester->cc.config = *config;
 	requester->cc.config.sharers = config->sharers ?: 1;
 	config->ops->init(&requester->cc, now);

@@ -51,7 +51,7 @@ struct mrc_retry_policy {
 };
 
 struct mrc_requester_config {
-	struct mrc_cc_config cc;
+	struct mrc_cc_config cc;	/* to start with; the requester's @cc has the latest */
 	struct mrc_retry_policy retry;
 	struct mrc_paths *paths;
 	struct mrc_message *messages;	/* a ring that the host provides */
