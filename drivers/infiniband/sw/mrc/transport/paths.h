@@ -26,7 +26,7 @@ enum mrc_ev_state {
 	MRC_EV_SUSPECT,		/* lost a packet; to be probed at once */
 	MRC_EV_PROBING,		/* waiting for that probe's reply */
 	MRC_EV_ASSUMED_BAD,	/* probed now and then */
-	MRC_EV_GOOD,		/* SKIP while its skips last */
+	MRC_EV_GOOD,		/* SKIP while @skips is set */
 	MRC_EV_DENIED,		/* carries nothing at all */
 };
 
@@ -37,7 +37,7 @@ struct mrc_ev {
 	u32 marks;		/* ECN marks, and trims before the last hop */
 	u32 rtt;		/* ns, smoothed; 0 until measured */
 	u8 state;
-	u8 skips;		/* turns of the rotation to sit out */
+	u8 skips;		/* 1 if it sits out its next turn */
 	u8 probe_serial;
 	u8 unanswered;		/* probes in a row */
 	u8 unheard;		/* evidence that its replies get lost */

@@ -20,7 +20,7 @@
 struct mrc_rtt {
 	u64 mean;
 	u64 deviation;
-	u64 sampled_at;
+	u64 sampled_at;	/* when a Write or a probe last fed @mean */
 	u64 least;	/* of NACKs too */
 	u64 peak;
 	u64 epoch_peak;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
  * Whichever CPU brings a doorbell, a reply or a timeout sends a little at once,
- * for latency. The QP's worker takes what is left, in turn with other QPs'.
+ * for latency. The QP's worker takes what is left, in turn with other QPs', and
+ * while it is busy replies leave the sending to it.
  *
  * Two things get more out of a poster that keeps the QP busy. Its messages are
  * left to the worker, which sends them in batches with no system call. And once
