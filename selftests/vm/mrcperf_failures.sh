@@ -54,8 +54,8 @@ test_no_server() {
 
 test_odd_text_stays_text_in_json() {
 	start_server
-	client_fails 'no RDMA device is named' --json --device $'a"\\\n\xff'
-	expect_json client '.error | contains("a\"\\??")'
+	client_fails 'no RDMA device is named' --json --device $'é"\\\n\xff'
+	expect_json client '.error | contains("é\"\\??")'
 }
 
 test_mrc_packets_are_blocked() {

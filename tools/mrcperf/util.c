@@ -1,13 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "util.h"
 
-#include <ctype.h>
 #include <limits.h>
+#include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
+#include <wchar.h>
+#include <wctype.h>
 
 static __thread char reason[REASON_SIZE];
+
+/* Puts "?" for each byte that is not part of a printable UTF-8 character. */
+static void make_printable(char *text)
+{
+	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+	locale_t before = uselocale(utf8);
+
+	while (*text) {
+		wchar_t character;
+		ssize_t length = (ssize_t)mbrtowc(&character, text, MB_CUR_MAX, &(mbstate_t){});
+
+		if (length > 0 && iswprint(character))
+			text += length;
+		else
+			*text++ = '?';
+	}
+	uselocale(before);
+	if (utf8)
+		freelocale(utf8);
+}
 
 void set_failure(const char *format, ...)
 {
@@ -17,9 +40,7 @@ void set_failure(const char *format, ...)
 	vsnprintf(reason, sizeof(reason), format, args);
 	va_end(args);
 	/* It may quote the user or the peer, and is bound for a terminal or for JSON. */
-	for (char *at = reason; *at; at++)
-		if (!isprint((unsigned char)*at))
-			*at = '?';
+	make_printable(reason);
 }
 
 const char *failure(void)

@@ -101,6 +101,7 @@ test_check_needs_no_module() {
 	assert_fails '^mrcctl: standard input: line 4: port needs' \
 		mrcctl restore - check < <(sed 's/port 1 up/port 1 sideways/' "$sample")
 	assert_fails 'absent: No such file' mrcctl restore absent check
+	assert_fails 'line 2: .*größe' mrcctl restore - check <<<$'mrcctl-config 1\ngröße\nend'
 	assert_fails 'Is a directory' mrcctl restore tools check
 	assert_fails 'larger than 64 MiB' mrcctl restore /dev/zero check
 	assert_fails 'cannot write the output' bash -c "mrcctl restore $sample check >/dev/full"
