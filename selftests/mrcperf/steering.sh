@@ -26,10 +26,16 @@ await_more() {
 	wait_until has_reached "$1" "$2" $(($(counter "$1" "$2") + ${3:-200}))
 }
 
-# start_traffic [EV_PROFILE]
+# start_traffic [EV_PROFILE]: both hosts have one of that number.
 start_traffic() {
-	start_server --clients 1 --events --json
+	start_server --clients 1 --events --json --ev-profile "${1:-0}"
 	start_long_client --verify --size 16K --ev-profile "${1:-0}"
+}
+
+# shrink_mtu HOST NETDEV BYTES: until the test ends.
+shrink_mtu() {
+	defer ip -n "$1" link set "$2" mtu 9000
+	ip -n "$1" link set "$2" mtu "$3"
 }
 
 # Every byte must have been right, and no completion failed.

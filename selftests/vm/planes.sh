@@ -80,6 +80,12 @@ test_host_reaches_itself_while_port_1_is_disabled() {
 	expect_exit server 0
 }
 
+test_mrcperf_agrees_on_the_smallest_ports_mtu() {
+	shrink_mtu h1 eth1 1500
+	run_client --verify --events --count 20 --json
+	expect_json client '.mtu == 1024'
+}
+
 # connect_without DOWN_PORT UP_PORT LEAF_OF_H1 LEAF_OF_H2
 connect_without() {
 	defer fabric repair h1 "$3"

@@ -39,6 +39,8 @@ test_takes_exactly_the_programmed_paths() {
 	assert_eq "$(spines_with_data leaf4 2)" 'spine4 spine5'
 	assert_match "$(capture h1 eth1 'ip6 proto 41 and greater 4000')" \
 		'fd00::2 > fcbb:0:301::.* fd00::2\.4915[45] > fd00::1\.4971'
+	assert_match "$(capture h2 eth1 'ip6 proto 41 and src fd00::1')" \
+		'fd00::1 > fcbb:0:302::.* fd00::1\.4915[45] > fd00::2\.4971'
 	finish_traffic
 }
 
@@ -129,6 +131,16 @@ test_firewall_sees_the_inner_packet() {
 	start_server --clients 1
 	start_client --ev-profile 1 --count 1 --timeout 10
 	expect_exit client 1 'peer unreachable'
+}
+
+test_mrcperf_reports_the_mtu_that_the_outer_header_leaves() {
+	program ev $VIA1 port 1
+	shrink_mtu h1 eth0 4200
+	shrink_mtu h2 eth0 4200
+	start_server --clients 1 --events --ev-profile 1
+	start_client --ev-profile 1 --verify --events --count 20 --json
+	expect_exit client 0
+	expect_json client '.mtu == 2048'
 }
 
 test_ipv4_qp_is_refused() {

@@ -71,7 +71,6 @@ static void search_gid(struct search *search, struct device *device,
 		       const struct ibv_gid_entry *entry)
 {
 	uint64_t wanted = search->options->gid_index;
-	struct ibv_port_attr port;
 	enum fit fit;
 
 	if ((wanted != ANY_GID_INDEX && wanted != entry->gid_index) ||
@@ -79,14 +78,28 @@ static void search_gid(struct search *search, struct device *device,
 		return;
 	memcpy(&device->gid, &entry->gid, sizeof(device->gid));
 	fit = gid_fit(search, &device->gid);
-	if (fit < FIT_USABLE || fit <= search->fit ||
-	    ibv_query_port(device->verbs, entry->port_num, &port))
+	if (fit < FIT_USABLE || fit <= search->fit)
 		return;
 	device->port = entry->port_num;
 	device->gid_index = entry->gid_index;
-	device->mtu = 128U << port.active_mtu;
 	search->fit = fit;
 	search->best = *device;
+}
+
+/* A QP sends on every port. */
+static int find_least_mtu(struct device *device)
+{
+	struct ibv_device_attr attr;
+	int err = ibv_query_device(device->verbs, &attr);
+
+	device->mtu = mtu_bytes(IBV_MTU_4096);
+	for (int number = 1; !err && number <= attr.phys_port_cnt; number++) {
+		struct ibv_port_attr port = {};
+
+		err = ibv_query_port(device->verbs, number, &port);
+		device->mtu = MIN(device->mtu, mtu_bytes(port.active_mtu));
+	}
+	return err;
 }
 
 static void search_device(struct search *search, struct ibv_device *candidate)
@@ -100,7 +113,8 @@ static void search_device(struct search *search, struct ibv_device *candidate)
 		search->open_errno = errno;
 		return;
 	}
-	if (!mrc_query_device(device.verbs, &device.attr, &supported) && supported) {
+	if (!mrc_query_device(device.verbs, &device.attr, &supported) && supported &&
+	    !find_least_mtu(&device)) {
 		struct ibv_gid_entry gids[MAX_GIDS];
 		ssize_t count = ibv_query_gid_table(device.verbs, gids, MAX_GIDS, 0);
 

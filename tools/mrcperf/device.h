@@ -17,6 +17,11 @@ struct device {
 	uint32_t mtu;
 };
 
+static inline uint32_t mtu_bytes(enum ibv_mtu mtu)
+{
+	return 128U << mtu;
+}
+
 /*
  * Opens the device that has GID @preferred, or else one with another address
  * of this network namespace. If the @peer's GID is known, ours must be of its

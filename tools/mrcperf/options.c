@@ -65,7 +65,7 @@ static const struct spec {
 	{ BOTH, 'j', "json", NULL, "print results as JSON" },
 	{ BOTH, OPT_EV_PROFILE, "ev-profile", "ID", "EV profile (0)" },
 	{ BOTH, OPT_CC_PROFILE, "cc-profile", "ID", "congestion control profile (0)" },
-	{ BOTH, 'm', "mtu", "BYTES", "path MTU (the most that both ports allow)" },
+	{ BOTH, 'm', "mtu", "BYTES", "path MTU (the most that all ports allow)" },
 	{ BOTH, OPT_MPR, "mpr", "N", "PSN window, in units of 128 packets (8)" },
 	{ BOTH, OPT_WIMM, "wimm", "N", "immediates in flight on each QP (128)" },
 	{ BOTH, OPT_TIMEOUT, "timeout", "N", "resend after 1.024 us * 2^N (16)" },

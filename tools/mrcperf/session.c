@@ -252,6 +252,18 @@ static int connect_lane(struct session *session, uint32_t lane)
 	return traffic_post_receives(session, lane, queue_depth(session));
 }
 
+/* The driver lowers the MTU if a profile's SRv6 headers leave no room for it. */
+static int read_path_mtu(struct session *session)
+{
+	struct ibv_qp_attr attr;
+	int err = mrc_query_qp(session->lanes[0].qp, &attr, IBV_QP_PATH_MTU, NULL, 0, NULL);
+
+	if (err)
+		return fail("cannot read a QP's path MTU: %s", strerror(err));
+	session->terms.mtu = mtu_bytes(attr.path_mtu);
+	return 0;
+}
+
 int session_connect(struct session *session)
 {
 	if (offer_agree(&session->ours, &session->theirs, &session->terms) || create_hint(session))
@@ -259,7 +271,7 @@ int session_connect(struct session *session)
 	for (uint32_t i = 0; i < session->plan.qps; i++)
 		if (connect_lane(session, i))
 			return -1;
-	return 0;
+	return read_path_mtu(session);
 }
 
 void session_close(struct session *session)
