@@ -358,7 +358,14 @@ static void answer_a_probe_late(u64 delay, bool writes_flow)
 KTAP_TEST(a_slow_probe_raises_an_estimate_that_no_write_can_correct)
 {
 	answer_a_probe_late(100 * RTT, false);
-	ASSERT_GE(mrc_rtt_reply_wait(&requester->rtt), 100 * RTT);
+	ASSERT_GE(mrc_rtt_reply_wait(&requester->rtt), 8 * RTT);
+}
+
+KTAP_TEST(one_stalled_probe_does_not_put_off_recovery)
+{
+	answer_a_probe_late(50000 * RTT, false);
+	ASSERT_LE(mrc_rtt_reply_wait(&requester->rtt), 12 * RTT);
+	ASSERT_LE(mrc_rtt_reorder_wait(&requester->rtt), 12 * RTT);
 }
 
 KTAP_TEST(a_slow_probe_does_not_outweigh_writes)

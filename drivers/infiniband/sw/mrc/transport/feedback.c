@@ -172,12 +172,12 @@ static void note_probe_reply(struct mrc_requester *requester, const struct mrc_p
 		return;
 	requester->answered_probe_sent_at = sent_at;
 	/*
-	 * Probes pass through no sender's queue, so they stand in only for want of better,
-	 * and only upwards. Under too low an estimate, every Write is resent before its
-	 * reply can come, and so none would ever correct it.
+	 * Probes pass through no sender's queue, so they stand in only for want of better.
+	 * Under too low an estimate, every Write is resent before its reply can come, and
+	 * so none would ever correct it.
 	 */
-	if (requester->rtt.sampled_at < sent_at && age(sent_at, now) > requester->rtt.mean)
-		sample_rtt(requester, reply, sent_at, now);
+	if (requester->rtt.sampled_at < sent_at)
+		mrc_rtt_raise(&requester->rtt, age(sent_at, now), now);
 }
 
 static void tell_congestion_control(struct mrc_requester *requester, const struct mrc_sack *sack,

@@ -16,6 +16,8 @@
 /* The peak is reviewed after this many delays and trips, or trips of its own length. */
 #define MRC_RTT_EPOCH_DELAYS	256
 #define MRC_RTT_EPOCH_TRIPS	4
+/* A doubtful sample counts as at most this many times the mean. */
+#define MRC_RTT_MAX_RAISE	8
 
 struct mrc_rtt {
 	u64 mean;
@@ -64,6 +66,14 @@ static inline void mrc_rtt_sample(struct mrc_rtt *rtt, u64 sample, u64 now)
 		rtt->deviation = sample / 2;
 	}
 	mrc_rtt_note_delay(rtt, sample, now);
+}
+
+/* Takes @sample only upwards and by a step, as one stalled reply says little. */
+static inline void mrc_rtt_raise(struct mrc_rtt *rtt, u64 sample, u64 now)
+{
+	if (sample > rtt->mean)
+		mrc_rtt_sample(rtt, rtt->mean ? min(sample, MRC_RTT_MAX_RAISE * rtt->mean) : sample,
+			       now);
 }
 
 /* Until there is a sample, NACKs may have shown that the guess is too short. */
