@@ -49,7 +49,7 @@ definitions:
       - { name: good, doc: In use. }
       - { name: assumed-bad, doc: In a profile it means that some QP has found it so. }
       - { name: denied, doc: By a controller; in a QP also because its port is down. }
-      - { name: skip, doc: Only in a QP. Passed over for a turn or a few. }
+      - { name: skip, doc: Only in a QP. Passed over for one turn. }
       - { name: suspect, doc: Only in a QP. Out of use until a probe is answered. }
   -
     type: flags

@@ -47,7 +47,7 @@ enum mrc_ev_mode {
  *   so.
  * @MRC_EV_STATUS_DENIED: By a controller; in a QP also because its port is
  *   down.
- * @MRC_EV_STATUS_SKIP: Only in a QP. Passed over for a turn or a few.
+ * @MRC_EV_STATUS_SKIP: Only in a QP. Passed over for one turn.
  * @MRC_EV_STATUS_SUSPECT: Only in a QP. Out of use until a probe is answered.
  */
 enum mrc_ev_status {
