@@ -22,6 +22,19 @@ scratch() {
 	defer rm -rf "$dir"
 }
 
+test_two_devices_with_their_own_udp_ports_answer_over_loopback() {
+	add_dummies d0 d1
+	ip -batch - <<-EOF
+		link set lo up
+		address add 192.0.2.1/24 dev d0
+		address add 198.51.100.1/24 dev d1
+	EOF
+	mrcctl dev add m netdev d0
+	mrcctl dev add n netdev d1 udp-port 5001
+	wait_until mrcctl probe m 192.0.2.1 count 1
+	wait_until mrcctl probe n 198.51.100.1 count 1
+}
+
 test_devices_and_ports() {
 	add_dummies d0 d1
 	[[ ! -e /sys/module/rdma_mrc ]] || rmmod rdma_mrc

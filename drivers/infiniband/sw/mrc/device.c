@@ -47,10 +47,13 @@ void mrc_device_uncharge(struct mrc_device *device, enum mrc_object kind)
 	atomic_dec(&device->objects[kind]);
 }
 
-/* The port that a packet came in by, else any in its namespace. Needs RCU. */
-struct mrc_port *mrc_device_find_ingress(const struct net_device *netdev)
+/*
+ * The port that a packet came in by. Else any in its namespace, for choice of a
+ * device that listens on @udp_port. Needs RCU.
+ */
+struct mrc_port *mrc_device_find_ingress(const struct net_device *netdev, u16 udp_port)
 {
-	struct mrc_port *any = NULL;
+	struct mrc_port *listening = NULL, *any = NULL;
 	struct mrc_device *device;
 
 	list_for_each_entry_rcu(device, &mrc_devices, node) {
@@ -61,9 +64,11 @@ struct mrc_port *mrc_device_find_ingress(const struct net_device *netdev)
 		port = mrc_port_find_ingress(device, netdev);
 		if (port)
 			return port;
+		if (READ_ONCE(device->udp_port) == udp_port)
+			listening = listening ?: device->ports;
 		any = any ?: device->ports;
 	}
-	return any;
+	return listening ?: any;
 }
 
 /* The lowest-numbered that @net can see in the range. The caller puts it with ib_device_put(). */

@@ -94,7 +94,8 @@ static bool dispatch(struct sk_buff *skb)
 		in.port = mrc_port_find_ingress(mrc_qp_device(qp), skb->dev) ?:
 			  mrc_qp_device(qp)->ports;
 	else
-		in.port = mrc_device_find_ingress(skb->dev);
+		in.port = mrc_device_find_ingress(skb->dev, verdict == MRC_ACCEPTED ?
+						  in.envelope.destination_port : 0);
 
 	if (!in.port || !expect(&in, !came_by_disabled_port(&in), MRC_RX_DROP_PORT_DISABLED) ||
 	    !passes(&in, verdict) || !decode(&in, headers, &layout))
