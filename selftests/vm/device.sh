@@ -95,6 +95,23 @@ test_unknown_speed_does_not_fill_the_log() {
 	assert_eq "$(dmesg | grep 'speedless.*speed is unknown')" ''
 }
 
+has_rate() {
+	[[ $(<"$devices/$1/ports/1/rate") == "$2 Gb/sec"* ]]
+}
+
+# New kernels announce that a dummy is up while they hold its lock, as for many real NICs.
+test_speed_is_read_when_the_netdev_comes_up() {
+	ip link add locked type dummy
+	defer ip link delete locked
+	ip link add late type veth peer name late-peer
+	defer ip link delete late
+	rdma link add locked type mrc netdev locked
+	rdma link add late type mrc netdev late
+	has_rate late 2.5
+	printf 'link set %s up\n' locked late late-peer | ip -batch -
+	wait_until has_rate late 10
+}
+
 test_stock_rdma_shows_counters_and_qps() {
 	local counters
 

@@ -150,6 +150,14 @@ static struct notifier_block netdev_notifier = {
 	.notifier_call = netdev_event,
 };
 
+void mrc_device_enable_port(struct mrc_port *port, bool enabled)
+{
+	guard(mutex)(&mrc_devices_lock);
+
+	WRITE_ONCE(port->enabled, enabled);
+	mrc_port_refresh(port);
+}
+
 static int refuse(const struct mrc_device_request *request, int err, const char *subject,
 		  const char *reason)
 {

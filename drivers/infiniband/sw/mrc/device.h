@@ -115,6 +115,7 @@ void mrc_devices_exit(void);
 struct mrc_device *mrc_device_create(const struct mrc_device_request *request);
 struct mrc_device *mrc_device_get(const struct net *net, u32 first_index, u32 last_index);
 void mrc_device_release(struct ib_device *ib);
+void mrc_device_enable_port(struct mrc_port *port, bool enabled);
 struct mrc_port *mrc_device_find_ingress(const struct net_device *netdev, u16 udp_port);
 int mrc_device_charge(struct mrc_device *device, enum mrc_object kind);
 void mrc_device_uncharge(struct mrc_device *device, enum mrc_object kind);

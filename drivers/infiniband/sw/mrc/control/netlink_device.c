@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The commands for devices and ports. */
-#include <linux/rtnetlink.h>
 #include <uapi/rdma/mrc-abi.h>
 
 #include "cc_profile.h"
@@ -278,10 +277,7 @@ static int set_port(struct mrc_device *device, struct genl_info *info)
 	if (!port || mrc_lacks(info, MRC_A_PORT_ENABLED))
 		return -EINVAL;
 
-	rtnl_lock();
-	WRITE_ONCE(port->enabled, nla_get_u8(info->attrs[MRC_A_PORT_ENABLED]));
-	mrc_port_refresh(port);
-	rtnl_unlock();
+	mrc_device_enable_port(port, nla_get_u8(info->attrs[MRC_A_PORT_ENABLED]));
 
 	/* When the caller hears back, every QP has been told. */
 	flush_delayed_work(&device->control.port_work);

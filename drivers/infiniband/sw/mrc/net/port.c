@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <linux/ethtool.h>
 #include <linux/if_vlan.h>
+#include <linux/rtnetlink.h>
 #include <linux/units.h>
 
 #include "control/netlink.h"
@@ -11,6 +12,21 @@
 /* Everything in an IP packet but the payload, at its largest without SRv6. */
 #define PACKET_OVERHEAD	(MRC_IPV6_SIZE + MRC_UDP_SIZE + MRC_MAX_WRITE_HEADERS + MRC_ICRC_SIZE)
 
+/* Asking takes the netdev's own lock, which some callers of a notifier hold. */
+static void read_speed(struct work_struct *work)
+{
+	struct mrc_port *port = container_of(work, struct mrc_port, speed_work);
+	struct ethtool_link_ksettings settings;
+	bool known;
+
+	rtnl_lock();
+	known = netif_running(port->netdev) &&
+		!__ethtool_get_link_ksettings(port->netdev, &settings) &&
+		settings.base.speed != SPEED_UNKNOWN;
+	rtnl_unlock();
+	WRITE_ONCE(port->speed, known ? settings.base.speed : 0);
+}
+
 int mrc_port_init(struct mrc_device *device, u8 number, struct net_device *netdev)
 {
 	struct mrc_port *port = mrc_device_port(device, number);
@@ -19,6 +35,7 @@ int mrc_port_init(struct mrc_device *device, u8 number, struct net_device *netde
 	port->number = number;
 	port->netdev = netdev;
 	port->enabled = true;
+	INIT_WORK(&port->speed_work, read_speed);
 	netdev_hold(netdev, &port->tracker, GFP_KERNEL);
 
 	port->counters = alloc_percpu(struct mrc_counters);
@@ -30,21 +47,14 @@ int mrc_port_init(struct mrc_device *device, u8 number, struct net_device *netde
 /* Accepts a port that is all zero or half set up. */
 void mrc_port_destroy(struct mrc_port *port)
 {
+	if (!port->device)
+		return;
+	cancel_work_sync(&port->speed_work);
 	free_percpu(port->counters);
 	netdev_put(port->netdev, &port->tracker);
 }
 
-static u32 link_speed(struct net_device *netdev)
-{
-	struct ethtool_link_ksettings settings;
-
-	if (__ethtool_get_link_ksettings(netdev, &settings) ||
-	    settings.base.speed == SPEED_UNKNOWN)
-		return 0;
-	return settings.base.speed;
-}
-
-/* Follows the netdev's carrier. Calls are serialised by the RTNL. */
+/* Follows the netdev's carrier. Calls are serialised by the devices' lock. */
 void mrc_port_refresh(struct mrc_port *port)
 {
 	bool active = port->enabled && netif_running(port->netdev) &&
@@ -55,7 +65,7 @@ void mrc_port_refresh(struct mrc_port *port)
 		return;
 	WRITE_ONCE(port->active, active);
 	if (active)
-		WRITE_ONCE(port->speed, link_speed(port->netdev));
+		queue_work(system_dfl_wq, &port->speed_work);
 	mrc_port_status_changed(port->device);
 
 	if (!ib_device_try_get(ib))

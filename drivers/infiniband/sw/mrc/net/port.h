@@ -14,9 +14,10 @@ struct mrc_port {
 	struct net_device *netdev;
 	netdevice_tracker tracker;
 	struct mrc_counters __percpu *counters;
+	struct work_struct speed_work;
 	u32 speed;		/* Mb/s, or 0 if unknown */
 	u8 number;
-	/* Changed under the RTNL. */
+	/* Changed under the devices' lock. */
 	bool enabled;
 	bool active;		/* enabled, and with a carrier */
 };
