@@ -51,7 +51,7 @@ if grep ^CONFIG_ "$config" | grep -vxFf .config >&2; then
 	echo "soft-mrc: the kernel does not take the options above" >&2
 	exit 1
 fi
-make -s -j"$(nproc)" CFLAGS_KASAN_NOSANITIZE="$unchecked_flags" bzImage modules
+nice -n 19 make -s -j"$(nproc)" CFLAGS_KASAN_NOSANITIZE="$unchecked_flags" bzImage modules
 
 rm -rf "$out.new"
 make -s INSTALL_MOD_PATH="$out.new" modules_install
