@@ -174,6 +174,18 @@ size_t packet_build(const struct packet *packet, uint8_t *frame)
 	return size;
 }
 
+size_t packet_wrap(const struct packet *packet, uint8_t *frame, size_t size)
+{
+	const struct packet outer = { .tos = packet->outer_tos, .ttl = 64, .from = 1, .to = 2 };
+
+	size -= packet->outer_cut;
+	memmove(frame + 40, frame, size);
+	put_header(frame, ipv6, &outer);
+	put_be16(frame + 4, size);
+	frame[6] = packet->ipv6 ? IPPROTO_IPV6 : IPPROTO_IPIP;
+	return 40 + size;
+}
+
 bool packet_parse(struct packet *packet, const uint8_t *frame, size_t size)
 {
 	uint8_t rebuilt[MAX_FRAME];

@@ -61,11 +61,16 @@ struct packet {
 	uint64_t body_length; /* payload and pad */
 	uint64_t cut; /* bytes left off before the iCRC */
 	uint64_t no_icrc;
+	uint64_t outer_tos; /* if not 0, it is sent inside an IPv6 header with this */
+	uint64_t outer_cut; /* bytes then left off, with the inner header as it was */
 	const uint8_t *body;
 };
 
 /* Writes the packet from its IP header on, and returns its size. */
 size_t packet_build(const struct packet *packet, uint8_t *frame);
+
+/* Puts a built packet of @size in its outer header, and returns the new size. */
+size_t packet_wrap(const struct packet *packet, uint8_t *frame, size_t size);
 
 /* Returns false if this is not MRC. Fails the test if it is, but is malformed. */
 bool packet_parse(struct packet *packet, const uint8_t *frame, size_t size);

@@ -115,27 +115,38 @@ struct packet make_data(int number, size_t offset, uint32_t length)
 	return data;
 }
 
+static void send_to(const struct sockaddr_ll *to, const uint8_t *frame, size_t size)
+{
+	ASSERT_EQ(sendto(packet_socket, frame, size, 0, (const struct sockaddr *)to, sizeof(*to)),
+		  size);
+}
+
 void peer_send_frame(const uint8_t *frame, size_t size)
 {
-	ASSERT_EQ(sendto(packet_socket, frame, size, 0, (struct sockaddr *)&link_address,
-			 sizeof(link_address)),
-		  size);
+	send_to(&link_address, frame, size);
+}
+
+/* Returns the size of the packet, without any outer header. */
+static size_t build_and_send(const struct packet *packet)
+{
+	struct sockaddr_ll to = link_address;
+	uint8_t frame[MAX_FRAME];
+	size_t size = packet_build(packet, frame);
+
+	if (packet->outer_tos)
+		to.sll_protocol = htons(ETH_P_IPV6);
+	send_to(&to, frame, packet->outer_tos ? packet_wrap(packet, frame, size) : size);
+	return size;
 }
 
 void peer_send(const struct packet *packet)
 {
-	uint8_t frame[MAX_FRAME];
-
-	peer_send_frame(frame, packet_build(packet, frame));
+	build_and_send(packet);
 }
 
 void peer_send_new(const struct packet *data)
 {
-	uint8_t frame[MAX_FRAME];
-	size_t size = packet_build(data, frame);
-
-	accepted_bytes += size - (data->ipv6 ? 40 : 20) + NOMINAL_OVERHEAD;
-	peer_send_frame(frame, size);
+	accepted_bytes += build_and_send(data) - (data->ipv6 ? 40 : 20) + NOMINAL_OVERHEAD;
 }
 
 void mark_placed(const struct packet *data)

@@ -234,6 +234,30 @@ static void trimmed_packet_draws_a_nack(const struct family *family)
 
 KTAP_TABLE(trimmed_packet_draws_a_nack, families)
 
+static void outer_header_passes_on_its_mark_and_its_trim(const struct family *family)
+{
+	struct packet data, reply;
+
+	peer_connect(family->addressing);
+	data = make_data(0, 0, PMTU);
+	data.outer_tos = TOS_TRIMMED;
+	data.outer_cut = PMTU;
+	peer_send(&data);
+	reply = nack_for(&data, TRIMMED);
+	reply.udp_length = WHOLE_UDP_LENGTH;
+	expect_reply(reply);
+
+	data.outer_tos = TOS_DATA | CE;
+	data.outer_cut = 0;
+	send_placed(&data);
+	reply = sack_for(&data, 0);
+	reply.m = 1;
+	expect_reply(reply);
+	assert_target(&live);
+}
+
+KTAP_TABLE(outer_header_passes_on_its_mark_and_its_trim, families)
+
 /* A trimmed packet is taken before UDP would look at the policy. */
 static void ipsec_policy_blocks_whole_and_trimmed_packets(const struct family *family)
 {
