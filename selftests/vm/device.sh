@@ -110,6 +110,8 @@ test_speed_is_read_when_the_netdev_comes_up() {
 	has_rate late 2.5
 	printf 'link set %s up\n' locked late late-peer | ip -batch -
 	wait_until has_rate late 10
+	rdma link add early type mrc netdev late-peer
+	has_rate early 10
 }
 
 test_stock_rdma_shows_counters_and_qps() {

@@ -152,10 +152,11 @@ static struct notifier_block netdev_notifier = {
 
 void mrc_device_enable_port(struct mrc_port *port, bool enabled)
 {
-	guard(mutex)(&mrc_devices_lock);
-
-	WRITE_ONCE(port->enabled, enabled);
-	mrc_port_refresh(port);
+	scoped_guard(mutex, &mrc_devices_lock) {
+		WRITE_ONCE(port->enabled, enabled);
+		mrc_port_refresh(port);
+	}
+	mrc_port_await_speed(port);
 }
 
 static int refuse(const struct mrc_device_request *request, int err, const char *subject,
@@ -199,6 +200,9 @@ static int claim_netdevs(struct mrc_device *device, const struct mrc_device_requ
 	}
 	mutex_unlock(&mrc_devices_lock);
 	rtnl_unlock();
+
+	for (struct mrc_port *port = device->ports; port < mrc_ports_end(device); port++)
+		mrc_port_await_speed(port);
 	return err;
 }
 

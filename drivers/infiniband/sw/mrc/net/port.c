@@ -23,8 +23,8 @@ static void read_speed(struct work_struct *work)
 	known = netif_running(port->netdev) &&
 		!__ethtool_get_link_ksettings(port->netdev, &settings) &&
 		settings.base.speed != SPEED_UNKNOWN;
-	rtnl_unlock();
 	WRITE_ONCE(port->speed, known ? settings.base.speed : 0);
+	rtnl_unlock();
 }
 
 int mrc_port_init(struct mrc_device *device, u8 number, struct net_device *netdev)
@@ -57,15 +57,19 @@ void mrc_port_destroy(struct mrc_port *port)
 /* Follows the netdev's carrier. Calls are serialised by the devices' lock. */
 void mrc_port_refresh(struct mrc_port *port)
 {
-	bool active = port->enabled && netif_running(port->netdev) &&
+	/* netif_running() also holds during an open that fails, which nobody announces. */
+	bool active = port->enabled && (READ_ONCE(port->netdev->flags) & IFF_UP) &&
 		      netif_carrier_ok(port->netdev);
 	struct ib_device *ib = &port->device->ib;
 
 	if (active == port->active)
 		return;
-	WRITE_ONCE(port->active, active);
-	if (active)
+	if (active) {
+		/* A QP keeps the speed that it starts with, and none is better than a stale one. */
+		WRITE_ONCE(port->speed, 0);
 		queue_work(system_dfl_wq, &port->speed_work);
+	}
+	WRITE_ONCE(port->active, active);
 	mrc_port_status_changed(port->device);
 
 	if (!ib_device_try_get(ib))
@@ -77,6 +81,12 @@ void mrc_port_refresh(struct mrc_port *port)
 		.event = active ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR,
 	});
 	ib_device_put(ib);
+}
+
+/* The caller holds neither the RTNL nor the devices' lock. */
+void mrc_port_await_speed(struct mrc_port *port)
+{
+	flush_work(&port->speed_work);
 }
 
 /* In bits/s, or 0 if any port's speed is unknown. */

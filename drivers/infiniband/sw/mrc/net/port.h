@@ -25,6 +25,7 @@ struct mrc_port {
 int mrc_port_init(struct mrc_device *device, u8 number, struct net_device *netdev);
 void mrc_port_destroy(struct mrc_port *port);
 void mrc_port_refresh(struct mrc_port *port);
+void mrc_port_await_speed(struct mrc_port *port);
 u64 mrc_ports_rate(struct mrc_device *device);
 enum ib_mtu mrc_port_mtu(const struct mrc_port *port, unsigned int outer_size);
 struct mrc_port *mrc_port_find_ingress(struct mrc_device *device, const struct net_device *netdev);
