@@ -368,6 +368,16 @@ KTAP_TEST(one_stalled_probe_does_not_put_off_recovery)
 	ASSERT_LE(mrc_rtt_reorder_wait(&requester->rtt), 12 * RTT);
 }
 
+KTAP_TEST(slow_probes_raise_an_estimate_from_a_clock_that_stood_still)
+{
+	struct mrc_rtt rtt = {};
+
+	mrc_rtt_sample(&rtt, 1, 0);
+	for (int probe = 1; probe <= 20; probe++)
+		mrc_rtt_raise(&rtt, RTT, probe * RTT);
+	ASSERT_GE(mrc_rtt_reply_wait(&rtt), RTT);
+}
+
 KTAP_TEST(a_slow_probe_does_not_outweigh_writes)
 {
 	answer_a_probe_late(100 * RTT, true);

@@ -16,8 +16,9 @@
 /* The peak is reviewed after this many delays and trips, or trips of its own length. */
 #define MRC_RTT_EPOCH_DELAYS	256
 #define MRC_RTT_EPOCH_TRIPS	4
-/* A doubtful sample counts as at most this many times the mean. */
+/* A doubtful sample counts as at most this many times the mean, or this long if that is more. */
 #define MRC_RTT_MAX_RAISE	8
+#define MRC_RTT_MIN_RAISE	1000
 
 struct mrc_rtt {
 	u64 mean;
@@ -71,9 +72,10 @@ static inline void mrc_rtt_sample(struct mrc_rtt *rtt, u64 sample, u64 now)
 /* Takes @sample only upwards and by a step, as one stalled reply says little. */
 static inline void mrc_rtt_raise(struct mrc_rtt *rtt, u64 sample, u64 now)
 {
+	u64 most = max_t(u64, MRC_RTT_MAX_RAISE * rtt->mean, MRC_RTT_MIN_RAISE);
+
 	if (sample > rtt->mean)
-		mrc_rtt_sample(rtt, rtt->mean ? min(sample, MRC_RTT_MAX_RAISE * rtt->mean) : sample,
-			       now);
+		mrc_rtt_sample(rtt, rtt->mean ? min(sample, most) : sample, now);
 }
 
 /* Until there is a sample, NACKs may have shown that the guess is too short. */
