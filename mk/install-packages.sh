@@ -30,8 +30,11 @@ as_root() {
 	fi
 }
 
+# A machine that has just booted may still be installing its own updates.
+INSTALL=(install -y --no-install-recommends -o DPkg::Lock::Timeout=600)
+
 install_packages() {
-	as_root apt-get -qq install -y --no-install-recommends --no-upgrade "$@" >/dev/null
+	as_root apt-get -qq "${INSTALL[@]}" --no-upgrade "$@" >/dev/null
 }
 
 # Debian 12's QEMU 7.2 can emulate reliably on one thread only.
@@ -41,8 +44,8 @@ install_backported_qemu() {
 	state=$(mktemp -d)
 	sources=$(release_sources bookworm && apt_source deb bookworm-backports) &&
 		private_apt "$state" "$sources" &&
-		as_root "${APT[@]}" install -y --no-install-recommends \
-			-t bookworm-backports "$QEMU" >/dev/null || status=$?
+		as_root "${APT[@]}" "${INSTALL[@]}" -t bookworm-backports "$QEMU" >/dev/null ||
+		status=$?
 	as_root rm -rf "$state"
 	return "$status"
 }
