@@ -31,7 +31,7 @@ _mrcctl_devices() {
 
 # _mrcctl_arguments GRAMMAR COUNT: COUNT arguments come before the current one.
 _mrcctl_arguments() {
-	local grammar=$1 count=$2 first=${1%%[[:space:]]*} needed=0 word
+	local grammar=$1 count=$2 first=${1%%[[:space:]]*} needed=0
 	local choices="[[:space:]]$previous \\{([^}]*)\\}"
 	local -a words
 
@@ -48,7 +48,7 @@ _mrcctl_arguments() {
 		*) [[ $grammar == "DEV netdev"* ]] || _mrcctl_devices names ;;
 		esac
 	elif [[ $previous == netdev ]]; then
-		for word in /sys/class/net/*; do printf '%s\n' "${word##*/}"; done
+		sed -n 's/^ *\([^ :]*\):.*/\1/p' /proc/net/dev
 	elif [[ $previous == dev ]]; then
 		_mrcctl_devices names
 	elif [[ $previous != *[^a-z-]* && $grammar =~ $choices ]]; then
