@@ -14,7 +14,7 @@ shows() {
 start_traffic() {
 	mrcctl ev-profile set mrc2 0 format udp min-active 1 "${evs[@]}"
 	start_server --clients 1 --events
-	start_long_client --verify --size 16K "$@"
+	start_long_client --verify --size 16K
 }
 
 # start_monitor NAME WORD...
@@ -104,7 +104,9 @@ test_monitor_reports_ports_and_the_cause_of_a_failure() {
 	has_printed port.out $'^time [^ ]+ event port dev mrc2 port 1 netdev eth0 enabled off active off\n.*mrc2.* active on$'
 
 	start_monitor failure monitor mrc2
-	start_traffic --timeout 15 --exp-retries 4
+	start_server --clients 1 --events
+	# Not verified: a client that awaits the server's answers may have no Write to time out.
+	start_long_client --timeout 15 --exp-retries 4
 	defer fabric repair h1 leaf1
 	fabric fail h1 leaf1
 	wait_until has_printed failure.out 'event qp dev mrc2 qpn [0-9]+ type mrc state error cause retries-exceeded'
