@@ -62,6 +62,7 @@ Targets:
   shell      open a shell in a VM with a ready fabric
   test       run the native and VM tests; TESTS='name ...' picks some
   test-debug run the VM tests on a kernel with KASAN, lockdep and kmemleak
+  coverage   print the share of the module's lines that test-debug ran
   test-capacity  fill a device to each of its limits, in a VM
   soak       run verified traffic through random faults for SOAK_SECONDS
   trial      do as a new user would, on a clean Debian 13; STEPS='name ...' picks some
