@@ -22,6 +22,7 @@ UNINSTALL_TARGETS :=
 NATIVE_TESTS :=
 VM_TESTS :=
 DEBUG_TESTS :=
+LONG_TESTS :=
 TIDY_TARGETS :=
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
@@ -33,6 +34,7 @@ include mk/module.mk
 include $(wildcard rdma-core-provider/build.mk examples/build.mk \
 		   tools/*/build.mk selftests/*/build.mk)
 include mk/fuzz.mk
+include selftests/build.mk
 include mk/lint.mk
 include mk/debug.mk
 include mk/deb.mk

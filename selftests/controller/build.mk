@@ -7,13 +7,13 @@ controller_dir := selftests/controller
 controller_out := $(BUILD)/$(controller_dir)
 controller_programs := $(controller_out)/ctl_api $(controller_out)/ctl_netlink
 controller_sources := $(wildcard $(controller_dir)/*/*.c)
-controller_cflags = $(USER_CFLAGS) -D_GNU_SOURCE -Iselftests/lib -Iselftests/vm/support \
+controller_cflags = $(USER_CFLAGS) -D_GNU_SOURCE -Iselftests/lib -Iselftests/lib/guest \
 	-Iselftests/api -I$(controller_dir)/support -Irdma-core-provider/include
 controller_netlink_cflags := -Ikernel-include/uapi -Irdma-core-provider/ctl
 
 # $(call controller_objects,DIRECTORY,OTHER_SOURCES)
 controller_objects = $(patsubst %.c,$(controller_out)/obj/%.o,selftests/lib/ktap.c $(2) \
-	selftests/vm/support/lab.c selftests/vm/support/main.c selftests/api/ends.c \
+	selftests/lib/guest/lab.c selftests/lib/guest/main.c selftests/api/ends.c \
 	$(wildcard $(patsubst %,$(controller_dir)/%/*.c,support $(1))))
 controller_api_objects := $(call controller_objects,ctl_api)
 controller_netlink_objects := $(call controller_objects,ctl_netlink,rdma-core-provider/ctl/netlink.c)

@@ -4,12 +4,12 @@
 
 injection := $(BUILD)/selftests/injection/injection
 injection_sources := $(wildcard selftests/injection/*.c)
-injection_support := selftests/lib/ktap.c selftests/vm/support/lab.c selftests/vm/support/main.c \
-	selftests/vm/support/counters.c selftests/api/ends.c rdma-core-provider/ctl/netlink.c \
+injection_support := selftests/lib/ktap.c selftests/lib/guest/lab.c selftests/lib/guest/main.c \
+	selftests/lib/guest/counters.c selftests/api/ends.c rdma-core-provider/ctl/netlink.c \
 	selftests/controller/support/controller.c
 injection_objects := $(patsubst %.c,$(dir $(injection))obj/%.o, \
 	$(injection_sources) $(injection_support))
-injection_cflags = $(USER_CFLAGS) -D_GNU_SOURCE -Iselftests/lib -Iselftests/vm/support \
+injection_cflags = $(USER_CFLAGS) -D_GNU_SOURCE -Iselftests/lib -Iselftests/lib/guest \
 	-Iselftests/api -Iselftests/controller/support -Irdma-core-provider/include \
 	-Ikernel-include/uapi -Irdma-core-provider/ctl
 

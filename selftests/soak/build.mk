@@ -4,11 +4,11 @@ SOAK_SECONDS ?= 1200
 
 soak_flow := $(BUILD)/selftests/soak/rc_flow
 soak_sources := selftests/soak/rc_flow.c selftests/lib/ktap.c \
-	$(patsubst %,selftests/vm/support/%.c,lab endpoint traffic)
+	$(patsubst %,selftests/lib/guest/%.c,lab endpoint traffic)
 
-$(soak_flow): $(soak_sources) $(wildcard selftests/lib/*.h selftests/vm/support/*.h)
+$(soak_flow): $(soak_sources) $(wildcard selftests/lib/*.h selftests/lib/guest/*.h)
 	@mkdir -p $(@D)
-	$(CC) $(VERBS_CFLAGS) $(LDFLAGS) -o $@ $(soak_sources) -libverbs
+	$(CC) $(GUEST_CFLAGS) $(LDFLAGS) -o $@ $(soak_sources) -libverbs
 
 .PHONY: soak
 soak: lab $(soak_flow)
@@ -16,7 +16,8 @@ soak: lab $(soak_flow)
 		bash selftests/soak/soak.sh $(SOAK_SECONDS) $(SOAK_SEED)
 
 tidy-soak:
-	@clang-tidy --quiet selftests/soak/rc_flow.c -- $(VERBS_CFLAGS)
+	@clang-tidy --quiet selftests/soak/rc_flow.c -- $(GUEST_CFLAGS)
 
+LONG_TESTS += selftests/soak/soak.sh
 TEST_BUILDS += $(soak_flow)
 TIDY_TARGETS += tidy-soak

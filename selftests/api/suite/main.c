@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The conformance suite of mrc.h. selftests/vm/api.sh builds its devices and runs it. */
+/* The conformance suite of mrc.h. selftests/api/api.sh builds its devices and runs it. */
 #include <unistd.h>
 
 #include "wire.h"

@@ -39,7 +39,7 @@ class Vector:
     packet: bytes
 
 
-with open(TOP / "selftests/native/wire-vectors.tsv") as table:
+with open(TOP / "selftests/transport/wire-vectors.tsv") as table:
     VECTORS = {
         row["name"]: Vector(
             dict(field.split("=") for field in row["fields"].split()), bytes.fromhex(row["packet"])

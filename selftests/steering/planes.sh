@@ -7,8 +7,8 @@
 #	h1 :                                                : h2
 #	   '- eth1 - leaf3 = spine3, spine4 = leaf4 - eth1 -'
 
-# shellcheck source=selftests/mrcperf/steering.sh
-. "${0%/*}/../mrcperf/steering.sh"
+# shellcheck source=selftests/steering/lib.sh
+. "${0%/*}/lib.sh"
 
 # expect_idle PORT OTHER_PORT: mrc2 sends on the other alone.
 expect_idle() {

@@ -3,7 +3,7 @@
 # The module's transport, compiled for user space: under sanitizers for the
 # tests, optimised for the simulator, and with counters for "make coverage".
 
-native := selftests/native
+native := selftests/transport
 native_out := $(BUILD)/$(native)
 transport := drivers/infiniband/sw/mrc/transport
 

@@ -4,7 +4,7 @@
 # For tests that steer verified IPv6 traffic from h2 to h1, and watch where it goes.
 
 # shellcheck source=selftests/mrcperf/lib.sh
-. "${BASH_SOURCE[0]%/*}/lib.sh"
+. "${BASH_SOURCE[0]%/*}/../mrcperf/lib.sh"
 
 SERVER=fd00::1
 

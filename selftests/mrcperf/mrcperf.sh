@@ -6,7 +6,7 @@
 #	h1, h3 -- leaf1 == spine1, spine2 == leaf2 -- h2, h4
 
 # shellcheck source=selftests/mrcperf/lib.sh
-. "${0%/*}/../mrcperf/lib.sh"
+. "${0%/*}/lib.sh"
 
 spoil_fabric() {
 	defer fabric link leaf1 spine1

@@ -4,7 +4,7 @@
 # When mrcperf fails it says why, on both ends.
 
 # shellcheck source=selftests/mrcperf/lib.sh
-. "${0%/*}/../mrcperf/lib.sh"
+. "${0%/*}/lib.sh"
 
 FAULTS=LD_PRELOAD=$BUILD/selftests/mrcperf/faults.so
 

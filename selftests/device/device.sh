@@ -5,8 +5,8 @@
 
 # shellcheck source=selftests/lib/ktap.sh
 . "${0%/*}/../lib/ktap.sh"
-# shellcheck source=selftests/vm/support/perftest.sh
-. "${0%/*}/support/perftest.sh"
+# shellcheck source=selftests/lib/guest/perftest.sh
+. "${0%/*}/../lib/guest/perftest.sh"
 
 devices=/sys/class/infiniband
 

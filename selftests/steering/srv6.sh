@@ -9,8 +9,8 @@
 #
 # No path is programmed through spine3 or spine6.
 
-# shellcheck source=selftests/mrcperf/steering.sh
-. "${0%/*}/../mrcperf/steering.sh"
+# shellcheck source=selftests/steering/lib.sh
+. "${0%/*}/lib.sh"
 
 VIA1=fcbb:0:102:201:101:301::
 VIA2=fcbb:0:102:202:101:301::
