@@ -49,9 +49,9 @@ int mrc_change_evs(struct mrc_profile_call *profile)
 	const struct mrc_ctl_ev_profile_attr *attr = profile->attr;
 	const struct mrc_ctl_ev_op_entry *entries = attr->ev_op.entries;
 	bool replace = attr->ev_op.op == MRC_CTL_EV_OP_REPLACE_EV;
-	int count = 0, next = 0;
+	int count = 0, next = 0, batch = MRC_MAX_BATCH;
 
-	/* The entries before a bad one still take effect. */
+	/* The API requires that the entries before a bad one take effect. */
 	while (count < attr->ev_op.entry_count &&
 	       !(entries[count].flags & ~MRC_CTL_EV_OP_F_ALL_COPIES))
 		count++;
@@ -60,12 +60,18 @@ int mrc_change_evs(struct mrc_profile_call *profile)
 		struct mrc_nl_request request;
 		int err;
 
+		if (batch > count - next)
+			batch = count - next;
 		begin(profile, &request, MRC_CMD_EV_SET);
-		do
-			put_change(&request, &entries[next++], replace);
-		while (next < count && next % MRC_MAX_BATCH);
+		for (int i = 0; i < batch; i++)
+			put_change(&request, &entries[next + i], replace);
 		err = mrc_nl_do(&profile->call.nl, &request, NULL, NULL);
-		if (err)
+		/* The driver refuses a whole request, so narrow it down to the bad entry. */
+		if (!err)
+			next += batch;
+		else if (batch > 1 && (err == -EINVAL || err == -ENOENT))
+			batch /= 2;
+		else
 			return err;
 	}
 	return count < attr->ev_op.entry_count ? -EINVAL : 0;

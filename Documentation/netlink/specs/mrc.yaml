@@ -186,7 +186,7 @@ attribute-sets:
       - { name: all-copies, type: flag }
   -
     name: nscc
-    doc: Times are ns and ratios have 16 fraction bits. Absent or 0 leaves it to the algorithm.
+    doc: Times are ns and ratios have 16 fraction bits. 0 leaves a setting to the algorithm.
     attributes:
       - { name: base-rtt, type: u32 }
       - { name: target-delay, type: u32 }
@@ -214,7 +214,7 @@ attribute-sets:
         name: nscc
         type: nest
         nested-attributes: nscc
-        doc: Replaces all the settings. NSCC needs it to go online, if only empty.
+        doc: Changes the settings that it has. NSCC needs it to go online, if only empty.
       - { name: users, type: u32, doc: Connected QPs. }
   -
     name: qp
@@ -355,7 +355,9 @@ operations:
         Offline needs a mode, a count, a format unless the mode is auto, and
         fields if it is generated. Online needs every explicit slot filled. While
         online only the event mask and the fields change. Leaving online gives
-        EBUSY while QPs use the profile. A new mode or count empties the slots.
+        EBUSY while QPs use the profile. A new mode empties the slots, and so does
+        a new count of explicit EVs. An auto or generated EV stays denied for as
+        long as the profile has its wire value on its port.
       attribute-set: ev-profile
       flags: [ admin-perm ]
       do:
@@ -395,8 +397,8 @@ operations:
     -
       name: ev-set
       doc: |
-        Change the EVs of an offline or online profile. It stops at the first
-        change that fails, and keeps those before it. ENOENT means no such EV.
+        Change the EVs of an offline or online profile. The changes are made in
+        order, and if one fails none is kept. ENOENT means no such EV.
         Only explicit EVs can be replaced. Good also clears what QPs assume bad.
       attribute-set: ev
       flags: [ admin-perm ]

@@ -353,6 +353,45 @@ KTAP_TEST(generated_evs_cover_their_ranges_and_then_repeat)
 	      EINVAL);
 }
 
+KTAP_TEST(a_denial_follows_its_path_through_new_fields_and_counts)
+{
+	struct mrc_ctl_ev_field field = {
+		.width = 16, .min_val = FIRST_PORT + 2, .max_val = FIRST_PORT + 5, .mask = 0xffff
+	};
+
+	controller_start();
+	make_udp_format();
+	SUCCEEDS(create_generated(PROFILE, 4, &field, 1));
+	SUCCEEDS(move(EV_KIND, PROFILE, ONLINE));
+	SUCCEEDS(set_ev_state(FIRST_PORT + 3, MRC_CTL_EV_DENIED));
+
+	field.min_val = FIRST_PORT;
+	field.max_val = FIRST_PORT + 3;
+	SUCCEEDS(set_fields(PROFILE, &field, 1));
+	ASSERT_EQ(ev_state(FIRST_PORT + 3), MRC_CTL_EV_DENIED);
+	ASSERT_EQ(count_in_state(4, MRC_CTL_EV_DENIED), 1);
+
+	/* Each EV now has two copies. */
+	SUCCEEDS(move(EV_KIND, PROFILE, OFFLINE));
+	SUCCEEDS(SET_PROFILE(PROFILE, MRC_CTL_EV_PROFILE_COUNT, .ev_count = 8));
+	ASSERT_EQ(ev_state(FIRST_PORT + 3), MRC_CTL_EV_DENIED);
+	ASSERT_EQ(count_in_state(8, MRC_CTL_EV_DENIED), 2);
+}
+
+KTAP_TEST(a_denial_does_not_pass_to_another_path_in_its_slot)
+{
+	struct mrc_ctl_ev_field field = { .width = 16, .init_val = 0xc000, .mask = 3 };
+
+	controller_start();
+	make_udp_format();
+	SUCCEEDS(create_generated(PROFILE, 4, &field, 1));
+	SUCCEEDS(move(EV_KIND, PROFILE, ONLINE));
+	SUCCEEDS(set_ev_state(source_port_of(&list_evs(PROFILE, 4)[1].ev), MRC_CTL_EV_DENIED));
+	field.init_val = 0xd000;
+	SUCCEEDS(set_fields(PROFILE, &field, 1));
+	ASSERT_EQ(count_in_state(4, MRC_CTL_EV_GOOD), 4);
+}
+
 KTAP_TEST(bad_fields_are_refused)
 {
 	struct mrc_ctl_ev_field many[33] = {}, bad[] = {

@@ -294,6 +294,50 @@ KTAP_TEST(a_batch_past_the_limit_changes_nothing)
 	ASSERT_EQ(ev_state(FIRST_PORT), MRC_CTL_EV_GOOD);
 }
 
+KTAP_TEST(a_batch_with_a_bad_change_changes_nothing)
+{
+	size_t nest = 0;
+
+	family_start();
+	make_udp_profile(2);
+	begin(MRC_CMD_EV_SET);
+	put_u64(MRC_A_EV_PROFILE, PROFILE);
+	for (int i = 0; i < 3; i++) {
+		const struct mrc_ctl_ev ev = udp_ev(FIRST_PORT + i);
+
+		nest = mrc_nl_nest_begin(&request, MRC_A_EV_CHANGE);
+		put_u32(MRC_A_EV_CHANGE_OP, MRC_EV_OP_SET_STATUS);
+		mrc_nl_put(&request, MRC_A_EV_CHANGE_VALUE, ev.val, 2);
+		put_u8(MRC_A_EV_CHANGE_PORT, ev.port);
+		put_u32(MRC_A_EV_CHANGE_STATUS, MRC_EV_STATUS_DENIED);
+		mrc_nl_nest_end(&request, nest);
+	}
+	assert_explained(send_request(), ENOENT, nest, 0);
+	ASSERT_EQ(ev_state(FIRST_PORT), MRC_CTL_EV_GOOD);
+	ASSERT_EQ(ev_state(FIRST_PORT + 1), MRC_CTL_EV_GOOD);
+}
+
+KTAP_TEST(nscc_settings_that_are_not_named_stay)
+{
+	const struct mrc_ctl_cc_nscc_cfg *config;
+	struct mrc_ctl_cc_profile_attr attr;
+	size_t nest;
+
+	family_start();
+	make_nscc_profile(&(struct mrc_ctl_cc_nscc_cfg){ .base_rtt = 12000, .max_cwnd = 65536 });
+	begin(MRC_CMD_CC_PROFILE_SET);
+	put_u64(MRC_A_CC_PROFILE_ID, CC);
+	nest = mrc_nl_nest_begin(&request, MRC_A_CC_PROFILE_NSCC);
+	put_u32(MRC_A_NSCC_MAX_CWND, 32768);
+	mrc_nl_nest_end(&request, nest);
+	SUCCEEDS(send_request());
+
+	SUCCEEDS(mrc_ctl_query_cc_profile(mrc, CC, &attr, MRC_CTL_CC_PROFILE_CONFIG));
+	config = attr.cc_config;
+	ASSERT_EQ(config->max_cwnd, 32768);
+	ASSERT_EQ(config->base_rtt, 12000);
+}
+
 KTAP_TEST(commands_that_do_not_exist_are_refused)
 {
 	const uint8_t commands[] = { 0, MRC_CMD_QP_EV_GET, MRC_CMD_EV_NTF, MRC_CMD_MAX + 1,

@@ -35,13 +35,12 @@ static const struct nla_policy nscc_policy[] = {
 	[MRC_A_NSCC_DISABLE_QA] = NLA_POLICY_MAX(NLA_U32, 1),
 };
 
-/* The policy has checked @nest. */
+/* Changes only the settings that @nest names. The policy has checked it. */
 static void read_nscc(struct mrc_nscc_params *nscc, const struct nlattr *nest)
 {
 	const struct nlattr *attr;
 	int left;
 
-	*nscc = (struct mrc_nscc_params){};
 	nla_for_each_nested(attr, nest, left) {
 		if (nla_type(attr) == MRC_A_NSCC_QA_GATE)
 			nscc->qa_gate = nla_get_u32(attr);

@@ -138,8 +138,11 @@ static int check_offline(struct mrc_device *device, const struct mrc_ev_profile 
 
 static bool keeps_slots(const struct mrc_ev_profile *profile, const struct mrc_ev_settings *new)
 {
-	return profile->slots && new->mode == profile->settings.mode &&
-	       new->count == profile->settings.count;
+	const struct mrc_ev_settings *old = &profile->settings;
+
+	return profile->slots && new->mode == old->mode && new->count == old->count &&
+	       (new->mode != MRC_EV_MODE_GENERATED ||
+		!memcmp(&new->fields, &old->fields, sizeof(new->fields)));
 }
 
 static bool slots_are_filled(const struct mrc_ev_profile *profile)
@@ -230,34 +233,105 @@ static int allocate(const struct mrc_ev_profile *profile, struct plan *plan, boo
  * Distinct source ports. They follow from the MAC address and the profile, so
  * that hosts differ and yet a saved denial names the same EV after a reboot.
  */
-static void choose_source_port(const struct mrc_device *device,
-			       const struct mrc_ev_profile *profile, u32 index,
+static void choose_source_port(const struct mrc_device *device, u64 id, u32 count, u32 index,
 			       struct mrc_ev_value *value)
 {
-	u32 seed = jhash(&device->ib.node_guid, sizeof(device->ib.node_guid), profile->base.id);
-	u32 slice = MRC_DYNAMIC_PORTS / profile->settings.count;
+	u32 seed = jhash(&device->ib.node_guid, sizeof(device->ib.node_guid), id);
+	u32 slice = MRC_DYNAMIC_PORTS / count;
 	u32 offset = index * slice + jhash_1word(index, seed) % slice;
 
 	put_unaligned_be16(MRC_FIRST_DYNAMIC_PORT + offset, value->bytes);
 }
 
-static void choose_evs(const struct mrc_device *device, struct mrc_ev_profile *profile)
+static void choose_evs(const struct mrc_device *device, u64 id, const struct plan *plan)
 {
+	const struct mrc_ev_settings *settings = &plan->settings;
 	u32 ports = device->ib.phys_port_cnt;
 
-	for (unsigned int i = 0; i < profile->settings.count; i++) {
-		struct mrc_ev_slot *slot = &profile->slots[i];
-		struct mrc_ev_value value = {};
+	for (unsigned int i = 0; i < settings->count; i++) {
+		struct mrc_ev_slot *slot = &plan->new_slots[i];
 
-		if (profile->settings.mode == MRC_EV_MODE_AUTO)
-			choose_source_port(device, profile, i, &value);
+		if (settings->mode == MRC_EV_MODE_AUTO)
+			choose_source_port(device, id, settings->count, i, &slot->value);
 		else
-			mrc_ev_generate(&value, &profile->settings.fields, i / ports);
-
-		slot->denied &= !memcmp(&value, &slot->value, sizeof(value));
-		slot->value = value;
+			mrc_ev_generate(&slot->value, &settings->fields, i / ports);
 		slot->port = 1 + i % ports;
 	}
+}
+
+/* What @value is on the wire. Until the format is online, the fields' own widths stand in. */
+static struct mrc_ev_value wire_value(struct mrc_device *device,
+				      const struct mrc_ev_settings *settings,
+				      const struct mrc_ev_value *value)
+{
+	struct mrc_ev_format format = { .count = settings->fields.count };
+	struct mrc_profile *base;
+	struct mrc_ev_value wire;
+
+	if (settings->mode == MRC_EV_MODE_AUTO)
+		return *value;
+
+	for (unsigned int i = 0; i < format.count; i++)
+		format.widths[i] = settings->fields.field[i].width;
+	base = mrc_profile_find_online(device, MRC_FORMAT_PROFILE, settings->format);
+	if (base && mrc_ev_fields_fit(&settings->fields, &to_mrc_format_profile(base)->format))
+		format = to_mrc_format_profile(base)->format;
+	mrc_ev_expand(&wire, value, &settings->fields, &format);
+	return wire;
+}
+
+/*
+ * A denial belongs to a path, which new fields or a new count can move to another
+ * slot. Copies of a path are paired in order, and extra ones follow the last old
+ * copy. This overwrites the values in @profile's slots, which are about to be freed.
+ */
+static noinline_for_stack void
+inherit_denials(struct mrc_device *device, struct mrc_ev_profile *profile, const struct plan *plan)
+{
+	const struct mrc_ev_settings *settings = &profile->settings;
+	DECLARE_BITMAP(paired, MRC_MAX_PROFILE_EVS) = {};
+	struct mrc_ev_slot *old = profile->slots;
+	bool any_denied = false;
+
+	for (unsigned int i = 0; i < settings->count; i++)
+		any_denied |= old[i].denied;
+	if (!any_denied)
+		return;
+
+	for (unsigned int i = 0; i < settings->count; i++)
+		old[i].value = wire_value(device, settings, &old[i].value);
+	for (unsigned int i = 0; i < plan->settings.count; i++) {
+		struct mrc_ev_slot *slot = &plan->new_slots[i];
+		struct mrc_ev_value wire = wire_value(device, &plan->settings, &slot->value);
+
+		for (unsigned int j = 0; j < settings->count; j++) {
+			if (old[j].port != slot->port || memcmp(&old[j].value, &wire, sizeof(wire)))
+				continue;
+			slot->denied = old[j].denied;
+			if (!__test_and_set_bit(j, paired))
+				break;
+		}
+		cond_resched();
+	}
+}
+
+/* Gives @profile the plan's new slots, filled as the plan's settings say. */
+static void replace_slots(struct mrc_device *device, struct mrc_ev_profile *profile,
+			  const struct plan *plan)
+{
+	const struct mrc_ev_settings *settings = &plan->settings;
+
+	if (settings->mode != MRC_EV_MODE_EXPLICIT) {
+		choose_evs(device, profile->base.id, plan);
+		if (profile->slots && profile->settings.mode == settings->mode)
+			inherit_denials(device, profile, plan);
+	}
+	/* A profile that stays online keeps its count, and its events go by slot. */
+	for (unsigned int i = 0; profile->table && i < settings->count; i++)
+		plan->new_slots[i].reported = profile->slots[i].reported;
+
+	kvfree(profile->slots);
+	profile->slots = plan->new_slots;
 }
 
 static void describe_format(struct mrc_ev_table *table, const struct mrc_format_profile *format)
@@ -323,13 +397,9 @@ static int carry_out(struct mrc_device *device, struct mrc_ev_profile *profile, 
 	if (!online)
 		take_offline(profile);
 	device->control.used_evs += plan->settings.count - held_evs(profile);
+	if (plan->new_slots)
+		replace_slots(device, profile, plan);
 	profile->settings = plan->settings;
-	if (plan->new_slots) {
-		kvfree(profile->slots);
-		profile->slots = plan->new_slots;
-	}
-	if (profile->settings.mode != MRC_EV_MODE_EXPLICIT)
-		choose_evs(device, profile);
 	if (!online)
 		return 0;
 

@@ -159,11 +159,33 @@ static int change(struct mrc_device *device, struct mrc_ev_profile *profile,
 	return found ? 0 : mrc_refuse(info, nest, ENOENT, "the profile has no such EV");
 }
 
+/* Makes all of the request's changes to the slots, or none. */
+static int change_slots(struct mrc_device *device, struct mrc_ev_profile *profile,
+			struct genl_info *info)
+{
+	size_t size = array_size(profile->settings.count, sizeof(*profile->slots));
+	struct mrc_ev_slot *backup = kvmalloc(size, GFP_KERNEL);
+	const struct nlattr *attr = NULL;
+	int err = 0;
+
+	if (!backup)
+		return -ENOMEM;
+	memcpy(backup, profile->slots, size);
+
+	while (!err && (attr = mrc_next_attr(info, MRC_A_EV_CHANGE, attr))) {
+		err = change(device, profile, attr, info);
+		cond_resched();
+	}
+	if (err)
+		memcpy(profile->slots, backup, size);
+	kvfree(backup);
+	return err;
+}
+
 static int set(struct mrc_device *device, struct genl_info *info)
 {
 	struct mrc_ev_profile *profile = named_profile(device, info);
 	struct mrc_ev_table *table = NULL;
-	const struct nlattr *attr = NULL;
 	int err;
 
 	if (!profile)
@@ -178,17 +200,15 @@ static int set(struct mrc_device *device, struct genl_info *info)
 			return -ENOMEM;
 	}
 
-	err = 0;
-	while ((attr = mrc_next_attr(info, MRC_A_EV_CHANGE, attr))) {
-		err = change(device, profile, attr, info);
-		if (err)
-			break;
-		cond_resched();
+	err = change_slots(device, profile, info);
+	if (err) {
+		kvfree(table);
+		return err;
 	}
 	mrc_profile_touch(device, &profile->base);
 	if (table)
 		mrc_ev_profile_publish(device, profile, table);
-	return err;
+	return 0;
 }
 
 static const struct nla_policy set_policy[] = {
