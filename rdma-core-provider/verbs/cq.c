@@ -3,6 +3,7 @@
 #include "cq.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include <rdma/ib_user_ioctl_cmds.h>
 
@@ -63,39 +64,66 @@ int mrc_verbs_poll_cq(struct ibv_cq *ibcq, int max, struct ibv_wc *wc)
 }
 
 /*
- * The entry is copied and freed at once: the caller may post more work before
- * it ends the batch, and counts on the room.
+ * The kernel writes only at the producer index and beyond. So the entries that
+ * remain move towards that index, and the consumer index skips the gap.
+ */
+void mrc_ucq_clean(struct ibv_cq *ibcq, uint32_t qp_num)
+{
+	struct mrc_ring *ring = &to_ucq(ibcq)->ring;
+	uint32_t consumer, count, removed = 0;
+
+	pthread_spin_lock(&ring->lock);
+	consumer = mrc_ring_consumer(ring);
+	count = MIN(mrc_ring_producer(ring) - consumer, ring->entries);
+	while (count--) {
+		const struct mrc_abi_cqe *cqe = mrc_ring_entry(ring, consumer + count);
+
+		if (cqe->qp_num == qp_num)
+			removed++;
+		else if (removed)
+			memcpy(mrc_ring_entry(ring, consumer + count + removed), cqe, sizeof(*cqe));
+	}
+	mrc_ring_consume(ring, consumer + removed);
+	pthread_spin_unlock(&ring->lock);
+}
+
+/*
+ * Copies the entry, frees it and unlocks the ring at once: before it ends the
+ * batch, the caller may post work that needs the room, or destroy a QP.
  */
 static int next_poll(struct ibv_cq_ex *ibcq)
 {
 	struct mrc_ucq *cq = ex_to_ucq(ibcq);
-	uint32_t consumer = mrc_ring_consumer(&cq->ring);
-	int err = peek(&cq->ring);
+	int err;
 
-	if (err)
-		return err;
+	pthread_spin_lock(&cq->ring.lock);
+	err = peek(&cq->ring);
+	if (!err) {
+		uint32_t consumer = mrc_ring_consumer(&cq->ring);
 
-	cq->current = *(struct mrc_abi_cqe *)mrc_ring_entry(&cq->ring, consumer);
-	mrc_ring_consume(&cq->ring, consumer + 1);
-	ibcq->wr_id = cq->current.wr_id;
-	ibcq->status = cq->current.status;
-	return 0;
+		cq->current = *(struct mrc_abi_cqe *)mrc_ring_entry(&cq->ring, consumer);
+		mrc_ring_consume(&cq->ring, consumer + 1);
+		ibcq->wr_id = cq->current.wr_id;
+		ibcq->status = cq->current.status;
+	}
+	pthread_spin_unlock(&cq->ring.lock);
+	return err;
 }
 
 static void end_poll(struct ibv_cq_ex *ibcq)
 {
-	pthread_spin_unlock(&ex_to_ucq(ibcq)->ring.lock);
+	pthread_spin_unlock(&ex_to_ucq(ibcq)->batch_lock);
 }
 
 static int start_poll(struct ibv_cq_ex *ibcq, struct ibv_poll_cq_attr *attr)
 {
-	struct mrc_ring *ring = &ex_to_ucq(ibcq)->ring;
-	int err = attr && attr->comp_mask ? EINVAL : peek(ring);
+	struct mrc_ucq *cq = ex_to_ucq(ibcq);
+	int err = attr && attr->comp_mask ? EINVAL : peek(&cq->ring);
 
 	if (err)
 		return err;
 
-	pthread_spin_lock(&ring->lock);
+	pthread_spin_lock(&cq->batch_lock);
 	err = next_poll(ibcq);
 	if (err)
 		end_poll(ibcq);
@@ -188,6 +216,7 @@ int mrc_ucq_create(struct mrc_ucq *cq, struct ibv_context *context, int cqe,
 	if (err)
 		return err;
 
+	pthread_spin_init(&cq->batch_lock, PTHREAD_PROCESS_PRIVATE);
 	ibcq->context = context;
 	ibcq->handle = read_attr_obj(UVERBS_ATTR_CREATE_CQ_HANDLE, handle);
 

@@ -10,6 +10,8 @@
 struct mrc_ucq {
 	struct verbs_cq verbs;
 	struct mrc_ring ring;
+	/* Held from ibv_start_poll() to ibv_end_poll(), and taken before the ring's lock. */
+	pthread_spinlock_t batch_lock;
 	struct mrc_abi_cqe current; /* what ibv_wc_read_*() report */
 };
 
@@ -17,6 +19,8 @@ struct mrc_ucq {
 int mrc_ucq_create(struct mrc_ucq *cq, struct ibv_context *context, int cqe,
 		   struct ibv_comp_channel *channel, int comp_vector, int event_fd);
 int mrc_ucq_destroy(struct mrc_ucq *cq);
+/* Removes a QP's completions from the CQ, and keeps the rest in order. */
+void mrc_ucq_clean(struct ibv_cq *ibcq, uint32_t qp_num);
 
 struct ibv_cq *mrc_verbs_create_cq(struct ibv_context *context, int cqe,
 				   struct ibv_comp_channel *channel, int comp_vector);

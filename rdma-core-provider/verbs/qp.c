@@ -6,6 +6,7 @@
 
 #include <rdma/ib_user_ioctl_cmds.h>
 
+#include "cq.h"
 #include "fail.h"
 #include "post.h"
 
@@ -86,6 +87,14 @@ destroy:
 	return err;
 }
 
+/* Call only in RESET or after destruction, when the kernel adds no completions. */
+static void clean_cqs(const struct ibv_qp *ibqp)
+{
+	mrc_ucq_clean(ibqp->send_cq, ibqp->qp_num);
+	if (ibqp->recv_cq != ibqp->send_cq)
+		mrc_ucq_clean(ibqp->recv_cq, ibqp->qp_num);
+}
+
 int mrc_uqp_destroy(struct mrc_uqp *qp)
 {
 	int err = ibv_cmd_destroy_qp(&qp->verbs.qp);
@@ -93,6 +102,7 @@ int mrc_uqp_destroy(struct mrc_uqp *qp)
 	if (err)
 		return err;
 
+	clean_cqs(&qp->verbs.qp);
 	mrc_ring_unmap(&qp->rq);
 	mrc_ring_unmap(&qp->sq);
 	return 0;
@@ -135,9 +145,13 @@ int mrc_uqp_modify(struct mrc_uqp *qp, const struct ibv_qp_attr *attr, int mask,
 		err = modify_with_settings(ibqp, &wanted, mask, change, settings);
 	else
 		err = ibv_cmd_modify_qp(ibqp, &wanted, mask, &cmd, sizeof(cmd));
-	if (!err && mask & IBV_QP_STATE)
-		qp->state = attr->qp_state;
-	return err;
+	if (err || !(mask & IBV_QP_STATE))
+		return err;
+
+	qp->state = attr->qp_state;
+	if (attr->qp_state == IBV_QPS_RESET)
+		clean_cqs(ibqp);
+	return 0;
 }
 
 bool mrc_uqp_in_error(struct mrc_uqp *qp)

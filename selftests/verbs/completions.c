@@ -130,6 +130,76 @@ KTAP_TEST(extended_cq_reports_the_same_fields)
 	ibv_end_poll(cq);
 }
 
+static void reset_qp(struct endpoint *endpoint)
+{
+	force_state(endpoint, IBV_QPS_RESET);
+}
+
+static void destroy_qp(struct endpoint *endpoint)
+{
+	ASSERT_EQ(ibv_destroy_qp(endpoint->qp), 0);
+}
+
+static const struct ending {
+	const char *name;
+	void (*apply)(struct endpoint *endpoint);
+} endings[] = { { "reset", reset_qp }, { "destroy", destroy_qp } };
+
+/* In ERR, each request completes as it is posted. */
+static void start_failed_qp(struct endpoint *endpoint)
+{
+	replace_qp(endpoint);
+	advance(endpoint, connection_attr(endpoint, &h2, 0), IBV_QPS_INIT);
+	force_state(endpoint, IBV_QPS_ERR);
+}
+
+static void only_that_qps_completions_are_removed(const struct ending *ending)
+{
+	struct endpoint other;
+
+	setup.cq_depth = 8;
+	connect_pair();
+	other = sender;
+	start_failed_qp(&other);
+
+	/* The second round needs the freed room, and wraps round the end of the CQ. */
+	for (int round = 0; round < 2; round++) {
+		struct request request;
+
+		start_failed_qp(&sender);
+		for (int id = 0; id < 3; id++) {
+			post_receives(&other, id, 1);
+			post_receives(&sender, 100 + id, 1);
+		}
+		make_write(&request, &sender, 200, 0, 8);
+		post_doomed(&sender, &request);
+		ending->apply(&sender);
+		for (int id = 0; id < 3; id++)
+			expect_flushed_receive(&other, id);
+		assert_no_completion(&sender);
+	}
+}
+KTAP_TABLE(only_that_qps_completions_are_removed, endings)
+
+KTAP_TEST(qp_can_be_destroyed_inside_a_batch_of_polls)
+{
+	struct ibv_cq_init_attr_ex attr = { .cqe = 4 };
+	struct ibv_cq_ex *cq;
+
+	endpoint_open(&receiver, &h2);
+	cq = ibv_create_cq_ex(receiver.context, &attr);
+	ASSERT(cq);
+	receiver.recv_cq = ibv_cq_ex_to_cq(cq);
+	start_failed_qp(&receiver);
+	post_receives(&receiver, 1, 2);
+
+	ASSERT_EQ(ibv_start_poll(cq, &(struct ibv_poll_cq_attr){}), 0);
+	destroy_qp(&receiver);
+	ASSERT_EQ(cq->wr_id, 1);
+	ASSERT_EQ(ibv_next_poll(cq), ENOENT);
+	ibv_end_poll(cq);
+}
+
 static void expect_overrun(struct endpoint *endpoint, struct ibv_cq *cq)
 {
 	struct ibv_wc wc;
