@@ -133,14 +133,22 @@ test_firewall_sees_the_inner_packet() {
 	expect_exit client 1 'peer unreachable'
 }
 
-test_mrcperf_reports_the_mtu_that_the_outer_header_leaves() {
+# run_with_small_mtu_on HOST: it fits 4096 bytes only without the outer header.
+run_with_small_mtu_on() {
 	program ev $VIA1 port 1
-	shrink_mtu h1 eth0 4200
-	shrink_mtu h2 eth0 4200
+	shrink_mtu "$1" eth0 4200
 	start_server --clients 1 --events --ev-profile 1
 	start_client --ev-profile 1 --verify --events --count 20 --json
 	expect_exit client 0
 	expect_json client '.mtu == 2048'
+}
+
+test_mrcperf_uses_the_mtu_that_the_outer_header_leaves_the_server() {
+	run_with_small_mtu_on h1
+}
+
+test_mrcperf_uses_the_mtu_that_the_outer_header_leaves_the_client() {
+	run_with_small_mtu_on h2
 }
 
 test_ipv4_qp_is_refused() {

@@ -22,6 +22,11 @@ static inline uint32_t mtu_bytes(enum ibv_mtu mtu)
 	return 128U << mtu;
 }
 
+static inline enum ibv_mtu mtu_from_bytes(uint32_t bytes)
+{
+	return __builtin_ctz(bytes / 128);
+}
+
 /*
  * Opens the device that has GID @preferred, or else one with another address
  * of this network namespace. If the @peer's GID is known, ours must be of its

@@ -105,6 +105,60 @@ static int create_qps(struct session *session)
 	return 0;
 }
 
+static struct ibv_ah_attr address_vector(const struct session *session, const struct in6_addr *peer)
+{
+	struct ibv_ah_attr attr = {
+		.is_global = 1,
+		.port_num = session->device.port,
+		.grh.sgid_index = session->device.gid_index,
+		.grh.hop_limit = HOP_LIMIT,
+	};
+
+	memcpy(&attr.grh.dgid, peer, sizeof(*peer));
+	return attr;
+}
+
+static int query_path_mtu(struct mrc_qp *qp, uint32_t *mtu)
+{
+	struct ibv_qp_attr attr;
+	int err = mrc_query_qp(qp, &attr, IBV_QP_PATH_MTU, NULL, 0, NULL);
+
+	if (!err)
+		*mtu = mtu_bytes(attr.path_mtu);
+	return err;
+}
+
+/*
+ * A device lowers a QP's path MTU at RTR if the EV profile's SRv6 headers leave
+ * no room for it. Both ends need the same MTU, so find ours before offering it,
+ * by connecting a spare QP to itself. Errors are left for the real QPs to report.
+ */
+static void probe_path_mtu(struct session *session)
+{
+	const int rtr_mask = IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN |
+			     IBV_QP_RQ_PSN;
+	struct mrc_qp_init_attr init = { .send_cq = session->cq,
+					 .recv_cq = session->cq,
+					 .cap.max_send_wr = 1,
+					 .pd = session->pd };
+	struct mrc_qp_attr mrc = { .profile.ev_profile_id = session->options->ev_profile };
+	struct ibv_qp_attr verbs = { .qp_state = IBV_QPS_INIT,
+				     .path_mtu = mtu_from_bytes(session->ours.mtu),
+				     .ah_attr = address_vector(session, &session->device.gid) };
+	struct mrc_qp *qp = mrc_create_qp(session->context, &init);
+	uint32_t mtu;
+
+	if (!qp)
+		return;
+	if (!mrc_get_qpn(qp, &verbs.dest_qp_num) &&
+	    !mrc_modify_qp(qp, &verbs, IBV_QP_STATE, &mrc, MRC_QP_EV_PROFILE_ID)) {
+		verbs.qp_state = IBV_QPS_RTR;
+		if (!mrc_modify_qp(qp, &verbs, rtr_mask, &mrc, 0) && !query_path_mtu(qp, &mtu))
+			session->ours.mtu = mtu;
+	}
+	mrc_destroy_qp(qp);
+}
+
 static int allocate_lanes(struct session *session)
 {
 	if (!session->lanes)
@@ -130,6 +184,7 @@ int session_open(struct session *session)
 		return fail("cannot allocate a protection domain: %s", strerror(errno));
 	if (allocate_lanes(session) || register_buffer(session) || create_cq(session))
 		return -1;
+	probe_path_mtu(session);
 	return create_qps(session);
 }
 
@@ -219,14 +274,11 @@ static int connect_lane(struct session *session, uint32_t lane)
 	struct in6_addr peer = offer_gid(&session->theirs);
 	struct ibv_qp_attr verbs = {
 		.qp_access_flags = IBV_ACCESS_REMOTE_WRITE,
-		.path_mtu = __builtin_ctz(terms->mtu / 128),
+		.path_mtu = mtu_from_bytes(terms->mtu),
 		.dest_qp_num = session->lanes[lane].peer_qpn,
 		.rq_psn = session->theirs.psn,
 		.sq_psn = session->ours.psn,
-		.ah_attr = { .is_global = 1,
-			     .port_num = session->device.port,
-			     .grh.sgid_index = session->device.gid_index,
-			     .grh.hop_limit = HOP_LIMIT },
+		.ah_attr = address_vector(session, &peer),
 	};
 	struct mrc_qp_attr mrc = {
 		.mpr = { terms->mpr, terms->mpr },
@@ -238,7 +290,6 @@ static int connect_lane(struct session *session, uint32_t lane)
 		.cap = terms->qp_caps,
 	};
 
-	memcpy(&verbs.ah_attr.grh.dgid, &peer, sizeof(peer));
 	for (size_t i = 0; i < sizeof(transitions) / sizeof(transitions[0]); i++) {
 		int err;
 
@@ -252,16 +303,12 @@ static int connect_lane(struct session *session, uint32_t lane)
 	return traffic_post_receives(session, lane, queue_depth(session));
 }
 
-/* The driver lowers the MTU if a profile's SRv6 headers leave no room for it. */
+/* Reports show the MTU that the QPs have, whatever was agreed. */
 static int read_path_mtu(struct session *session)
 {
-	struct ibv_qp_attr attr;
-	int err = mrc_query_qp(session->lanes[0].qp, &attr, IBV_QP_PATH_MTU, NULL, 0, NULL);
+	int err = query_path_mtu(session->lanes[0].qp, &session->terms.mtu);
 
-	if (err)
-		return fail("cannot read a QP's path MTU: %s", strerror(err));
-	session->terms.mtu = mtu_bytes(attr.path_mtu);
-	return 0;
+	return err ? fail("cannot read a QP's path MTU: %s", strerror(err)) : 0;
 }
 
 int session_connect(struct session *session)
