@@ -2,6 +2,7 @@
 /* Devices, ports, privilege, threads and processes. */
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -221,6 +222,40 @@ KTAP_TEST(calls_on_a_removed_device_fail)
 	FAILS(mrc_ctl_query_device(verbs, &attr), EIO);
 	SUCCEEDS(mrc_destroy_cq(cq));
 	SUCCEEDS(mrc_destroy_context(mrc));
+}
+
+static bool has_mapped_queues(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "r");
+	bool found = false;
+	char line[512];
+
+	ASSERT(maps);
+	while (!found && fgets(line, sizeof(line), maps))
+		found = strstr(line, "/dev/infiniband/uverbs");
+	fclose(maps);
+	return found;
+}
+
+KTAP_TEST(objects_of_a_removed_device_can_be_destroyed)
+{
+	struct mrc_comp_channel *channel;
+
+	lab_prepare();
+	open_end(&sender, h1.device);
+	SUCCEEDS(mrc_destroy_cq(sender.cq));
+	SUCCEEDS(mrc_create_comp_channel(sender.context, &channel));
+	use_cq(&sender, 1, channel);
+	create_qp(&sender);
+	replace_device_afterwards();
+	run(&h1, "rdma link delete mrc1 && rdma link add mrc1 type mrc netdev eth0");
+
+	ASSERT(has_mapped_queues());
+	SUCCEEDS(mrc_destroy_qp(sender.qp));
+	SUCCEEDS(mrc_destroy_cq(sender.cq));
+	SUCCEEDS(mrc_destroy_comp_channel(channel));
+	SUCCEEDS(mrc_destroy_context(sender.context));
+	ASSERT(!has_mapped_queues());
 }
 
 KTAP_TEST(profiles_outlive_their_controller)
