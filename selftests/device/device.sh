@@ -213,6 +213,44 @@ test_coexists_with_soft_roce() {
 	write_to_self beside
 }
 
+# The NIC's own provider is linked into perftest, and claims what has its PCI id.
+test_works_on_a_pci_nic_of_another_vendor() {
+	local card host=0
+
+	fabric down
+	defer fabric pair
+	modprobe virtio_net
+	defer modprobe -r virtio_net
+	echo pci:v000015B3d0000101Dsv000015B3sd00000016bc02sc00i00 >/run/modalias
+	for card in /sys/bus/virtio/drivers/virtio_net/virtio*; do
+		mount --bind /run/modalias "$card/modalias"
+		defer umount "$card/modalias"
+		card=$(ls "$card/net") host=$((host + 1))
+		ip -batch - <<<"address add 192.0.2.$host/24 dev $card"$'\n'"link set $card up"
+		rdma link add nic$host type mrc netdev "$card"
+		# udev renames an RDMA device whose parent is on the PCI bus.
+		assert_eq "$(realpath $devices/nic$host/device)" /sys/devices/rdma_mrc
+	done
+	write_to_self nic1
+}
+
+# From Linux 6.14 the core tells only one RDMA device of a netdev's events.
+test_other_device_on_the_netdev_still_hears_of_its_port() {
+	local watcher
+
+	ip link add shared up type dummy
+	defer ip link del shared
+	rdma link add hardware type rxe netdev shared
+	rdma link add ours type mrc netdev shared
+	stdbuf -oL ibv_asyncwatch -d hardware >/run/events &
+	watcher=$!
+	defer stop_job $watcher
+	wait_until grep -q 'async event FD' /run/events
+	ip link set shared down
+	wait_until grep -q IBV_EVENT_PORT_ERR /run/events
+	assert_eq "$(<$devices/ours/ports/1/state)" '1: DOWN'
+}
+
 # write_to_self DEVICE, in the initial namespace.
 write_to_self() {
 	local server

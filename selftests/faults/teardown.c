@@ -42,10 +42,6 @@ static void expect_flood_to_end(struct endpoint *from, enum ibv_wc_status status
 
 	while ((wc = next_completion(from->send_cq)).status == IBV_WC_SUCCESS)
 		check_send(from, wc, id++, IBV_WC_SUCCESS);
-	/* A local fault does not wait for the Writes before it to be acknowledged. */
-	for (; status == IBV_WC_LOC_PROT_ERR && wc.status == IBV_WC_WR_FLUSH_ERR;
-	     wc = next_completion(from->send_cq))
-		check_send(from, wc, id++, IBV_WC_WR_FLUSH_ERR);
 	check_send(from, wc, id, status);
 	while (++id < from->cap.max_send_wr)
 		expect_send(from, id, IBV_WC_WR_FLUSH_ERR);

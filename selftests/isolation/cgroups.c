@@ -1,43 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* An administrator's means of bounding a user: the rdma and memory cgroups. */
-#include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "cgroup.h"
 #include "traffic.h"
 
-#define CGROUPS "/sys/fs/cgroup"
-#define GROUP CGROUPS "/limited"
 /* What the cgroup may have charged in advance, or not yet given back, on all CPUs. */
 #define SLACK MIB
-
-static void write_file(const char *path, const char *text)
-{
-	int fd = open(path, O_WRONLY);
-
-	if (fd < 0 || write(fd, text, strlen(text)) < 0)
-		FAIL("cannot write \"%s\" to %s", text, path);
-	close(fd);
-}
-
-static void join_group(void)
-{
-	/* Linux 6.12 uses a freed cgroup if that was removed with a limit set; see security.md. */
-	lab_undo_with("echo mrc1 hca_handle=max hca_object=max >" GROUP
-		      "/rdma.max && rmdir " GROUP);
-	write_file(CGROUPS "/cgroup.subtree_control", "+rdma +memory");
-	ASSERT_EQ(mkdir(GROUP, 0755), 0);
-	write_file(GROUP "/cgroup.procs", "0");
-}
 
 KTAP_TEST(rdma_cgroup_limits_contexts)
 {
 	struct ibv_context *only;
 
-	join_group();
-	write_file(GROUP "/rdma.max", "mrc1 hca_handle=1");
+	cgroup_join();
+	cgroup_set("rdma.max", "mrc1 hca_handle=1");
 	drop_privileges(NOBODY, MIB);
 	only = open_device(&h1);
 	ASSERT(!ibv_open_device(only->device));
@@ -51,8 +27,8 @@ KTAP_TEST(rdma_cgroup_limits_objects)
 	struct ibv_pd *last;
 
 	/* An endpoint has a PD, two MRs, two CQs and a QP. */
-	join_group();
-	write_file(GROUP "/rdma.max", "mrc1 hca_object=7");
+	cgroup_join();
+	cgroup_set("rdma.max", "mrc1 hca_object=7");
 	drop_privileges(NOBODY, MIB);
 	connect_pair();
 	attr = qp_init_attr(&sender);
@@ -68,11 +44,6 @@ KTAP_TEST(rdma_cgroup_limits_objects)
 	ASSERT(ibv_create_qp_ex(sender.context, &attr));
 }
 
-static int64_t charged(void)
-{
-	return strtoll(read_line(GROUP "/memory.current"), NULL, 10);
-}
-
 /* As the whole machine sees it, whoever pays. */
 static int64_t vmalloc_used(void)
 {
@@ -86,24 +57,24 @@ KTAP_TEST(memory_cgroup_pays_for_the_largest_queues)
 	struct ibv_cq *cq;
 	struct ibv_qp *qp;
 
-	join_group();
+	cgroup_join();
 	drop_privileges(NOBODY, MIB);
 	endpoint_open(&sender, &h1);
 	attr = qp_init_attr(&sender);
 	attr.cap = (struct ibv_qp_cap){ 16384, 16384, 16, 16, 512 };
-	charged_before = charged();
+	charged_before = cgroup_memory();
 	used_before = vmalloc_used();
 
 	cq = ibv_create_cq(sender.context, 1 << 18, NULL, NULL, 0);
 	qp = ibv_create_qp_ex(sender.context, &attr);
 	ASSERT(cq && qp);
-	ktap_note("%ld KiB charged", (charged() - charged_before) >> 10);
-	ASSERT_GT(charged() - charged_before, 16 * MIB);
-	ASSERT_GT(charged() - charged_before + (int64_t)SLACK, vmalloc_used() - used_before);
+	ktap_note("%ld KiB charged", (cgroup_memory() - charged_before) >> 10);
+	ASSERT_GT(cgroup_memory() - charged_before, 16 * MIB);
+	ASSERT_GT(cgroup_memory() - charged_before + (int64_t)SLACK, vmalloc_used() - used_before);
 
 	ASSERT_EQ(ibv_destroy_qp(qp), 0);
 	ASSERT_EQ(ibv_destroy_cq(cq), 0);
-	WAIT_UNTIL(charged() < charged_before + (int64_t)SLACK);
+	WAIT_UNTIL(cgroup_memory() < charged_before + (int64_t)SLACK);
 }
 
 KTAP_TEST(memory_cgroup_pays_for_connections)
@@ -113,7 +84,7 @@ KTAP_TEST(memory_cgroup_pays_for_connections)
 	struct ibv_qp *qps[count];
 	int64_t before;
 
-	join_group();
+	cgroup_join();
 	drop_privileges(NOBODY, MIB);
 	open_pair();
 	attr = peer_attr(&sender);
@@ -124,12 +95,34 @@ KTAP_TEST(memory_cgroup_pays_for_connections)
 		ASSERT(qps[i]);
 	}
 
-	before = charged();
+	before = cgroup_memory();
 	for (int i = 0; i < count; i++) {
 		sender.qp = qps[i];
 		advance(&sender, attr, IBV_QPS_RTS);
 	}
-	ktap_note("%ld KiB charged for each", (charged() - before) / count >> 10);
+	ktap_note("%ld KiB charged for each", (cgroup_memory() - before) / count >> 10);
 	/* A scoreboard of 512 packets, and the state of 128 EVs. */
-	ASSERT_GT(charged() - before, 12 * KIB * count);
+	ASSERT_GT(cgroup_memory() - before, 12 * KIB * count);
+}
+
+static long ipv4_routes_in_use(void)
+{
+	run(NULL, "sed -n 2p /proc/net/stat/rt_cache >/run/routes");
+	return strtol(read_line("/run/routes"), NULL, 16);
+}
+
+/* For an address with no route the kernel makes one at each lookup, and charges nobody. */
+KTAP_TEST(qp_keeps_no_route_that_nobody_pays_for)
+{
+	long before;
+
+	setup.mtu = IBV_MTU_256;
+	connect_pair();
+	lab_undo_with(RESTORE_FABRIC);
+	run(&h1, "ip route del 10.0.0.0/24");
+	before = ipv4_routes_in_use();
+	post_write(&sender, 1, 0, 256 * 256);
+	expect_send(&sender, 1, IBV_WC_SUCCESS);
+	/* It has used all of its 128 EVs. */
+	WAIT_UNTIL(ipv4_routes_in_use() < before + 32);
 }

@@ -86,7 +86,6 @@ static void read_with_the_owners_lkey(void)
 	assert_target(&receiver);
 }
 
-/* On the owner's own peer host this would be a forged packet; see security.md. */
 static void aim_at_the_owners_qp_from_another_address(void)
 {
 	setup.timeout = 10;

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* A peer that never fills a hole can make RC QPs hold only so much of the kernel's memory. */
+/* A peer that never fills a hole uses up only the memory of the cgroup that it is connected to. */
+#include "cgroup.h"
 #include "peer.h"
 
-#define QP_LIMIT (8 * MIB)
-#define DEVICE_LIMIT (64 * MIB)
 #define PAYLOAD 4096
-#define MAX_HOARDERS (DEVICE_LIMIT / PAYLOAD / (WINDOW - 1) + 2)
+#define FULL_WINDOW ((WINDOW - 1) * PAYLOAD)
+/* More than any pool that all QPs of a device might share. */
+#define HOARDERS 20
 
 static struct ibv_qp *connect_hoarder(void)
 {
@@ -46,38 +47,48 @@ static uint64_t offer_window(const struct ibv_qp *qp)
 	return held() - held_before;
 }
 
-KTAP_TEST(held_packets_are_bounded_and_block_no_connection)
+KTAP_TEST(held_packets_are_charged_to_the_owner_and_block_no_connection)
 {
-	struct ibv_qp *hoarders[MAX_HOARDERS];
+	struct ibv_qp *first, *second;
 	struct packet early, next;
 	uint64_t taken, before;
-	size_t count = 0;
+	int64_t idle;
 
 	peer_connect(OVER_IPV4);
-	do {
-		ASSERT_LT(count, MAX_HOARDERS);
-		hoarders[count] = connect_hoarder();
-		taken = offer_window(hoarders[count++]);
-		ASSERT_LE(taken * PAYLOAD, QP_LIMIT);
-	} while (taken);
-	ASSERT_LE(held() * PAYLOAD, DEVICE_LIMIT);
-	ASSERT_GT(held() * PAYLOAD, DEVICE_LIMIT / 4);
+	cgroup_join();
+	first = connect_hoarder();
+	second = connect_hoarder();
+	cgroup_leave();
+	cgroup_set("memory.max", "6M");
+	idle = cgroup_memory();
+
+	ASSERT_EQ(offer_window(first), WINDOW - 1);
+	ASSERT_GT(cgroup_memory() - idle, FULL_WINDOW - MIB / 2);
+	taken = offer_window(second);
+	ASSERT_LT(taken, WINDOW / 2);
+	ASSERT_LE(cgroup_memory(), 6 * MIB);
 	ASSERT_COUNTED(&h2, "tx_nacks", refused());
 
-	/* A packet that comes in its turn needs no room. */
-	next = make_data(0, 0, PMTU);
-	peer_send(&next);
-	mark_placed(&next);
-	WAIT_UNTIL(counted(&h2, "rx_data_packets") == held() + 1);
-	assert_target(&live);
-
-	/* A QP gives its part back as it fails, as well as when it goes. */
-	force_state(&(struct endpoint){ .qp = hoarders[0] }, IBV_QPS_ERR);
-	ASSERT_GT(offer_window(hoarders[count - 1]), 0);
-	while (count--)
-		ASSERT_EQ(ibv_destroy_qp(hoarders[count]), 0);
-	before = held();
+	/* A QP of another cgroup still holds packets. */
 	early = make_data(2, 0, PMTU);
 	peer_send(&early);
-	ASSERT_COUNTED(&h2, "rx_held", before + 1);
+	ASSERT_COUNTED(&h2, "rx_held", WINDOW + taken);
+
+	/* A packet that comes in its turn needs no room. */
+	next = make_data(0, 0, PAYLOAD);
+	next.dqp = second->qp_num;
+	before = counted(&h2, "rx_data_packets");
+	peer_send(&next);
+	ASSERT_COUNTED(&h2, "rx_data_packets", before + 1);
+
+	/* A QP gives its part back as it fails, as well as when it goes. */
+	force_state(&(struct endpoint){ .qp = first }, IBV_QPS_ERR);
+	WAIT_UNTIL(cgroup_memory() - idle < FULL_WINDOW / 2);
+}
+
+KTAP_TEST(held_packets_come_from_no_shared_pool)
+{
+	peer_connect(OVER_IPV4);
+	for (int i = 0; i < HOARDERS; i++)
+		ASSERT_EQ(offer_window(connect_hoarder()), WINDOW - 1);
 }

@@ -206,8 +206,9 @@ static void refusal_above_a_hole(const struct refusal *refusal)
 	else
 		peer_send(&nack);
 
-	expect_send(&live, 0, IBV_WC_WR_FLUSH_ERR);
-	expect_send(&live, 1, refusal->status);
+	/* Programs stop at the first failure, so that must give the cause. */
+	expect_send(&live, 0, refusal->status);
+	expect_send(&live, 1, IBV_WC_WR_FLUSH_ERR);
 	ASSERT_EQ(qp_state(&live), IBV_QPS_ERR);
 }
 

@@ -89,6 +89,22 @@ KTAP_TEST(an_early_ev_gets_extra_turns_but_never_two_running)
 	ASSERT_GT(turns, 4 * EVS);
 }
 
+KTAP_TEST(a_busy_port_is_passed_over_until_all_are_busy)
+{
+	for (u16 ev = 0; ev < EVS; ev++)
+		mrc_paths_set_port(&paths, ev, 1 + ev % 2);
+	paths.busy_ports = BIT(1);
+	pick(EVS);
+	for (u16 ev = 0; ev < EVS; ev++)
+		ASSERT_EQ(picks[ev], ev % 2 ? 2 : 0);
+	ASSERT(!mrc_paths_blocked(&paths));
+
+	for (u16 ev = 1; ev < EVS; ev += 2)
+		mrc_paths_deny(&paths, ev, true);
+	ASSERT(mrc_paths_blocked(&paths));
+	ASSERT_EQ(mrc_paths_pick(&paths) % 2, 0);
+}
+
 KTAP_TEST(a_loss_that_a_probe_explains_is_no_event)
 {
 	mrc_paths_lost(&paths, 5);

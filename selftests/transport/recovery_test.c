@@ -62,6 +62,51 @@ KTAP_TEST(an_overtaken_packet_is_resent_on_another_ev_which_is_then_probed)
 	ASSERT_EQ(rig.last_loss.cause, MRC_LOSS_INFERRED);
 }
 
+KTAP_TEST(a_packet_that_the_host_dropped_is_resent_and_its_ev_is_not_blamed)
+{
+	u16 ev = make_a_hole();
+
+	mrc_requester_host_dropped(requester, PSN(1));
+	ASSERT_EQ(rig_wait(), 1);
+	assert_resent(1, 1);
+	ASSERT(!rig.paths.evs[ev].losses && rig.paths.active == rig.paths.count);
+}
+
+KTAP_TEST(full_host_queues_stop_packets_and_probes_but_not_the_retry_timer)
+{
+	rig_start_warm();
+	rig_post(MTU);
+	rig_send();
+	rig.paths.busy_ports = BIT(0);
+	rig_post(MTU);
+	ASSERT_EQ(rig_send(), 0);
+	ASSERT_GT(mrc_requester_deadline(requester), rig.now + SECOND);
+	ASSERT_EQ(rig_wait(), 0);
+	ASSERT_EQ(requester->failure, MRC_FAILURE_RETRIES);
+}
+
+KTAP_TEST(held_writes_draw_probes_and_start_when_released)
+{
+	rig_start();
+	requester->probes_only = true;
+	ASSERT(!rig_send() && mrc_requester_deadline(requester) == MRC_NEVER);
+	rig_post(MTU);
+	ASSERT(rig_send() == 1 && !write_among(1));
+	ASSERT(!write_among(rig_wait()));
+	requester->probes_only = false;
+	ASSERT(!write_among(rig_send())->packet.resend);
+}
+
+KTAP_TEST(held_writes_fail_if_the_peer_stays_silent)
+{
+	rig_start();
+	requester->probes_only = true;
+	rig_post(MTU);
+	for (unsigned int count = rig_send(); count; count = rig_wait())
+		ASSERT(!write_among(count));
+	ASSERT_EQ(requester->failure, MRC_FAILURE_RETRIES);
+}
+
 KTAP_TEST(a_lost_resend_is_sent_again_only_on_a_probes_word)
 {
 	struct mrc_packet reply;

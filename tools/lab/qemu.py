@@ -39,6 +39,17 @@ def network_card(number: int, link: socket.socket | Path) -> list[str]:
     return ["-netdev", f"stream,id=link,{end}", "-device", card]
 
 
+def looped_cards(scratch: Path) -> list[str]:
+    """Two virtio-net cards that are cabled to each other, for tests that need a PCI NIC."""
+    ends = [escape(scratch / f"card{number}") for number in range(2)]
+    options = []
+    for number, (local, remote) in enumerate((ends, ends[::-1])):
+        cable = f"local.type=unix,local.path={local},remote.type=unix,remote.path={remote}"
+        options += ["-netdev", f"dgram,id=loop{number},{cable}"]
+        options += ["-device", f"virtio-net-pci,netdev=loop{number},romfile="]
+    return options
+
+
 def _emulation() -> list[str]:
     version = re.search(r"version (\d+)", subprocess.check_output([QEMU, "-version"], text=True))
     # With several threads, QEMU 7 can miss the kernel patching its own text.

@@ -55,6 +55,19 @@ void lab_impair_link(const char *settings)
 	run(NULL, SET_LINK " %s", settings);
 }
 
+void lab_stall_queue(const char *netdev, const char *qdisc)
+{
+	run(&h1,
+	    "tc qdisc replace dev %s root handle 7: tbf rate 10kbit burst 1200 limit 1m &&"
+	    " tc qdisc replace dev %s parent 7:1 handle 8: %s",
+	    netdev, netdev, qdisc);
+}
+
+void lab_release_queue(const char *netdev)
+{
+	run(&h1, "tc qdisc change dev %s handle 7: root tbf rate 1gbit burst 1m limit 1m", netdev);
+}
+
 void lab_enter(const struct host *host)
 {
 	char path[PATH_MAX];

@@ -36,6 +36,9 @@ void lab_prepare(void);
 void lab_undo_with(const char *command);
 /* Gives the link the settings of "fabric link", for this test. */
 void lab_impair_link(const char *settings);
+/* Makes @netdev of h1 send about a packet a second, from a queue that is a @qdisc. */
+void lab_stall_queue(const char *netdev, const char *qdisc);
+void lab_release_queue(const char *netdev);
 void lab_enter(const struct host *host);
 
 /* Runs a shell command, in @host's namespace unless that is NULL. It must succeed. */

@@ -187,11 +187,13 @@ _fabric_switch_commands() {
 }
 
 _fabric_configure() {
-	local node=$1 settings=() family plane add=''
+	local node=$1 settings=() plane add=''
 
 	if _fabric_is_flat "$node"; then
 		settings=("net.ipv4.conf.$node.accept_local=1")
 	elif [[ $node == h* ]]; then
+		# What systemd sets.
+		settings=(net.ipv4.conf.all.rp_filter=2)
 		for ((plane = 0; plane < planes; plane++)); do
 			settings+=("net.ipv6.conf.eth$plane".{accept_dad=0,router_solicitations=0}
 				"net.ipv6.conf.eth$plane.keep_addr_on_down=1")
@@ -199,12 +201,10 @@ _fabric_configure() {
 		done
 		((planes == 1)) || settings+=(net.ipv{4,6}.conf.all.ignore_routes_with_linkdown=1)
 	else
-		# Policy 3 hashes the headers: addresses, protocol, flow label and
-		# ports. Policy 1 would reuse a hash that the sender left in the skb.
-		for family in ipv4 ipv6; do
-			settings+=("net.$family".fib_multipath_hash_{policy=3,fields=0x3f}
-				"net.$family".conf.all.{forwarding=1,ignore_routes_with_linkdown=1})
-		done
+		# As on any Linux router, IPv6 hashes the flow label and no ports. IPv4
+		# would hash only addresses, so it gets the usual setting for ECMP.
+		settings+=(net.ipv4.fib_multipath_hash_policy=1
+			net.ipv{4,6}.conf.all.{forwarding=1,ignore_routes_with_linkdown=1})
 		# Without this setting, all switches share a key that is drawn at boot.
 		[[ ! -e /proc/sys/net/ipv4/fib_multipath_hash_seed ]] ||
 			settings+=("net.ipv4.fib_multipath_hash_seed=${node##*[a-z]}")

@@ -38,6 +38,7 @@ static const struct rdma_stat_desc names[MRC_COUNTERS] = {
 	[MRC_RX_DROP_NO_QP].name = "rx_drop_no_qp",
 	[MRC_RX_DROP_QP_STATE].name = "rx_drop_qp_state",
 	[MRC_RX_DROP_WRONG_PEER].name = "rx_drop_wrong_peer",
+	[MRC_RX_DROP_UNCONFIRMED].name = "rx_drop_unconfirmed",
 	[MRC_RX_DROP_BAD_PKEY].name = "rx_drop_bad_pkey",
 	[MRC_RX_DROP_OUT_OF_WINDOW].name = "rx_drop_out_of_window",
 	[MRC_RX_DROP_NO_BUFFER].name = "rx_drop_no_buffer",

@@ -18,7 +18,10 @@
 static DEFINE_MUTEX(mrc_devices_lock);
 static LIST_HEAD(mrc_devices);
 static struct workqueue_struct *removal_queue;
-/* The sysfs parent of devices whose netdev has no hardware behind it. */
+/*
+ * The sysfs parent of all our devices. Under the NIC's PCI device, libibverbs
+ * would hand them to the NIC's own provider, and udev would rename them.
+ */
 static struct device *virtual_parent;
 
 static const u8 default_dscp[MRC_CLASSES] = {
@@ -218,7 +221,6 @@ void mrc_device_release(struct ib_device *ib)
 
 	for (unsigned int kind = 0; kind < MRC_OBJECTS; kind++)
 		WARN_ON(atomic_read(&device->objects[kind]));
-	WARN_ON(atomic_read(&device->held_bytes));
 
 	mrc_control_destroy(device);
 	mrc_mr_table_destroy(device);
@@ -257,7 +259,7 @@ static int register_device(struct mrc_device *device, const struct mrc_device_re
 	struct ib_device *ib = &device->ib;
 	int err;
 
-	ib->dev.parent = device->ports[0].netdev->dev.parent ?: virtual_parent;
+	ib->dev.parent = virtual_parent;
 	/* In the core's exclusive mode, only the netdevs' namespace may see it. */
 	if (!rdma_dev_access_netns(ib, device->net))
 		write_pnet(&ib->coredev.rdma_net, device->net);
@@ -288,6 +290,7 @@ static struct mrc_device *create_in(struct net *net, const struct mrc_device_req
 	device->udp_port = request->udp_port;
 	memcpy(device->dscp, default_dscp, sizeof(device->dscp));
 	device->check_icrc = true;
+	device->first_user = INVALID_UID;
 	INIT_LIST_HEAD(&device->node);
 	INIT_WORK(&device->removal, remove_device);
 	device->ib.phys_port_cnt = request->count;

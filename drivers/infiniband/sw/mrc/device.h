@@ -64,8 +64,11 @@ struct mrc_device {
 
 	struct mrc_control control;
 	atomic_t objects[MRC_OBJECTS];
-	/* Memory in early packets, held for QPs that place in order. */
-	atomic_t held_bytes ____cacheline_aligned_in_smp;
+	/* The low halves of the QP numbers in use. */
+	DECLARE_BITMAP(qp_ids, MRC_MAX_QP);
+	/* Changed under the control lock. */
+	kuid_t first_user;
+	bool several_users;	/* have made QPs on it; never cleared */
 };
 
 struct mrc_device_request {

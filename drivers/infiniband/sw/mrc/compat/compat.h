@@ -97,6 +97,15 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define dst_rt6_info(entry)	container_of(entry, struct rt6_info, dst)
 #endif
 
+static inline unsigned int compat_dst_users(struct dst_entry *dst)
+{
+#ifdef HAVE_DST_RCUREF
+	return rcuref_read(&dst->__rcuref);
+#else
+	return atomic_read(&dst->__refcnt);
+#endif
+}
+
 static inline void compat_flowi4_set_dscp(struct flowi4 *flow, dscp_t dscp)
 {
 #ifdef HAVE_FLOWI4_DSCP
@@ -222,18 +231,5 @@ static inline struct ib_mr *compat_reg_user_mr(struct ib_pd *pd, u64 start, u64 
 	return mrc_reg_user_mr(pd, start, length, iova, access, NULL, udata);
 }
 #endif
-
-static inline void compat_ignore_port_event(struct ib_device *ib, struct net_device *netdev,
-					    unsigned long event)
-{
-}
-
-/* A newer core would report a port's state from its netdev alone, beside our own report. */
-static inline void compat_claim_port_events(struct ib_device *ib)
-{
-#ifdef HAVE_REPORT_PORT_EVENT
-	ib->ops.report_port_event = compat_ignore_port_event;
-#endif
-}
 
 #endif /* MRC_COMPAT_H */

@@ -14,6 +14,7 @@ mrc-features := \
 	$(call mrc-have,CREATE_CQ_BUNDLE,rdma/ib_verbs.h,\*create_cq[^;]*uverbs_attr_bundle) \
 	$(call mrc-have,DFL_WORKQUEUE,linux/workqueue.h,system_dfl_wq;) \
 	$(call mrc-have,DROP_QUEUE_PURGE,net/dropreason-core.h,REASON_QUEUE_PURGE) \
+	$(call mrc-have,DST_RCUREF,net/dst.h,__rcuref;) \
 	$(call mrc-have,FLOWI4_DSCP,net/flow.h,define flowi4_dscp) \
 	$(call mrc-have,FREE_BITMAP,linux/bitmap.h,DEFINE_FREE.bitmap) \
 	$(call mrc-have,FREE_KVFREE,linux/slab.h,DEFINE_FREE.kvfree) \
@@ -23,7 +24,6 @@ mrc-features := \
 	$(call mrc-have,IB_UMEM_GET_VA,rdma/ib_umem.h,ib_umem_get_va) \
 	$(call mrc-have,LIST_COUNT_NODES,linux/list.h,size_t list_count_nodes) \
 	$(call mrc-have,REG_MR_DMAH,rdma/ib_verbs.h,\*reg_user_mr[^;]*ib_dmah) \
-	$(call mrc-have,REPORT_PORT_EVENT,rdma/ib_verbs.h,\*report_port_event) \
 	$(call mrc-have,UDP_TUNNEL_SK,net/udp_tunnel.h,udp_tunnel_sock_release.struct sock \*) \
 	$(call mrc-have,VM_FLAGS_SET,linux/mm.h,void vm_flags_set)
 

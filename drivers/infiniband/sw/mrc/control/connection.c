@@ -94,7 +94,10 @@ int mrc_connection_open(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
 	if (err)
 		return err;
 
+	for (u16 i = 0; i < table->count; i++)
+		mrc_paths_set_port(&qp->paths, i, table->evs[i].port);
 	qp->flow.paths = &qp->paths;
+	qp->flow.sockets = &qp->sockets;
 	qp->flow.trimmable = !(attr->settings.caps & MRC_ABI_QP_PEER_LACKS_TRIM_NACK);
 	qp->paths.health_changed = health_changed;
 	mrc_connection_follow_ports(qp);
@@ -140,6 +143,7 @@ static void follow_evs(struct mrc_qp *qp, const struct mrc_ev_table *table)
 		if (table->evs[i].renewed) {
 			mrc_route_forget(&qp->flow.routes[i]);
 			mrc_paths_reset(&qp->paths, i);
+			mrc_paths_set_port(&qp->paths, i, table->evs[i].port);
 		}
 	}
 	apply_denials(qp);

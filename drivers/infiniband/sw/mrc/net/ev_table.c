@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <linux/hash.h>
 #include <linux/string.h>
 #include <linux/unaligned.h>
 
 #include "ev_table.h"
+
+#define FLOW_LABEL_BITS	20
 
 static void steer_srv6(const u8 *value, u16 ev, struct mrc_envelope *envelope)
 {
@@ -26,6 +29,11 @@ void mrc_ev_table_steer(const struct mrc_ev_table *table, u16 ev, struct mrc_env
 	switch (table->mode) {
 	case MRC_FORMAT_MODE_UDP:
 		envelope->source_port = get_unaligned_be16(value);
+		/*
+		 * IPv6 routers may hash the label and not the port. It is scrambled so
+		 * that the two do not cancel out in a hash that takes both.
+		 */
+		envelope->flow_label = hash_32(envelope->source_port, FLOW_LABEL_BITS) ?: 1;
 		break;
 	case MRC_FORMAT_MODE_STEV:
 		mrc_envelope_set_entropy(envelope, get_unaligned_be32(value));

@@ -75,19 +75,14 @@ static u32 continue_over_skb(u32 crc, struct sk_buff *skb, unsigned int from, un
 	return crc;
 }
 
-/* Fills the last four bytes. The headers must be linear; @inner is the inner IP's. */
+/* Fills the last four bytes of a linear skb. @inner is where its inner IP header starts. */
 void mrc_icrc_seal(struct sk_buff *skb, unsigned int inner)
 {
 	unsigned int end = skb->len - MRC_ICRC_SIZE;
-	unsigned int linear = min(end, skb_headlen(skb));
-	unsigned int begun = min(linear, inner + ACCELERATE_FROM);
+	unsigned int begun = min(end, inner + MRC_IPV6_SIZE + MRC_UDP_SIZE + MRC_BTH_SIZE);
 	u32 crc = mrc_icrc_begin(skb->data + inner, begun - inner);
-	__le32 icrc;
 
-	if (begun < end)
-		crc = continue_over_skb(crc, skb, begun, end);
-	icrc = cpu_to_le32(~crc);
-	skb_store_bits(skb, end, &icrc, sizeof(icrc));
+	put_unaligned_le32(~continue_crc(crc, skb->data + begun, end - begun), skb->data + end);
 }
 
 /* @headers holds the first @headers_end bytes of @skb: the ones that were parsed. */

@@ -3,7 +3,8 @@
  * Most packets come through UDP tunnel sockets. Trimmed packets and trim NACKs
  * are shorter than their UDP length, so UDP would discard them; a netfilter
  * hook takes those, after the firewall has seen them. It also unwraps packets
- * that are still in their SRv6 header.
+ * that are still in their SRv6 header. A second hook, on the way out, stops
+ * local users from forging packets.
  */
 #include <linux/netfilter.h>
 #include <linux/netfilter_ipv4.h>
@@ -13,11 +14,15 @@
 #include <net/xfrm.h>
 
 #include "compat/compat.h"
+#include "forgery.h"
 #include "listener.h"
 #include "receive.h"
 #include "srv6.h"
 
 enum { IPV4, IPV6, FAMILIES };
+
+/* For each family, one for input and one for output. */
+#define HOOKS	(2 * FAMILIES)
 
 struct mrc_listener {
 	struct list_head node;
@@ -25,7 +30,7 @@ struct mrc_listener {
 	unsigned int users;
 	u16 udp_port;
 	struct socket *sockets[FAMILIES];
-	struct nf_hook_ops hooks[FAMILIES];
+	struct nf_hook_ops hooks[HOOKS];
 };
 
 static DEFINE_MUTEX(listeners_lock);
@@ -90,6 +95,13 @@ static unsigned int intercept(void *priv, struct sk_buff *skb, const struct nf_h
 	}
 }
 
+static unsigned int stop_forgery(void *priv, struct sk_buff *skb, const struct nf_hook_state *state)
+{
+	const struct mrc_listener *listener = priv;
+
+	return mrc_is_forgery(skb, state, listener->udp_port) ? NF_DROP : NF_ACCEPT;
+}
+
 static int open_socket(struct mrc_listener *listener, unsigned int family)
 {
 	struct udp_tunnel_sock_cfg tunnel = { .encap_type = 1, .encap_rcv = receive_datagram };
@@ -135,13 +147,20 @@ static struct mrc_listener *create(struct net *net, u16 udp_port)
 			.hooknum = NF_INET_LOCAL_IN,
 			.priority = NF_IP_PRI_CONNTRACK_CONFIRM - 1,
 		};
+		listener->hooks[FAMILIES + family] = (struct nf_hook_ops){
+			.hook = stop_forgery,
+			.priv = listener,
+			.pf = listener->hooks[family].pf,
+			.hooknum = NF_INET_POST_ROUTING,
+			.priority = NF_IP_PRI_CONNTRACK_CONFIRM - 1,
+		};
 		err = err ?: open_socket(listener, family);
 	}
 
-	err = err ?: nf_register_net_hooks(net, listener->hooks, FAMILIES);
+	err = err ?: nf_register_net_hooks(net, listener->hooks, HOOKS);
 	if (err) {
 		close_sockets(listener);
-		/* One hook may have been live for a moment. */
+		/* Some hooks may have been live for a moment. */
 		kfree_rcu_mightsleep(listener);
 		return ERR_PTR(err);
 	}
@@ -172,7 +191,7 @@ void mrc_listener_put(struct mrc_listener *listener)
 
 	if (--listener->users)
 		return;
-	nf_unregister_net_hooks(listener->net, listener->hooks, FAMILIES);
+	nf_unregister_net_hooks(listener->net, listener->hooks, HOOKS);
 	close_sockets(listener);
 	synchronize_net();
 	list_del(&listener->node);

@@ -56,7 +56,6 @@ int mrc_peer_resolve(struct mrc_peer *peer, struct mrc_device *device,
 	if (peer->ipv6) {
 		if (!ipv6_mod_enabled())
 			return -EAFNOSUPPORT;
-		peer->flow_label = grh->flow_label & IB_GRH_FLOWLABEL_MASK;
 		peer->link_local = ipv6_addr_type(&destination) & IPV6_ADDR_LINKLOCAL;
 	}
 

@@ -6,12 +6,12 @@
 #include "device.h"
 #include "ev_table.h"
 #include "route_cache.h"
+#include "socket.h"
 
 /* A verbs address vector, checked and resolved. */
 struct mrc_peer {
 	struct mrc_address source;
 	struct mrc_address destination;
-	u32 flow_label;
 	/* The source GID's port, and its interface there, which may be a VLAN. */
 	u8 port;
 	int ifindex;
@@ -27,7 +27,9 @@ struct mrc_flow {
 	struct mrc_peer peer;
 	const struct mrc_ev_table *table;
 	struct mrc_route *routes;	/* one for each EV */
-	const struct mrc_paths *paths;	/* optional; knows which EVs are denied */
+	/* Only a QP's flow has these. */
+	const struct mrc_paths *paths;	/* knows which EVs are denied */
+	struct mrc_sockets *sockets;
 	bool trimmable;
 };
 

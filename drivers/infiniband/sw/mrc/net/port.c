@@ -39,9 +39,7 @@ int mrc_port_init(struct mrc_device *device, u8 number, struct net_device *netde
 	netdev_hold(netdev, &port->tracker, GFP_KERNEL);
 
 	port->counters = alloc_percpu(struct mrc_counters);
-	if (!port->counters)
-		return -ENOMEM;
-	return ib_device_set_netdev(&device->ib, netdev, number);
+	return port->counters ? 0 : -ENOMEM;
 }
 
 /* Accepts a port that is all zero or half set up. */

@@ -72,8 +72,7 @@ static bool is_for_endpoint(const struct mrc_incoming *in)
 	       READ_ONCE(in->port->device->udp_port) == in->envelope.destination_port;
 }
 
-/* Returns whether the skb has been kept. */
-static bool dispatch(struct sk_buff *skb)
+static void dispatch(struct sk_buff *skb)
 {
 	u8 copy[MRC_MAX_ENVELOPE + MRC_MAX_HEADERS] __uninitialized;
 	struct mrc_incoming in __uninitialized;
@@ -99,21 +98,19 @@ static bool dispatch(struct sk_buff *skb)
 
 	if (!in.port || !expect(&in, !came_by_disabled_port(&in), MRC_RX_DROP_PORT_DISABLED) ||
 	    !passes(&in, verdict) || !decode(&in, headers, &layout))
-		return false;
+		return;
 
-	if (is_for_endpoint(&in)) {
+	if (is_for_endpoint(&in))
 		mrc_endpoint_receive(&in);
-		return false;
-	}
-	return expect(&in, qp, MRC_RX_DROP_NO_QP) &&
-	       expect(&in, !mrc_op_is_endpoint(in.packet.opcode), MRC_RX_DROP_BAD_OPCODE) &&
-	       mrc_qp_receive(qp, &in);
+	else if (expect(&in, qp, MRC_RX_DROP_NO_QP) &&
+		 expect(&in, !mrc_op_is_endpoint(in.packet.opcode), MRC_RX_DROP_BAD_OPCODE))
+		mrc_qp_receive(qp, &in);
 }
 
 /* Consumes @skb. Runs under RCU with bottom halves off. */
 void mrc_receive(struct sk_buff *skb)
 {
 	__skb_push(skb, skb->data - skb_network_header(skb));
-	if (!dispatch(skb))
-		consume_skb(skb);
+	dispatch(skb);
+	consume_skb(skb);
 }

@@ -10,13 +10,14 @@
 #include "compat/compat.h"
 #include "route_cache.h"
 
-static struct rtable *lookup_ipv4_via(struct net *net, const struct mrc_envelope *envelope,
-				      int ifindex)
+static struct rtable *lookup_ipv4_via(struct net *net, const struct sock *sk,
+				      const struct mrc_envelope *envelope, int ifindex)
 {
 	struct flowi4 flow = {
 		.saddr = mrc_address_to_in6(&envelope->source).s6_addr32[3],
 		.daddr = mrc_address_to_in6(&envelope->destination).s6_addr32[3],
 		.flowi4_oif = ifindex,
+		.flowi4_uid = sock_net_uid(net, sk),
 		.flowi4_proto = IPPROTO_UDP,
 		.fl4_sport = htons(envelope->source_port),
 		.fl4_dport = htons(envelope->destination_port),
@@ -24,7 +25,7 @@ static struct rtable *lookup_ipv4_via(struct net *net, const struct mrc_envelope
 	struct rtable *route;
 
 	compat_flowi4_set_dscp(&flow, inet_dsfield_to_dscp(envelope->tos));
-	route = ip_route_output_key(net, &flow);
+	route = ip_route_output_flow(net, &flow, sk);
 	return IS_ERR(route) ? NULL : route;
 }
 
@@ -33,15 +34,15 @@ static struct rtable *lookup_ipv4_via(struct net *net, const struct mrc_envelope
  * that an address without a route is on the link. A second lookup without it
  * restores the host's ECMP within the plane, and finds local addresses.
  */
-static struct dst_entry *lookup_ipv4(struct net *net, const struct mrc_envelope *envelope,
-				     int ifindex)
+static struct dst_entry *lookup_ipv4(struct net *net, const struct sock *sk,
+				     const struct mrc_envelope *envelope, int ifindex)
 {
-	struct rtable *bound = lookup_ipv4_via(net, envelope, ifindex), *free;
+	struct rtable *bound = lookup_ipv4_via(net, sk, envelope, ifindex), *free;
 
 	if (!bound)
 		return NULL;
 
-	free = lookup_ipv4_via(net, envelope, 0);
+	free = lookup_ipv4_via(net, sk, envelope, 0);
 	if (free && (free->rt_type == RTN_LOCAL ||
 		     (bound->rt_uses_gateway && free->dst.dev == bound->dst.dev)))
 		swap(bound, free);
@@ -54,13 +55,14 @@ static struct dst_entry *lookup_ipv4(struct net *net, const struct mrc_envelope 
 	return NULL;
 }
 
-static struct dst_entry *lookup_ipv6(struct net *net, const struct mrc_envelope *envelope,
-				     int ifindex)
+static struct dst_entry *lookup_ipv6(struct net *net, const struct sock *sk,
+				     const struct mrc_envelope *envelope, int ifindex)
 {
 	struct flowi6 flow = {
 		.saddr = mrc_address_to_in6(&envelope->source),
 		.daddr = mrc_address_to_in6(&envelope->destination),
 		.flowi6_oif = ifindex,
+		.flowi6_uid = sock_net_uid(net, sk),
 		.flowi6_proto = IPPROTO_UDP,
 		.flowlabel = ip6_make_flowinfo(envelope->tos, htonl(envelope->flow_label)),
 		.fl6_sport = htons(envelope->source_port),
@@ -76,30 +78,50 @@ static struct dst_entry *lookup_ipv6(struct net *net, const struct mrc_envelope 
 	}
 
 	/* Without the flag the interface is only a preference. */
-	dst = ip6_route_output_flags(net, NULL, &flow, 0);
+	dst = ip6_route_output_flags(net, sk, &flow, 0);
 	if (!dst->error && dst->dev->ifindex != ifindex && !(dst->dev->flags & IFF_LOOPBACK)) {
 		dst_release(dst);
-		dst = ip6_route_output_flags(net, NULL, &flow, RT6_LOOKUP_F_IFACE);
+		dst = ip6_route_output_flags(net, sk, &flow, RT6_LOOKUP_F_IFACE);
 	}
 	if (dst->error) {
 		dst_release(dst);
 		return NULL;
 	}
-	dst = xfrm_lookup_route(net, dst, flowi6_to_flowi(&flow), NULL, 0);
+	dst = xfrm_lookup_route(net, dst, flowi6_to_flowi(&flow), sk, 0);
 	return IS_ERR(dst) ? NULL : dst;
 }
 
-/* Replaces the cached route. NULL if there is none. */
-struct dst_entry *mrc_route_lookup(struct mrc_route *route, struct net *net,
+/*
+ * Returns a reference to the route, or NULL if there is none. @sk may be NULL.
+ *
+ * Only routes that the kernel shares among all flows are cached. One that it makes
+ * for each lookup, as under IPsec, is memory that no cgroup could be charged for.
+ */
+struct dst_entry *mrc_route_lookup(struct mrc_route *route, struct net *net, const struct sock *sk,
 				   const struct mrc_envelope *envelope, int ifindex)
 {
+	struct dst_entry *dst = envelope->ipv6 ? lookup_ipv6(net, sk, envelope, ifindex) :
+						 lookup_ipv4(net, sk, envelope, ifindex);
+
 	mrc_route_forget(route);
-	if (envelope->ipv6) {
-		route->dst = lookup_ipv6(net, envelope, ifindex);
-		route->cookie = route->dst ? rt6_get_cookie(dst_rt6_info(route->dst)) : 0;
-	} else {
-		route->dst = lookup_ipv4(net, envelope, ifindex);
-		route->cookie = 0;
+	if (dst && compat_dst_users(dst) > 1) {
+		route->dst = dst_clone(dst);
+		route->cookie = envelope->ipv6 ? rt6_get_cookie(dst_rt6_info(dst)) : 0;
 	}
-	return route->dst;
+	return dst;
+}
+
+/* Whether the next hop's link address is known, so that @skb will not wait for it. */
+bool mrc_route_is_resolved(struct mrc_route *route, struct sk_buff *skb)
+{
+	struct neighbour *neighbour;
+
+	if (route->resolved)
+		return true;
+	neighbour = dst_neigh_lookup_skb(skb_dst(skb), skb);
+	if (!neighbour)
+		return false;
+	route->resolved = READ_ONCE(neighbour->nud_state) & NUD_VALID;
+	neigh_release(neighbour);
+	return route->resolved;
 }

@@ -11,6 +11,7 @@
 struct mrc_route {
 	struct dst_entry *dst;
 	u32 cookie;
+	bool resolved;
 };
 
 static inline struct in6_addr mrc_address_to_in6(const struct mrc_address *address)
@@ -21,8 +22,9 @@ static inline struct in6_addr mrc_address_to_in6(const struct mrc_address *addre
 	return in6;
 }
 
-struct dst_entry *mrc_route_lookup(struct mrc_route *route, struct net *net,
+struct dst_entry *mrc_route_lookup(struct mrc_route *route, struct net *net, const struct sock *sk,
 				   const struct mrc_envelope *envelope, int ifindex);
+bool mrc_route_is_resolved(struct mrc_route *route, struct sk_buff *skb);
 
 static inline struct dst_entry *mrc_route_cached(const struct mrc_route *route)
 {
@@ -32,7 +34,7 @@ static inline struct dst_entry *mrc_route_cached(const struct mrc_route *route)
 static inline void mrc_route_forget(struct mrc_route *route)
 {
 	dst_release(route->dst);
-	route->dst = NULL;
+	*route = (struct mrc_route){};
 }
 
 #endif /* MRC_NET_ROUTE_CACHE_H */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <linux/pkt_sched.h>
 #include <net/ip.h>
 #include <net/ipv6.h>
 
@@ -9,6 +10,7 @@
 struct transmit_cb {
 	const struct mrc_port *port;
 	unsigned int inner;
+	u32 write_psn;		/* MRC_NO_PSN unless it is a Write */
 };
 
 static struct transmit_cb *transmit_cb(struct sk_buff *skb)
@@ -44,24 +46,70 @@ static void address(struct mrc_envelope *envelope, const struct mrc_flow *flow, 
 
 	envelope->source = peer->source;
 	envelope->destination = peer->destination;
-	envelope->flow_label = peer->flow_label;
 	envelope->destination_port = READ_ONCE(flow->device->udp_port);
 	envelope->hop_limit = peer->hop_limit;
 	envelope->ipv6 = peer->ipv6;
 	mrc_ev_table_steer(flow->table, ev, envelope);
 }
 
-static struct dst_entry *route(struct mrc_flow *flow, u16 ev, const struct mrc_port *port,
-			       const struct mrc_envelope *envelope)
+/* The transport offers a denied EV only when it has no other. */
+static bool is_allowed(const struct mrc_flow *flow, u16 ev, const struct mrc_port *port)
 {
-	/* The transport offers a denied EV only when it has no other. */
-	if (!READ_ONCE(port->enabled) ||
-	    (flow->paths && flow->paths->evs[ev].state == MRC_EV_DENIED))
+	return READ_ONCE(port->enabled) &&
+	       !(flow->paths && flow->paths->evs[ev].state == MRC_EV_DENIED);
+}
+
+static struct sk_buff *alloc_routed(struct mrc_flow *flow, u16 ev, const struct mrc_port *port,
+				    const struct mrc_envelope *envelope, unsigned int size)
+{
+	struct sock *sk = flow->sockets ? mrc_socket_of(flow->sockets, port->number)->sk : NULL;
+	int ifindex = port->number == flow->peer.port ? flow->peer.ifindex : port->netdev->ifindex;
+	struct dst_entry *dst = NULL, *held = NULL;
+	unsigned int headroom;
+	struct sk_buff *skb;
+
+	if (is_allowed(flow, ev, port)) {
+		dst = mrc_route_cached(&flow->routes[ev]);
+		if (!dst) {
+			held = mrc_route_lookup(&flow->routes[ev], flow->device->net, sk, envelope,
+						ifindex);
+			dst = held;
+		}
+	}
+	if (!dst) {
+		mrc_count(port, MRC_TX_NO_ROUTE);
 		return NULL;
-	return mrc_route_cached(&flow->routes[ev]) ?:
-	       mrc_route_lookup(&flow->routes[ev], flow->device->net, envelope,
-				port->number == flow->peer.port ? flow->peer.ifindex :
-								  port->netdev->ifindex);
+	}
+
+	headroom = LL_RESERVED_SPACE(dst->dev) + dst->header_len;
+	skb = alloc_skb(headroom + size, GFP_ATOMIC | __GFP_NOWARN);
+	if (!skb) {
+		dst_release(held);
+		mrc_count(port, MRC_TX_NO_MEMORY);
+		return NULL;
+	}
+	skb_reserve(skb, headroom);
+	if (held)
+		skb_dst_set(skb, held);
+	else
+		skb_dst_set_noref(skb, dst);
+	return skb;
+}
+
+/*
+ * Replies must go out however full the queues are, so they do not count against
+ * the socket. Nor does what waits for a next hop that may be dead: that would
+ * hold up the port's other paths.
+ */
+static void set_owner(struct sk_buff *skb, struct mrc_flow *flow, u16 ev,
+		      const struct mrc_port *port, bool control)
+{
+	struct sock *sk = mrc_socket_of(flow->sockets, port->number)->sk;
+
+	if (!control && mrc_route_is_resolved(&flow->routes[ev], skb))
+		skb_set_owner_w(skb, sk);
+	else
+		WARN_ON_ONCE(!skb_set_owner_sk_safe(skb, sk));
 }
 
 /**
@@ -70,20 +118,18 @@ static struct dst_entry *route(struct mrc_flow *flow, u16 ev, const struct mrc_p
  * @ev: by which path
  * @packet: its MRC headers
  * @udp_length: for a trim NACK, the trimmed packet's; else 0
- * @linear_payload: leave room to copy the payload in
  *
- * The caller adds the payload, then calls mrc_transmit_end().
+ * The caller appends the payload, then calls mrc_transmit_end().
  *
  * Return: NULL if the packet cannot be sent. That has been counted.
  */
 struct sk_buff *mrc_transmit_begin(struct mrc_flow *flow, u16 ev, const struct mrc_packet *packet,
-				   u16 udp_length, bool linear_payload)
+				   u16 udp_length)
 {
 	const struct mrc_port *port = mrc_device_port(flow->device, flow->table->evs[ev].port);
-	unsigned int header_size = mrc_wire_header_size(packet), wire_size = mrc_wire_size(packet);
-	unsigned int envelope_size, headroom;
+	unsigned int envelope_size, wire_size = mrc_wire_size(packet);
+	bool control = is_control(packet);
 	struct mrc_envelope envelope;
-	struct dst_entry *dst;
 	struct sk_buff *skb;
 
 	address(&envelope, flow, ev);
@@ -91,61 +137,39 @@ struct sk_buff *mrc_transmit_begin(struct mrc_flow *flow, u16 ev, const struct m
 	envelope.udp_length = udp_length;
 	envelope_size = mrc_envelope_size(&envelope);
 
-	dst = route(flow, ev, port, &envelope);
-	if (!dst) {
-		mrc_count(port, MRC_TX_NO_ROUTE);
+	skb = alloc_routed(flow, ev, port, &envelope, envelope_size + wire_size);
+	if (!skb)
 		return NULL;
-	}
 
-	headroom = LL_RESERVED_SPACE(dst->dev) + dst->header_len;
-	skb = alloc_skb(headroom + envelope_size + (linear_payload ? wire_size : header_size),
-			GFP_ATOMIC | __GFP_NOWARN);
-	if (!skb) {
-		mrc_count(port, MRC_TX_NO_MEMORY);
-		return NULL;
-	}
-
-	skb_reserve(skb, headroom);
 	skb_reset_network_header(skb);
 	skb_set_transport_header(skb, envelope_size - MRC_UDP_SIZE);
 	mrc_envelope_encode(&envelope, __skb_put(skb, envelope_size), wire_size);
-	mrc_wire_encode(packet, __skb_put(skb, header_size));
-
+	mrc_wire_encode(packet, __skb_put(skb, mrc_wire_header_size(packet)));
 	skb->protocol = htons(envelope.ipv6 ? ETH_P_IPV6 : ETH_P_IP);
-	skb_dst_set_noref(skb, dst);
-	*transmit_cb(skb) = (struct transmit_cb){ port, mrc_envelope_outer_size(&envelope) };
+	skb->priority = control ? TC_PRIO_CONTROL : TC_PRIO_BESTEFFORT;
+
+	/* Endpoint packets are the device's own, even when they borrow a QP's EV. */
+	if (flow->sockets && !mrc_op_is_endpoint(packet->opcode)) {
+		set_owner(skb, flow, ev, port, control);
+		mrc_sockets_classify(flow->sockets, port->number, port->netdev, skb,
+				     mrc_envelope_entropy(&envelope), control);
+	}
+
+	*transmit_cb(skb) = (struct transmit_cb){
+		.port = port,
+		.inner = mrc_envelope_outer_size(&envelope),
+		.write_psn = mrc_op_is_write(packet->opcode) ? packet->psn : MRC_NO_PSN,
+	};
 	return skb;
 }
 
-static u8 *append_fragment(struct sk_buff *skb, unsigned int size)
-{
-	u8 *bytes = netdev_alloc_frag(size);
-	struct page *page;
-
-	if (!bytes)
-		return NULL;
-	page = virt_to_head_page(bytes);
-	skb_add_rx_frag(skb, skb_shinfo(skb)->nr_frags, page, bytes - (u8 *)page_address(page),
-			size, SKB_DATA_ALIGN(size));
-	return bytes;
-}
-
-/* Adds the pad and room for the iCRC. A paged @skb must have a fragment to spare. */
+/* Adds the pad and room for the iCRC, and queues @skb on @batch. */
 void mrc_transmit_end(struct sk_buff_head *batch, struct sk_buff *skb,
 		      const struct mrc_packet *packet)
 {
-	unsigned int size = mrc_wire_pad(packet) + MRC_ICRC_SIZE;
-	u8 *trailer = skb_is_nonlinear(skb) ? append_fragment(skb, size) : skb_put(skb, size);
-	const struct mrc_port *port = transmit_cb(skb)->port;
-
-	if (!trailer) {
-		mrc_count(port, MRC_TX_NO_MEMORY);
-		kfree_skb_reason(skb, SKB_DROP_REASON_NOMEM);
-		return;
-	}
 	/* This covers any pad; the iCRC overwrites the rest. */
-	memset(trailer, 0, MRC_ICRC_SIZE);
-	mrc_count_sent(port, packet);
+	memset(skb_put(skb, mrc_wire_pad(packet) + MRC_ICRC_SIZE), 0, MRC_ICRC_SIZE);
+	mrc_count_sent(transmit_cb(skb)->port, packet);
 	__skb_queue_tail(batch, skb);
 }
 
@@ -153,53 +177,35 @@ void mrc_transmit_end(struct sk_buff_head *batch, struct sk_buff *skb,
 void mrc_transmit_control(struct sk_buff_head *batch, struct mrc_flow *flow, u16 ev,
 			  const struct mrc_packet *packet, u16 udp_length)
 {
-	struct sk_buff *skb = mrc_transmit_begin(flow, ev, packet, udp_length, true);
+	struct sk_buff *skb = mrc_transmit_begin(flow, ev, packet, udp_length);
 
 	if (skb)
 		mrc_transmit_end(batch, skb, packet);
 }
 
-static void send_sealed(struct sk_buff *skb)
+/* Consumes @skb. Returns its PSN if it is a Write that a full queue dropped, else MRC_NO_PSN. */
+u32 mrc_transmit_one(struct sk_buff *skb)
 {
-	const struct mrc_port *port = transmit_cb(skb)->port;
-	struct net *net = port->device->net;
+	const struct transmit_cb cb = *transmit_cb(skb);
+	struct net *net = cb.port->device->net;
 	int result;
 
+	mrc_icrc_seal(skb, cb.inner);
 	/* IP takes the control block for its own. */
-	memset(transmit_cb(skb), 0, sizeof(struct transmit_cb));
+	memset(transmit_cb(skb), 0, sizeof(cb));
 	if (skb->protocol == htons(ETH_P_IP))
-		result = ip_local_out(net, NULL, skb);
+		result = ip_local_out(net, skb->sk, skb);
 	else
-		result = ip6_local_out(net, NULL, skb);
+		result = ip6_local_out(net, skb->sk, skb);
 	if (net_xmit_eval(result))
-		mrc_count(port, MRC_TX_DROPPED);
+		mrc_count(cb.port, MRC_TX_DROPPED);
+	return result == NET_XMIT_DROP ? cb.write_psn : MRC_NO_PSN;
 }
 
 void mrc_transmit_batch(struct sk_buff_head *batch)
 {
 	struct sk_buff *skb;
 
-	while ((skb = __skb_dequeue(batch))) {
-		mrc_icrc_seal(skb, transmit_cb(skb)->inner);
-		send_sealed(skb);
-	}
-}
-
-/*
- * Sends a batch whose pages stay lent only while *@recalls is @when_built. After
- * that the iCRC would vouch for whatever their owner has put in them since.
- */
-void mrc_transmit_lent(struct sk_buff_head *batch, const u32 *recalls, u32 when_built)
-{
-	struct sk_buff *skb;
-
-	while ((skb = __skb_dequeue(batch))) {
-		mrc_icrc_seal(skb, transmit_cb(skb)->inner);
-		/* After the payload is read. Pairs with recall_buffers(). */
-		smp_rmb();
-		if (READ_ONCE(*recalls) == when_built)
-			send_sealed(skb);
-		else
-			kfree_skb_reason(skb, SKB_DROP_REASON_QUEUE_PURGE);
-	}
+	while ((skb = __skb_dequeue(batch)))
+		mrc_transmit_one(skb);
 }

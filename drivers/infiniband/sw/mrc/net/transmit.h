@@ -2,7 +2,7 @@
 /*
  * Packets are built under their owner's lock, then sealed and sent outside it.
  * Both steps must lie in one RCU section with bottom halves off, as the skbs
- * hold no reference to their routes.
+ * may hold no reference to their routes.
  */
 #ifndef MRC_NET_TRANSMIT_H
 #define MRC_NET_TRANSMIT_H
@@ -11,13 +11,15 @@
 
 #include "peer.h"
 
+#define MRC_NO_PSN	U32_MAX
+
 struct sk_buff *mrc_transmit_begin(struct mrc_flow *flow, u16 ev, const struct mrc_packet *packet,
-				   u16 udp_length, bool linear_payload);
+				   u16 udp_length);
 void mrc_transmit_end(struct sk_buff_head *batch, struct sk_buff *skb,
 		      const struct mrc_packet *packet);
 void mrc_transmit_control(struct sk_buff_head *batch, struct mrc_flow *flow, u16 ev,
 			  const struct mrc_packet *packet, u16 udp_length);
+u32 mrc_transmit_one(struct sk_buff *skb);
 void mrc_transmit_batch(struct sk_buff_head *batch);
-void mrc_transmit_lent(struct sk_buff_head *batch, const u32 *recalls, u32 when_built);
 
 #endif /* MRC_NET_TRANSMIT_H */

@@ -44,6 +44,8 @@ int mrc_paths_init(struct mrc_paths *paths, u16 count, u16 min_active, u32 seed)
 		.probes_per_wait = PROBES_PER_WAIT,
 		.count = count,
 		.active = count,
+		.active_on_port = { count },
+		.active_ports = BIT(0),
 		.min_active = max_t(u16, min_active, 1),
 		.proven_reply = MRC_NO_INDEX,
 	};
@@ -78,6 +80,28 @@ void mrc_paths_destroy(struct mrc_paths *paths)
 	*paths = (struct mrc_paths){};
 }
 
+static void count_active(struct mrc_paths *paths, u8 port, int change)
+{
+	paths->active += change;
+	paths->active_on_port[port] += change;
+	if (paths->active_on_port[port])
+		paths->active_ports |= BIT(port);
+	else
+		paths->active_ports &= ~BIT(port);
+}
+
+/* Every EV starts on port 0. */
+void mrc_paths_set_port(struct mrc_paths *paths, u16 index, u8 port)
+{
+	struct mrc_ev *ev = &paths->evs[index];
+
+	if (ev->state == MRC_EV_GOOD) {
+		count_active(paths, ev->port, -1);
+		count_active(paths, port, 1);
+	}
+	ev->port = port;
+}
+
 static void set_state(struct mrc_paths *paths, u16 ev, enum mrc_ev_state state)
 {
 	bool bad = state == MRC_EV_ASSUMED_BAD;
@@ -85,7 +109,7 @@ static void set_state(struct mrc_paths *paths, u16 ev, enum mrc_ev_state state)
 	bool was_bad = old == MRC_EV_ASSUMED_BAD;
 
 	paths->evs[ev].state = state;
-	paths->active += (state == MRC_EV_GOOD) - (old == MRC_EV_GOOD);
+	count_active(paths, paths->evs[ev].port, (state == MRC_EV_GOOD) - (old == MRC_EV_GOOD));
 	paths->probing += (state == MRC_EV_PROBING) - (old == MRC_EV_PROBING);
 	paths->denied += (state == MRC_EV_DENIED) - (old == MRC_EV_DENIED);
 	if (old < MRC_EV_GOOD)
@@ -137,7 +161,11 @@ void mrc_paths_reset(struct mrc_paths *paths, u16 index)
 
 	if (ev->state != MRC_EV_DENIED)
 		set_state(paths, index, MRC_EV_GOOD);
-	*ev = (struct mrc_ev){ .state = ev->state, .probe_serial = ev->probe_serial };
+	*ev = (struct mrc_ev){
+		.port = ev->port,
+		.state = ev->state,
+		.probe_serial = ev->probe_serial,
+	};
 	forget_proof(paths, index);
 }
 
@@ -145,6 +173,13 @@ static u16 next_in_rotation(const struct mrc_paths *paths, u16 ev)
 {
 	ev += paths->stride;
 	return ev >= paths->count ? ev - paths->count : ev;
+}
+
+/* A busy port is passed over as long as there is another. */
+static bool is_available(const struct mrc_paths *paths, const struct mrc_ev *ev)
+{
+	return ev->state == MRC_EV_GOOD &&
+	       (!(paths->busy_ports & BIT(ev->port)) || mrc_paths_blocked(paths));
 }
 
 /* Ends, because each visit uses up a skip. */
@@ -157,7 +192,7 @@ static u16 rotate(struct mrc_paths *paths)
 
 		index = next_in_rotation(paths, index);
 		ev = &paths->evs[index];
-		if (ev->state != MRC_EV_GOOD)
+		if (!is_available(paths, ev))
 			continue;
 		if (!ev->skips)
 			break;
@@ -174,7 +209,7 @@ u16 mrc_paths_pick(struct mrc_paths *paths)
 
 	while (paths->extra_out != paths->extra_in) {
 		ev = paths->extra[paths->extra_out++ % MRC_EXTRA_TURNS];
-		if (paths->evs[ev].state == MRC_EV_GOOD && !paths->evs[ev].skips &&
+		if (is_available(paths, &paths->evs[ev]) && !paths->evs[ev].skips &&
 		    ev != paths->last_picked)
 			goto picked;
 	}
@@ -194,7 +229,7 @@ u16 mrc_paths_pick_proven(struct mrc_paths *paths)
 	for (i = 0; i < MRC_PROVEN_EVS; i++) {
 		u16 ev = paths->proven[paths->proven_out++ % MRC_PROVEN_EVS];
 
-		if (ev != MRC_NO_INDEX && paths->evs[ev].state == MRC_EV_GOOD)
+		if (ev != MRC_NO_INDEX && is_available(paths, &paths->evs[ev]))
 			return ev;
 	}
 	return mrc_paths_pick(paths);

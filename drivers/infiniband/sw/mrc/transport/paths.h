@@ -6,6 +6,7 @@
 #ifndef MRC_TRANSPORT_PATHS_H
 #define MRC_TRANSPORT_PATHS_H
 
+#include <linux/bits.h>
 #include <linux/limits.h>
 
 #include "index_list.h"
@@ -17,6 +18,8 @@
 #define MRC_NEVER		U64_MAX
 #define MRC_PROVEN_EVS		4
 #define MRC_EXTRA_TURNS		16
+/* Ports are numbered below this. */
+#define MRC_PORT_NUMBERS	16
 
 /*
  * A loss alone proves little, since full queues drop packets too. It takes the
@@ -36,6 +39,7 @@ struct mrc_ev {
 	u32 losses;		/* of those: lost, trimmed or refused */
 	u32 marks;		/* ECN marks, and trims before the last hop */
 	u32 rtt;		/* ns, smoothed; 0 until measured */
+	u8 port;
 	u8 state;
 	u8 skips;		/* 1 if it sits out its next turn */
 	u8 probe_serial;
@@ -72,6 +76,9 @@ struct mrc_paths {
 	u8 probes_per_wait;
 	u16 count;
 	u16 active;
+	u16 active_on_port[MRC_PORT_NUMBERS];
+	u16 active_ports;		/* bit N: port N has a GOOD EV */
+	u16 busy_ports;			/* set by the host: its queue for the port is full */
 	u16 probing;
 	u16 denied;
 	u16 min_active;
@@ -87,6 +94,7 @@ struct mrc_paths {
 
 int mrc_paths_init(struct mrc_paths *paths, u16 count, u16 min_active, u32 seed);
 void mrc_paths_destroy(struct mrc_paths *paths);
+void mrc_paths_set_port(struct mrc_paths *paths, u16 ev, u8 port);
 void mrc_paths_deny(struct mrc_paths *paths, u16 ev, bool denied);
 void mrc_paths_reset(struct mrc_paths *paths, u16 ev);
 
@@ -111,6 +119,12 @@ void mrc_paths_peer_wrote(struct mrc_paths *paths, u32 entropy);
 static inline bool mrc_paths_need_probes(const struct mrc_paths *paths)
 {
 	return paths->active + paths->denied != paths->count;
+}
+
+/* Whether every EV that is in use must wait for the host's queues to drain. */
+static inline bool mrc_paths_blocked(const struct mrc_paths *paths)
+{
+	return paths->active_ports && !(paths->active_ports & ~paths->busy_ports);
 }
 
 /* Spraying needs only an even spread, and the simulator needs to replay it. */

@@ -35,7 +35,7 @@ void mrc_recovery_lose(struct mrc_requester *requester, u32 seq, enum mrc_loss_c
 
 	mrc_scoreboard_move(board, seq, MRC_SLOT_LOST);
 	slot->vanished = cause == MRC_LOSS_INFERRED;
-	requester->config.paths->evs[slot->ev].losses++;
+	requester->config.paths->evs[slot->ev].losses += !slot->never_left;
 	if (ops->on_loss)
 		ops->on_loss(&requester->cc, &(struct mrc_cc_loss){
 			.now = now,
@@ -114,9 +114,10 @@ void mrc_recovery_detect(struct mrc_requester *requester, u64 now)
 	for (state = MRC_SLOT_SENT; state <= MRC_SLOT_RESENT; state++) {
 		while (loss_time(requester, state) <= now) {
 			u32 seq = oldest_seq(board, state);
-			u16 ev = mrc_scoreboard_slot(board, seq)->ev;
+			const struct mrc_slot *slot = mrc_scoreboard_slot(board, seq);
 
-			mrc_paths_lost(requester->config.paths, ev);
+			if (!slot->never_left)
+				mrc_paths_lost(requester->config.paths, slot->ev);
 			mrc_recovery_lose(requester, seq, MRC_LOSS_INFERRED, 0, now);
 		}
 	}
@@ -131,7 +132,7 @@ static bool all_arrived(const struct mrc_requester *requester)
 
 static void break_silence(struct mrc_requester *requester, u64 now)
 {
-	if (all_arrived(requester))
+	if (all_arrived(requester) && !requester->probes_only)
 		requester->duplicate_wanted = true;
 	else
 		requester->probes_wanted = min(requester->probes + 1, MAX_PROBES_AT_ONCE);
@@ -154,6 +155,8 @@ static void retry_or_give_up(struct mrc_requester *requester, u64 now)
 		requester->timeouts++;
 	requester->timer_started = now;
 
+	if (requester->probes_only)
+		requester->probes_wanted = 1;
 	/* What arrived may lack only its ACK, and must not be blamed if we give up. */
 	if (requester->acked != board->cack)
 		requester->duplicate_wanted = true;
@@ -172,9 +175,13 @@ u64 mrc_requester_deadline(const struct mrc_requester *requester)
 	if (requester->failure || !mrc_requester_busy(requester))
 		return MRC_NEVER;
 
-	deadline = min(retry_time(requester), silence_probe_time(requester));
-	deadline = min(deadline, loss_time(requester, MRC_SLOT_SENT));
+	deadline = min(retry_time(requester), loss_time(requester, MRC_SLOT_SENT));
 	deadline = min(deadline, loss_time(requester, MRC_SLOT_RESENT));
+	/* No probe could be sent, and the silence is the host's own doing. */
+	if (mrc_paths_blocked(requester->config.paths))
+		return deadline;
+
+	deadline = min(deadline, silence_probe_time(requester));
 	deadline = min(deadline, resend_probe_time(requester));
 	return min(deadline, mrc_paths_probe_due(requester->config.paths,
 						 mrc_recovery_reply_wait(requester), &ev));
@@ -191,7 +198,7 @@ bool mrc_requester_expire(struct mrc_requester *requester, u64 now)
 		retry_or_give_up(requester, now);
 		return true;
 	}
-	if (silence_probe_time(requester) <= now)
+	if (silence_probe_time(requester) <= now && !mrc_paths_blocked(requester->config.paths))
 		break_silence(requester, now);
 	return false;
 }

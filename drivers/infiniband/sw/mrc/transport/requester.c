@@ -280,22 +280,41 @@ static void send_probe(struct mrc_requester *requester, u16 ev, u64 now,
 	};
 }
 
+static bool resend(struct mrc_requester *requester, u64 now, struct mrc_transmission *out)
+{
+	if (!requester->duplicate_wanted)
+		return resend_lost(requester, now, out);
+	requester->duplicate_wanted = false;
+	send_again(requester, requester->done, requester->acked + 1, now, out);
+	return true;
+}
+
+/* A Write that is held back starts the timers, so that a silent peer still fails it. */
+static void hold_writes(struct mrc_requester *requester, u64 now)
+{
+	if (requester->write_waits || !has_new_packet(requester))
+		return;
+	requester->write_waits = true;
+	requester->probes_wanted = 1;
+	mrc_recovery_progress(requester, now);
+}
+
 /* Takes the next packet to send, if any. One that the host then drops is just lost. */
 bool mrc_requester_next(struct mrc_requester *requester, u64 now, struct mrc_transmission *out)
 {
 	struct mrc_paths *paths = requester->config.paths;
 	u16 ev;
 
-	if (requester->failure)
+	if (requester->failure || mrc_paths_blocked(paths))
 		return false;
 
-	if (requester->duplicate_wanted) {
-		requester->duplicate_wanted = false;
-		send_again(requester, requester->done, requester->acked + 1, now, out);
-		return true;
+	if (requester->probes_only) {
+		hold_writes(requester, now);
+	} else {
+		requester->write_waits = false;
+		if (resend(requester, now, out))
+			return true;
 	}
-	if (resend_lost(requester, now, out))
-		return true;
 	if (requester->probes_wanted) {
 		requester->probes_wanted--;
 		send_probe(requester, pick_for_repair(requester), now, out);
@@ -306,7 +325,7 @@ bool mrc_requester_next(struct mrc_requester *requester, u64 now, struct mrc_tra
 		send_probe(requester, ev, now, out);
 		return true;
 	}
-	if (!can_send_new(requester))
+	if (requester->probes_only || !can_send_new(requester))
 		return false;
 	send_new(requester, now, out);
 	return true;
@@ -321,4 +340,14 @@ void mrc_requester_pause(struct mrc_requester *requester, struct mrc_transmissio
 	/* Resends and probes draw one anyway. */
 	if (mrc_op_is_write(last->packet.opcode) && !last->packet.resend)
 		request_ack(requester, &last->packet);
+}
+
+/* A queue of the host was full. The Write is repaired as any loss, but its path is not blamed. */
+void mrc_requester_host_dropped(struct mrc_requester *requester, u32 psn)
+{
+	struct mrc_scoreboard *board = &requester->board;
+	u32 seq = mrc_seq_from_psn(psn, board->cack);
+
+	if (mrc_seq_within(seq, board->cack, board->newest))
+		mrc_scoreboard_slot(board, seq)->never_left = true;
 }

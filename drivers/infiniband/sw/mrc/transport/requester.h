@@ -107,6 +107,8 @@ struct mrc_requester {
 	u8 probes_wanted;
 	bool peer_full;		/* it can take only the packet after cack */
 	bool duplicate_wanted;	/* everything has arrived, but an ACK is missing */
+	bool probes_only;	/* set by the host: no Write may be sent yet */
+	bool write_waits;	/* one is held back by that */
 
 	enum mrc_failure failure;
 	u32 failed_message;
@@ -120,6 +122,7 @@ void mrc_requester_reconfigure(struct mrc_requester *requester, const struct mrc
 void mrc_requester_post(struct mrc_requester *requester, const struct mrc_message *message);
 bool mrc_requester_next(struct mrc_requester *requester, u64 now, struct mrc_transmission *out);
 void mrc_requester_pause(struct mrc_requester *requester, struct mrc_transmission *last);
+void mrc_requester_host_dropped(struct mrc_requester *requester, u32 psn);
 
 enum mrc_verdict mrc_requester_receive(struct mrc_requester *requester,
 				       const struct mrc_packet *reply, u64 now);
@@ -139,10 +142,10 @@ static inline u32 mrc_message_last_seq(const struct mrc_message *message, u16 mt
 	return message->first_seq + (message->length ? (message->length - 1) >> __ffs(mtu) : 0);
 }
 
-/* Whether a packet has been sent that no transport ACK covers. */
+/* Whether the peer owes an answer: a transport ACK, or the reply that lets Writes start. */
 static inline bool mrc_requester_busy(const struct mrc_requester *requester)
 {
-	return requester->acked != requester->board.newest;
+	return requester->acked != requester->board.newest || requester->write_waits;
 }
 
 #endif /* MRC_TRANSPORT_REQUESTER_H */

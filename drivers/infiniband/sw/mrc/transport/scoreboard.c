@@ -94,6 +94,7 @@ void mrc_scoreboard_resent(struct mrc_scoreboard *board, u32 seq, u16 ev, u64 no
 	slot->sent_tick = mrc_scoreboard_stamp(board, now) >> MRC_TICK_SHIFT;
 	slot->ev = ev;
 	slot->asked = true;
+	slot->never_left = false;
 	if (slot->state == MRC_SLOT_ARRIVED) {
 		/* No reply to it says anything about timing any more. */
 		slot->resends = MAX_COUNTED_RESENDS;

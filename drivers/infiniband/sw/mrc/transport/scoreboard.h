@@ -26,6 +26,7 @@ struct mrc_slot {
 	u8 resends:2;		/* stops at 3 */
 	u8 asked:1;		/* its latest copy requested an ACK */
 	u8 vanished:1;		/* when last LOST, it drew no NACK */
+	u8 never_left:1;	/* the host's own queue dropped its latest copy */
 };
 
 struct mrc_scoreboard {

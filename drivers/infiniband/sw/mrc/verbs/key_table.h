@@ -30,6 +30,13 @@ static inline int mrc_key_table_init(struct rhashtable *table)
 	return rhashtable_init(table, &mrc_key_params);
 }
 
+/* Publishes @object, or returns -EEXIST if @key is taken. */
+static inline int mrc_key_insert_as(struct rhashtable *table, struct mrc_keyed *object, u32 key)
+{
+	object->key = key;
+	return rhashtable_lookup_insert_fast(table, &object->node, mrc_key_params);
+}
+
 /* Gives @object an unused key from @first to @last, and publishes it. */
 static inline int mrc_key_insert(struct rhashtable *table, struct mrc_keyed *object, u32 first,
 				 u32 last)
@@ -37,8 +44,7 @@ static inline int mrc_key_insert(struct rhashtable *table, struct mrc_keyed *obj
 	int err;
 
 	do {
-		object->key = get_random_u32_inclusive(first, last);
-		err = rhashtable_lookup_insert_fast(table, &object->node, mrc_key_params);
+		err = mrc_key_insert_as(table, object, get_random_u32_inclusive(first, last));
 	} while (err == -EEXIST);
 	return err;
 }

@@ -160,20 +160,6 @@ void mrc_span_copy_to_skb(struct mrc_span span, struct sk_buff *skb, u32 length)
 	}
 }
 
-/* At most a page long, so it takes at most two fragments. */
-void mrc_span_attach_to_skb(struct mrc_span span, struct sk_buff *skb, u32 length)
-{
-	/* Nothing in the stack may write to these pages, or assume they stand still. */
-	skb_shinfo(skb)->flags |= SKBFL_SHARED_FRAG;
-	while (length) {
-		struct piece piece = take_piece(&span, &length);
-
-		get_page(piece.page);
-		skb_add_rx_frag(skb, skb_shinfo(skb)->nr_frags, piece.page, piece.offset,
-				piece.length, piece.length);
-	}
-}
-
 /* Stores whole aligned fields, each only after all that come before it. */
 static void copy_in_order(u8 *to, const u8 *from, u32 length)
 {
@@ -195,19 +181,28 @@ static void copy_in_order(u8 *to, const u8 *from, u32 length)
 	}
 }
 
-static int read_in_order(const struct sk_buff *skb, u32 from, void *to, u32 length)
+static int read_payload(const struct mrc_payload *payload, void *to, u32 length)
+{
+	if (payload->skb)
+		return skb_copy_bits(payload->skb, payload->offset, to, length);
+	memcpy(to, payload->bytes + payload->offset, length);
+	return 0;
+}
+
+static int read_in_order(const struct mrc_payload *payload, void *to, u32 length)
 {
 	u8 copy[ORDERED_UP_TO] __uninitialized;
-	const u8 *bytes = skb_header_pointer(skb, from, length, copy);
+	const u8 *bytes;
 
+	bytes = payload->skb ? skb_header_pointer(payload->skb, payload->offset, length, copy) :
+			       payload->bytes + payload->offset;
 	if (!bytes)
 		return -EFAULT;
 	copy_in_order(to, bytes, length);
 	return 0;
 }
 
-static int fill(struct mrc_span *span, const struct sk_buff *skb, u32 from, u32 length,
-		bool in_order)
+static int fill(struct mrc_span *span, struct mrc_payload *payload, u32 length, bool in_order)
 {
 	int err = 0;
 
@@ -215,21 +210,20 @@ static int fill(struct mrc_span *span, const struct sk_buff *skb, u32 from, u32 
 		struct piece piece = take_piece(span, &length);
 		u8 *to = kmap_local_page(piece.page) + piece.offset;
 
-		err = in_order ? read_in_order(skb, from, to, piece.length) :
-				 skb_copy_bits(skb, from, to, piece.length);
+		err = in_order ? read_in_order(payload, to, piece.length) :
+				 read_payload(payload, to, piece.length);
 		kunmap_local(to);
 		flush_dcache_page(piece.page);
-		from += piece.length;
+		payload->offset += piece.length;
 	}
 	return err;
 }
 
-int mrc_span_fill_from_skb(struct mrc_span span, const struct sk_buff *skb, u32 from, u32 length)
+int mrc_span_fill(struct mrc_span span, struct mrc_payload payload, u32 length)
 {
 	u32 bulk = length > ORDERED_UP_TO ? length - ORDERED_TAIL : 0;
 
 	/* An earlier Write to the same QP must be seen first. */
 	smp_wmb();
-	return fill(&span, skb, from, bulk, false) ?:
-	       fill(&span, skb, from + bulk, length - bulk, true);
+	return fill(&span, &payload, bulk, false) ?: fill(&span, &payload, length - bulk, true);
 }

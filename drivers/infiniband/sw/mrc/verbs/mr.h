@@ -29,6 +29,13 @@ struct mrc_span {
 	u64 offset;
 };
 
+/* Bytes that have arrived: at @offset in @skb or, without one, in @bytes. */
+struct mrc_payload {
+	const struct sk_buff *skb;
+	const u8 *bytes;
+	u32 offset;
+};
+
 int mrc_mr_table_init(struct mrc_device *device);
 void mrc_mr_table_destroy(struct mrc_device *device);
 struct ib_mr *mrc_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
@@ -38,7 +45,6 @@ int mrc_dereg_mr(struct ib_mr *ib, struct ib_udata *udata);
 bool mrc_mr_access(struct mrc_span *span, const struct ib_pd *pd, u32 key, u64 address,
 		   u32 length, int access);
 void mrc_span_copy_to_skb(struct mrc_span span, struct sk_buff *skb, u32 length);
-void mrc_span_attach_to_skb(struct mrc_span span, struct sk_buff *skb, u32 length);
-int mrc_span_fill_from_skb(struct mrc_span span, const struct sk_buff *skb, u32 from, u32 length);
+int mrc_span_fill(struct mrc_span span, struct mrc_payload payload, u32 length);
 
 #endif /* MRC_VERBS_MR_H */

@@ -59,10 +59,7 @@ static int query_port(struct ib_device *ib, u32 number, struct ib_port_attr *att
 	attr->max_vl_num = 1;
 	attr->ip_gids = true;
 
-	/*
-	 * The core logs each question about an unknown speed, and anyone can ask. It
-	 * fails once it has let go of the netdev, which is no reason for us to.
-	 */
+	/* The core logs each question about an unknown speed, and anyone can ask. */
 	if (attr->state != IB_PORT_ACTIVE || !READ_ONCE(port->speed) ||
 	    ib_get_eth_speed(ib, number, &attr->active_speed, &attr->active_width)) {
 		attr->active_speed = IB_SPEED_SDR;
@@ -95,6 +92,18 @@ static enum rdma_link_layer get_link_layer(struct ib_device *ib, u32 number)
 	return IB_LINK_LAYER_ETHERNET;
 }
 
+/*
+ * ib_device_set_netdev() would also make the core find us by the netdev. It
+ * passes a netdev's events to just one device, and that must be the NIC's own.
+ */
+static struct net_device *get_netdev(struct ib_device *ib, u32 number)
+{
+	struct net_device *netdev = mrc_device_port(to_mrc_device(ib), number)->netdev;
+
+	dev_hold(netdev);
+	return netdev;
+}
+
 static const struct ib_device_ops mrc_ops = {
 	.owner = THIS_MODULE,
 	.driver_id = MRC_ABI_DRIVER_ID,
@@ -115,6 +124,7 @@ static const struct ib_device_ops mrc_ops = {
 	.fill_res_qp_entry = mrc_fill_res_qp_entry,
 	.get_hw_stats = mrc_get_stats,
 	.get_link_layer = get_link_layer,
+	.get_netdev = get_netdev,
 	.get_port_immutable = get_port_immutable,
 	.mmap = mrc_mmap,
 	.mmap_free = mrc_mmap_free,
@@ -147,5 +157,4 @@ void mrc_verbs_attach(struct mrc_device *device, const struct net_device *netdev
 			       BIT_ULL(IB_USER_VERBS_CMD_POST_RECV) |
 			       BIT_ULL(IB_USER_VERBS_CMD_REQ_NOTIFY_CQ);
 	ib_set_device_ops(ib, &mrc_ops);
-	compat_claim_port_events(ib);
 }

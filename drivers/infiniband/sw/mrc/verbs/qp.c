@@ -3,9 +3,9 @@
 #include "net/transmit.h"
 #include "qp.h"
 
-/* Numbers below this are special in InfiniBand or MRC; the last is multicast. */
-#define FIRST_QPN	16
-#define LAST_QPN	(MRC_PSN_MASK - 1)
+/* The top 8 bits of a QP number. Numbers with 0 or 255 there can be special in InfiniBand. */
+#define FIRST_QPN_PREFIX	1
+#define LAST_QPN_PREFIX		254
 
 /* One table for all devices: a packet finds its QP whichever way it came in. */
 static struct rhashtable qps;
@@ -50,6 +50,27 @@ static int check_init_attr(const struct ib_qp_init_attr *init)
 	return 0;
 }
 
+/* Publishes the QP under a random number whose low half no other QP of the device has. */
+static int assign_number(struct mrc_qp *qp)
+{
+	unsigned long *ids = mrc_qp_device(qp)->qp_ids;
+	int err = -EEXIST;
+
+	while (err == -EEXIST) {
+		u32 id = find_next_zero_bit(ids, MRC_MAX_QP, get_random_u16());
+
+		if (id == MRC_MAX_QP)
+			id = find_first_zero_bit(ids, MRC_MAX_QP);
+		if (id == MRC_MAX_QP || test_and_set_bit(id, ids))
+			continue;
+		id |= get_random_u32_inclusive(FIRST_QPN_PREFIX, LAST_QPN_PREFIX) << 16;
+		err = mrc_key_insert_as(&qps, &qp->keyed, id);
+		if (err)
+			clear_bit((u16)id, ids);
+	}
+	return err;
+}
+
 static void free_queues(struct mrc_qp *qp)
 {
 	mrc_ring_destroy(&qp->rq);
@@ -69,6 +90,8 @@ int mrc_create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init, struct ib_udat
 	if (err)
 		return err;
 
+	scoped_guard(mutex, &mrc_qp_device(qp)->control.lock)
+		mrc_owner_note_user(mrc_qp_device(qp));
 	mutex_init(&qp->modify_lock);
 	spin_lock_init(&qp->lock);
 	qp->cap = init->cap;
@@ -82,7 +105,7 @@ int mrc_create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init, struct ib_udat
 	      mrc_ring_init(&qp->rq, context, qp->cap.max_recv_wr,
 			    sizeof(struct mrc_abi_recv_wqe), &response.rq) ?:
 	      mrc_udata_respond(udata, &response, sizeof(response)) ?:
-	      mrc_key_insert(&qps, &qp->keyed, FIRST_QPN, LAST_QPN);
+	      assign_number(qp);
 	if (err) {
 		free_queues(qp);
 		return err;
@@ -108,6 +131,7 @@ int mrc_destroy_qp(struct ib_qp *ib, struct ib_udata *udata)
 	mrc_key_remove(&qps, &qp->keyed);
 	mrc_qp_stop(qp);
 	synchronize_rcu_expedited();
+	clear_bit((u16)ib->qp_num, mrc_qp_device(qp)->qp_ids);
 	free_queues(qp);
 	return 0;
 }
@@ -138,35 +162,37 @@ int mrc_query_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask, struct ib_
 
 static bool is_listening(const struct mrc_qp *qp, const struct mrc_packet *packet)
 {
-	if (mrc_op_is_reply(packet->opcode))
-		return qp->state == IB_QPS_RTS;
 	/* A responder that has failed goes on telling the peer why. */
 	return qp->state == IB_QPS_RTR || qp->state == IB_QPS_RTS ||
-	       (qp->state == IB_QPS_ERR && qp->responder.fault);
+	       (qp->state == IB_QPS_ERR && qp->responder.fault && !mrc_op_is_reply(packet->opcode));
 }
 
-static bool admits(const struct mrc_qp *qp, const struct mrc_incoming *in)
+static bool admits(struct mrc_qp *qp, const struct mrc_incoming *in)
 {
-	enum mrc_counter drop;
+	enum mrc_counter drop = MRC_RX_DROP_QP_STATE;
 
-	if (!is_listening(qp, &in->packet))
+	if (!is_listening(qp, &in->packet)) {
 		drop = MRC_RX_DROP_QP_STATE;
-	else if (!qp->attr.has_peer || !mrc_peer_sent(&qp->flow.peer, &in->envelope, in->skb))
+	} else if (!qp->attr.has_peer || !mrc_peer_sent(&qp->flow.peer, &in->envelope, in->skb)) {
 		drop = MRC_RX_DROP_WRONG_PEER;
-	else if (!mrc_pkey_is_ours(in->packet.pkey))
+	} else if (!mrc_pkey_is_ours(in->packet.pkey)) {
 		drop = MRC_RX_DROP_BAD_PKEY;
-	else
-		return true;
+	} else {
+		/* In RTR this is all that a reply is good for. */
+		if (!qp->owner.confirmed && !in->trim_reason)
+			mrc_owner_confirm(qp, &in->packet);
+		if (qp->state == IB_QPS_RTS || !mrc_op_is_reply(in->packet.opcode))
+			return true;
+	}
 
 	mrc_count(in->port, drop);
 	return false;
 }
 
-/* Returns whether the QP has kept the skb. Runs under RCU with bottom halves off. */
-bool mrc_qp_receive(struct mrc_qp *qp, struct mrc_incoming *in)
+/* Runs under RCU with bottom halves off. */
+void mrc_qp_receive(struct mrc_qp *qp, struct mrc_incoming *in)
 {
 	struct sk_buff_head replies;
-	bool kept = false;
 
 	__skb_queue_head_init(&replies);
 	spin_lock(&qp->lock);
@@ -174,9 +200,8 @@ bool mrc_qp_receive(struct mrc_qp *qp, struct mrc_incoming *in)
 		if (mrc_op_is_reply(in->packet.opcode))
 			mrc_sender_receive(qp, in);
 		else
-			kept = mrc_receiver_receive(qp, in, &replies);
+			mrc_receiver_receive(qp, in, &replies);
 	}
 	spin_unlock(&qp->lock);
 	mrc_transmit_batch(&replies);
-	return kept;
 }

@@ -8,7 +8,9 @@
  *   sender.c      drives the requester: batches of packets, replies and its timer
  *   schedule.c    decides which CPUs do the sending
  *   resource.c    what "rdma resource" shows
- *   receiver.c    drives the responder: placement, held packets and receives
+ *   receiver.c    drives the responder: placement and receives
+ *   held.c        early packets that wait for their turn
+ *   owner.c       keeps users out of each other's connections
  */
 #ifndef MRC_VERBS_QP_H
 #define MRC_VERBS_QP_H
@@ -31,8 +33,6 @@ struct mrc_send_queue {
 	u32 request_size;
 	u32 fetched;
 	u32 completed;
-	/* Times that unfinished buffers went back to the program. Read without the lock. */
-	u32 recalls;
 	/* If set, the last one fetched is bad, and fails when its turn comes. */
 	enum mrc_qp_cause refusal;
 	bool signal_all;
@@ -44,6 +44,30 @@ struct mrc_schedule {
 	bool busy;		/* the worker is queued or running */
 	u8 streak;		/* doorbells in a row that came hard upon the last */
 	u64 streak_until;	/* only a hint, written without the lock */
+};
+
+/* Whoever connected the QP. */
+struct mrc_owner {
+	struct mem_cgroup *memcg;
+	kuid_t uid;
+	u32 remote_qpn;
+	bool privileged;
+	bool confirmed;		/* the remote QP has shown that it is connected to this one */
+};
+
+/* Early Writes of an RC QP, in order of sequence number. */
+struct mrc_held {
+	struct rb_root packets;
+	u32 bytes;		/* of payload */
+};
+
+struct mrc_held_packet {
+	struct rb_node node;
+	u64 address;
+	u32 rkey;
+	u32 seq;
+	u32 length;
+	void *payload;
 };
 
 struct mrc_qp {
@@ -63,11 +87,12 @@ struct mrc_qp {
 
 	/* Set up on the way to RTR, and unused in RESET and INIT. */
 	struct mrc_connection connection;	/* changed under the control lock */
+	struct mrc_owner owner;
+	struct mrc_sockets sockets;
 	struct mrc_flow flow;
 	struct mrc_paths paths;
 	struct mrc_responder responder;
-	struct rb_root held;
-	u32 held_bytes;
+	struct mrc_held held;
 	struct work_struct burst_work;
 
 	/* Set up on the way to RTS, and unused in any other state. */
@@ -100,12 +125,27 @@ int mrc_create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init, struct ib_udat
 int mrc_destroy_qp(struct ib_qp *ib, struct ib_udata *udata);
 int mrc_query_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask, struct ib_qp_init_attr *init);
 struct mrc_qp *mrc_qp_find(u32 qpn);
-bool mrc_qp_receive(struct mrc_qp *qp, struct mrc_incoming *in);
+void mrc_qp_receive(struct mrc_qp *qp, struct mrc_incoming *in);
 
 /* qp_state.c */
 int mrc_modify_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask, struct ib_udata *udata);
 void mrc_qp_stop(struct mrc_qp *qp);
-void mrc_qp_fail(struct mrc_qp *qp, enum mrc_qp_cause cause, u32 culprit);
+void mrc_qp_fail(struct mrc_qp *qp, enum mrc_qp_cause cause);
+
+/* owner.c */
+void mrc_owner_note_user(struct mrc_device *device);
+int mrc_owner_claim(struct mrc_qp *qp, const struct mrc_qp_attr *attr);
+void mrc_owner_release(struct mrc_qp *qp);
+void mrc_owner_confirm(struct mrc_qp *qp, const struct mrc_packet *packet);
+bool mrc_owner_awaits_confirmation(const struct mrc_qp *qp);
+
+/* held.c */
+bool mrc_held_add(struct mrc_held *held, struct mem_cgroup *memcg, const struct mrc_incoming *in,
+		  u32 seq);
+struct mrc_held_packet *mrc_held_first(const struct mrc_held *held);
+void mrc_held_remove(struct mrc_held *held, struct mrc_held_packet *packet);
+void mrc_held_clear(struct mrc_held *held);
+u8 mrc_held_pressure(const struct mrc_held *held);
 
 /* resource.c */
 struct mrc_qp_load {
@@ -126,7 +166,7 @@ void mrc_sq_fetch(struct mrc_qp *qp);
 bool mrc_sq_build_write(struct mrc_qp *qp, const struct mrc_transmission *transmission,
 			struct sk_buff_head *batch);
 bool mrc_sq_complete(struct mrc_qp *qp, u32 end);
-void mrc_sq_flush(struct mrc_qp *qp, u32 culprit, enum ib_wc_status status);
+void mrc_sq_flush(struct mrc_qp *qp, enum ib_wc_status status);
 
 /* sender.c */
 void mrc_sender_init(struct mrc_qp *qp);
@@ -147,8 +187,7 @@ int mrc_post_send(struct ib_qp *ib, const struct ib_send_wr *wr, const struct ib
 void mrc_receiver_init(struct mrc_qp *qp);
 void mrc_receiver_quiesce(struct mrc_qp *qp);
 int mrc_receiver_start(struct mrc_qp *qp, const struct mrc_qp_attr *attr);
-bool mrc_receiver_receive(struct mrc_qp *qp, struct mrc_incoming *in, struct sk_buff_head *replies);
-void mrc_receiver_drop_held(struct mrc_qp *qp);
+void mrc_receiver_receive(struct mrc_qp *qp, struct mrc_incoming *in, struct sk_buff_head *replies);
 void mrc_receiver_flush(struct mrc_qp *qp);
 int mrc_post_recv(struct ib_qp *ib, const struct ib_recv_wr *wr, const struct ib_recv_wr **bad_wr);
 

@@ -8,7 +8,7 @@
 #include "control/netlink.h"
 #include "qp.h"
 
-/* A failure is told by the work request at fault or, if there is none, by an event. */
+/* A failure is told by the first failed send or, if the responder failed, by an event. */
 static const struct {
 	enum ib_wc_status status;
 	enum ib_event_type event;
@@ -26,8 +26,8 @@ static const struct {
 	[MRC_QP_CAUSE_CQ_OVERRUN].event = IB_EVENT_QP_FATAL,
 };
 
-/* Moves to the error state. @culprit is the number of the Write at fault, if one is. */
-void mrc_qp_fail(struct mrc_qp *qp, enum mrc_qp_cause cause, u32 culprit)
+/* Moves to the error state. */
+void mrc_qp_fail(struct mrc_qp *qp, enum mrc_qp_cause cause)
 {
 	lockdep_assert_held(&qp->lock);
 
@@ -45,20 +45,25 @@ void mrc_qp_fail(struct mrc_qp *qp, enum mrc_qp_cause cause, u32 culprit)
 			.event = reports[cause].event,
 		}, qp->ib.qp_context);
 
-	mrc_receiver_drop_held(qp);
-	mrc_sq_flush(qp, culprit, reports[cause].status ?: IB_WC_WR_FLUSH_ERR);
+	mrc_held_clear(&qp->held);
+	mrc_sq_flush(qp, reports[cause].status ?: IB_WC_WR_FLUSH_ERR);
 	mrc_receiver_flush(qp);
 }
 
 static void disconnect(struct mrc_qp *qp)
 {
 	mrc_connection_close(qp);
+	mrc_sockets_close(&qp->sockets);
+	mrc_owner_release(qp);
 	mrc_responder_destroy(&qp->responder);
 }
 
 static int connect(struct mrc_qp *qp, const struct mrc_qp_change *change, struct mrc_qp_attr *attr)
 {
-	int err = mrc_connection_open(qp, attr) ?:
+	struct mrc_device *device = change->device;
+	int err = mrc_connection_open(qp, attr) ?: mrc_owner_claim(qp, attr) ?:
+		  mrc_sockets_open(&qp->sockets, device->net, device->ib.phys_port_cnt,
+				   attr->peer.ipv6) ?:
 		  mrc_qp_attr_settle_mtu(attr, change,
 					 mrc_encapsulation_size(qp->flow.table->encapsulation)) ?:
 		  mrc_receiver_start(qp, attr);
@@ -75,7 +80,7 @@ void mrc_qp_stop(struct mrc_qp *qp)
 	qp->state = IB_QPS_RESET;
 	qp->cause = MRC_QP_CAUSE_NONE;
 	mrc_qp_attr_reset(&qp->attr, qp->ib.qp_type);
-	mrc_receiver_drop_held(qp);
+	mrc_held_clear(&qp->held);
 	mrc_sq_reset(&qp->sq);
 	mrc_ring_consume(&qp->rq, mrc_ring_posted(&qp->rq));
 	mrc_ring_decline_doorbell(&qp->rq);
@@ -92,7 +97,7 @@ static int commit(struct mrc_qp *qp, const struct mrc_qp_change *change,
 		  const struct mrc_qp_attr *attr)
 {
 	if (change->to == IB_QPS_ERR) {
-		mrc_qp_fail(qp, MRC_QP_CAUSE_REQUESTED, 0);
+		mrc_qp_fail(qp, MRC_QP_CAUSE_REQUESTED);
 		return 0;
 	}
 	/* It has failed meanwhile. RESET will free a requester that was just set up. */

@@ -1,54 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/*
- * The responder's way to memory and to the receive queue. RC programs rely on
- * Writes landing in order, so for an RC QP early packets are held until their
- * turn. All but setup runs under the QP's lock.
- */
-#include <linux/sizes.h>
-#include <net/xfrm.h>
-
+/* The responder's way to memory and to the receive queue, under the QP's lock. */
 #include "cq.h"
 #include "mr.h"
 #include "net/transmit.h"
 #include "qp.h"
-
-/* Past these an early packet is refused with a NACK. The next in order never is. */
-#define QP_HELD_LIMIT		SZ_8M
-#define DEVICE_HELD_LIMIT	SZ_64M
-
-/* Where a payload goes. A held skb keeps this in its control block. */
-struct placement {
-	u64 address;
-	u32 rkey;
-	u32 seq;
-	u32 charge;
-	u16 offset;
-	u16 length;
-};
 
 static struct mrc_qp *responder_qp(struct mrc_responder *responder)
 {
 	return container_of(responder, struct mrc_qp, responder);
 }
 
-static struct placement *held_placement(const struct sk_buff *skb)
-{
-	BUILD_BUG_ON(sizeof(struct placement) > sizeof(skb->cb));
-	return (struct placement *)skb->cb;
-}
-
-static struct placement placement_of(const struct mrc_incoming *in)
-{
-	return (struct placement){
-		.address = in->packet.write.address,
-		.rkey = in->packet.write.rkey,
-		.offset = in->payload_offset,
-		.length = in->packet.payload_length,
-	};
-}
-
-static enum mrc_fault place_skb(struct mrc_qp *qp, const struct sk_buff *skb,
-				const struct placement *to)
+static enum mrc_fault place_payload(struct mrc_qp *qp, u32 rkey, u64 address,
+				    struct mrc_payload payload, u32 length)
 {
 	struct mrc_span span;
 
@@ -56,11 +19,10 @@ static enum mrc_fault place_skb(struct mrc_qp *qp, const struct sk_buff *skb,
 	if (qp->ib.qp_type == IB_QPT_RC && !(qp->attr.access & IB_ACCESS_REMOTE_WRITE))
 		return MRC_FAULT_ACCESS;
 	/* An empty Write touches no memory, and needs no key. */
-	if (!to->length)
+	if (!length)
 		return MRC_FAULT_NONE;
-	if (!mrc_mr_access(&span, qp->ib.pd, to->rkey, to->address, to->length,
-			   IB_ACCESS_REMOTE_WRITE) ||
-	    mrc_span_fill_from_skb(span, skb, to->offset, to->length))
+	if (!mrc_mr_access(&span, qp->ib.pd, rkey, address, length, IB_ACCESS_REMOTE_WRITE) ||
+	    mrc_span_fill(span, payload, length))
 		return MRC_FAULT_ACCESS;
 	return MRC_FAULT_NONE;
 }
@@ -69,92 +31,32 @@ static enum mrc_fault place(struct mrc_responder *responder, const struct mrc_pa
 			    void *buffer)
 {
 	const struct mrc_incoming *in = buffer;
-	struct placement placement = placement_of(in);
+	const struct mrc_payload payload = { .skb = in->skb, .offset = in->payload_offset };
 
-	return place_skb(responder_qp(responder), in->skb, &placement);
-}
-
-static bool held_before(struct rb_node *a, const struct rb_node *b)
-{
-	return mrc_seq_after(held_placement(rb_entry(b, struct sk_buff, rbnode))->seq,
-			     held_placement(rb_entry(a, struct sk_buff, rbnode))->seq);
-}
-
-/* It may stay long, so it must pin no route, connection, socket or page of its sender's. */
-static bool make_self_contained(struct sk_buff *skb)
-{
-	skb_dst_drop(skb);
-	nf_reset_ct(skb);
-	secpath_reset(skb);
-	skb_orphan(skb);
-	if (!skb_has_shared_frag(skb))
-		return true;
-	if (__skb_linearize(skb))
-		return false;
-	/* That leaves the fragments in the count. */
-	skb->truesize = SKB_TRUESIZE(skb_end_offset(skb));
-	return true;
+	return place_payload(responder_qp(responder), packet->write.rkey, packet->write.address,
+			     payload, packet->payload_length);
 }
 
 static bool hold(struct mrc_responder *responder, const struct mrc_packet *packet, void *buffer,
 		 u32 seq)
 {
 	struct mrc_qp *qp = responder_qp(responder);
-	atomic_t *device_held = &mrc_qp_device(qp)->held_bytes;
-	const struct mrc_incoming *in = buffer;
-	struct sk_buff *skb = in->skb;
-	u32 charge;
 
-	if (!make_self_contained(skb))
-		return false;
-	charge = skb->truesize;
-	if (qp->held_bytes + charge > QP_HELD_LIMIT)
-		return false;
-	if (atomic_add_return(charge, device_held) > DEVICE_HELD_LIMIT) {
-		atomic_sub(charge, device_held);
-		return false;
-	}
-	qp->held_bytes += charge;
-
-	*held_placement(skb) = placement_of(in);
-	held_placement(skb)->seq = seq;
-	held_placement(skb)->charge = charge;
-	rb_add(&skb->rbnode, &qp->held, held_before);
-	return true;
-}
-
-static void release_held(struct mrc_qp *qp, struct sk_buff *skb)
-{
-	u32 charge = held_placement(skb)->charge;
-
-	rb_erase(&skb->rbnode, &qp->held);
-	qp->held_bytes -= charge;
-	atomic_sub(charge, &mrc_qp_device(qp)->held_bytes);
-	/* The tree's node lay over these. */
-	skb_mark_not_on_list(skb);
-	skb->dev = NULL;
-	consume_skb(skb);
+	return mrc_held_add(&qp->held, qp->owner.memcg, buffer, seq);
 }
 
 static enum mrc_fault place_held(struct mrc_responder *responder, u32 seq)
 {
 	struct mrc_qp *qp = responder_qp(responder);
-	struct sk_buff *skb = skb_rb_first(&qp->held);
+	struct mrc_held_packet *packet = mrc_held_first(&qp->held);
 	enum mrc_fault fault;
 
-	if (WARN_ON_ONCE(!skb || held_placement(skb)->seq != seq))
+	if (WARN_ON_ONCE(!packet || packet->seq != seq))
 		return MRC_FAULT_INVALID_REQUEST;
-	fault = place_skb(qp, skb, held_placement(skb));
-	release_held(qp, skb);
+	fault = place_payload(qp, packet->rkey, packet->address,
+			      (struct mrc_payload){ .bytes = packet->payload }, packet->length);
+	mrc_held_remove(&qp->held, packet);
 	return fault;
-}
-
-void mrc_receiver_drop_held(struct mrc_qp *qp)
-{
-	struct sk_buff *skb;
-
-	while ((skb = skb_rb_first(&qp->held)))
-		release_held(qp, skb);
 }
 
 /* The queue must not be empty. False if the CQ overran. */
@@ -246,32 +148,19 @@ static void fail(struct mrc_qp *qp, const struct mrc_port *port)
 	switch (qp->responder.fault) {
 	case MRC_FAULT_INVALID_REQUEST:
 		mrc_count(port, MRC_RX_INVALID_REQUESTS);
-		mrc_qp_fail(qp, MRC_QP_CAUSE_INVALID_REQUEST, 0);
+		mrc_qp_fail(qp, MRC_QP_CAUSE_INVALID_REQUEST);
 		break;
 	case MRC_FAULT_ACCESS:
 		mrc_count(port, MRC_RX_ACCESS_ERRORS);
-		mrc_qp_fail(qp, MRC_QP_CAUSE_ACCESS, 0);
+		mrc_qp_fail(qp, MRC_QP_CAUSE_ACCESS);
 		break;
 	case MRC_FAULT_NO_RECEIVE:
 		mrc_count(port, MRC_RX_NO_RECEIVE);
-		mrc_qp_fail(qp, MRC_QP_CAUSE_NO_RECEIVE, 0);
+		mrc_qp_fail(qp, MRC_QP_CAUSE_NO_RECEIVE);
 		break;
 	default:
-		mrc_qp_fail(qp, MRC_QP_CAUSE_CQ_OVERRUN, 0);
+		mrc_qp_fail(qp, MRC_QP_CAUSE_CQ_OVERRUN);
 	}
-}
-
-/* Rises from nothing at half of either limit on held packets to the most at all of it. */
-static u8 pressure(const struct mrc_qp *qp)
-{
-	const u32 half = QP_HELD_LIMIT / 2;
-	u32 held = qp->held_bytes;
-
-	if (!held)
-		return 0;
-	held = max_t(u32, held, atomic_read(&mrc_qp_device(qp)->held_bytes) /
-				(DEVICE_HELD_LIMIT / QP_HELD_LIMIT));
-	return (clamp(held, half, 2 * half) - half) * MRC_MAX_PRESSURE / half;
 }
 
 static void build_replies(struct mrc_qp *qp, const struct mrc_incoming *in,
@@ -281,7 +170,7 @@ static void build_replies(struct mrc_qp *qp, const struct mrc_incoming *in,
 	struct mrc_packet reply __uninitialized;
 	u64 now = ktime_get_ns();
 
-	mrc_responder_set_pressure(&qp->responder, pressure(qp));
+	mrc_responder_set_pressure(&qp->responder, mrc_held_pressure(&qp->held));
 	while (mrc_responder_reply(&qp->responder, &in->packet, arrival, now, &reply))
 		mrc_transmit_control(replies, &qp->flow, ev, &reply,
 				     mrc_is_trim_nack(&reply) ? in->envelope.udp_length : 0);
@@ -300,7 +189,7 @@ static void end_burst(struct work_struct *work)
 	rcu_read_lock();
 	spin_lock(&qp->lock);
 	if ((qp->state == IB_QPS_RTR || qp->state == IB_QPS_RTS) && qp->responder.put_off) {
-		mrc_responder_set_pressure(&qp->responder, pressure(qp));
+		mrc_responder_set_pressure(&qp->responder, mrc_held_pressure(&qp->held));
 		if (mrc_responder_end_burst(&qp->responder, ktime_get_ns(), &sack))
 			mrc_transmit_control(&replies, &qp->flow,
 					     mrc_paths_pick_reply(&qp->paths, sack.sack.entropy),
@@ -323,8 +212,23 @@ void mrc_receiver_quiesce(struct mrc_qp *qp)
 	cancel_work_sync(&qp->burst_work);
 }
 
-/* Returns whether the skb is now held. The caller sends @replies. */
-bool mrc_receiver_receive(struct mrc_qp *qp, struct mrc_incoming *in, struct sk_buff_head *replies)
+/* Its reply will confirm the connection, and then the peer's resends are taken. */
+static void probe_peer(struct mrc_qp *qp, struct sk_buff_head *replies)
+{
+	u16 ev = mrc_paths_pick(&qp->paths);
+
+	mrc_transmit_control(replies, &qp->flow, ev, &(struct mrc_packet){
+		.opcode = MRC_OP_PROBE,
+		.pkey = MRC_DEFAULT_PKEY,
+		.dest_qp = qp->attr.dest_qpn,
+		.requester_id = qp->ib.qp_num,
+		.responder_id = qp->attr.dest_qpn,
+		.probe.id = ev,
+	}, 0);
+}
+
+/* The caller sends @replies. */
+void mrc_receiver_receive(struct mrc_qp *qp, struct mrc_incoming *in, struct sk_buff_head *replies)
 {
 	const struct mrc_arrival arrival = {
 		.buffer = in,
@@ -333,8 +237,16 @@ bool mrc_receiver_receive(struct mrc_qp *qp, struct mrc_incoming *in, struct sk_
 		.trim_reason = in->trim_reason,
 		.ecn_marked = (in->envelope.tos & MRC_ECN_MASK) == MRC_ECN_CE,
 	};
-	enum mrc_verdict verdict = mrc_responder_receive(&qp->responder, &in->packet, &arrival);
+	enum mrc_verdict verdict;
 
+	if (mrc_owner_awaits_confirmation(qp)) {
+		mrc_count(in->port, MRC_RX_DROP_UNCONFIRMED);
+		if (in->packet.ack_request)
+			probe_peer(qp, replies);
+		return;
+	}
+
+	verdict = mrc_responder_receive(&qp->responder, &in->packet, &arrival);
 	if (arrival.ecn_marked)
 		mrc_count(in->port, MRC_RX_ECN_MARKED);
 	if (mrc_responder_owes_reply(&qp->responder))
@@ -346,5 +258,4 @@ bool mrc_receiver_receive(struct mrc_qp *qp, struct mrc_incoming *in, struct sk_
 		fail(qp, in->port);
 	else
 		mrc_count_received(in->port, &in->packet, verdict);
-	return verdict == MRC_HELD;
 }

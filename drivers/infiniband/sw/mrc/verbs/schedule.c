@@ -170,7 +170,7 @@ int mrc_post_send(struct ib_qp *ib, const struct ib_send_wr *wr, const struct ib
 	enter(qp);
 	start = ktime_get_ns();
 	if (qp->state == IB_QPS_ERR)
-		mrc_sq_flush(qp, 0, IB_WC_WR_FLUSH_ERR);
+		mrc_sq_flush(qp, IB_WC_WR_FLUSH_ERR);
 	else if (qp->state == IB_QPS_RTS &&
 		 (starts_stream(qp, start) || take_turn(qp, start, qp->schedule.busy)))
 		leave_to_worker(qp);
@@ -182,14 +182,21 @@ int mrc_post_send(struct ib_qp *ib, const struct ib_send_wr *wr, const struct ib
 	return 0;
 }
 
+static void resume(struct mrc_sockets *sockets)
+{
+	queue_work(workers, &container_of(sockets, struct mrc_qp, sockets)->schedule.work);
+}
+
 void mrc_schedule_init(struct mrc_qp *qp)
 {
 	INIT_WORK(&qp->schedule.work, work);
+	qp->sockets.writable = resume;
 }
 
 /* The QP must have left RTS, so that the worker cannot be queued again. */
 void mrc_schedule_quiesce(struct mrc_qp *qp)
 {
+	mrc_sockets_stop_waiting(&qp->sockets);
 	cancel_work_sync(&qp->schedule.work);
 	scoped_guard(spinlock_bh, &qp->lock)
 		qp->schedule.busy = false;

@@ -12,10 +12,6 @@
 				 MRC_ABI_SEND_INLINE)
 #define ENTRY_ALIGNMENT		64
 #define SGE_SIZE		sizeof(struct mrc_abi_sge)
-/* A payload this small is quicker to copy than to lend. */
-#define COPY_UP_TO		256
-/* Each SGE can give a packet two fragments, and the trailer needs one. */
-#define MAX_LENT_SGES		((MAX_SKB_FRAGS - 1) / 2)
 
 /* What is kept of an entry besides the requester's message. */
 struct request {
@@ -60,17 +56,8 @@ void mrc_sq_destroy(struct mrc_send_queue *sq)
 	mrc_ring_destroy(&sq->ring);
 }
 
-/* Stops a batch that is on its way out, as the program may now reuse its buffers. */
-static void recall_buffers(struct mrc_send_queue *sq)
-{
-	WRITE_ONCE(sq->recalls, sq->recalls + 1);
-	/* Before the program can learn of it. Pairs with mrc_transmit_lent(). */
-	smp_wmb();
-}
-
 void mrc_sq_reset(struct mrc_send_queue *sq)
 {
-	recall_buffers(sq);
 	mrc_ring_request_doorbell(&sq->ring);
 	mrc_ring_consume(&sq->ring, mrc_ring_posted(&sq->ring));
 	sq->fetched = 0;
@@ -166,7 +153,7 @@ void mrc_sq_fetch(struct mrc_qp *qp)
 }
 
 static bool gather(struct mrc_qp *qp, const struct mrc_abi_sge *sge, u32 offset, u32 length,
-		   struct sk_buff *skb, bool copy)
+		   struct sk_buff *skb)
 {
 	for (; length; sge++) {
 		u32 skipped = min(offset, sge->length);
@@ -179,27 +166,17 @@ static bool gather(struct mrc_qp *qp, const struct mrc_abi_sge *sge, u32 offset,
 			continue;
 		if (!mrc_mr_access(&span, qp->ib.pd, sge->lkey, sge->addr + skipped, taken, 0))
 			return false;
-		if (copy)
-			mrc_span_copy_to_skb(span, skb, taken);
-		else
-			mrc_span_attach_to_skb(span, skb, taken);
+		mrc_span_copy_to_skb(span, skb, taken);
 	}
 	return true;
 }
 
-static bool spans_many_sges(const struct request *request, u32 offset, u32 length)
-{
-	unsigned int spanned = 0;
-	u32 start = 0;
-
-	if (request->num_sge <= MAX_LENT_SGES)
-		return false;
-	for (unsigned int i = 0; i < request->num_sge; start += request->sge[i++].length)
-		spanned += start < offset + length && start + request->sge[i].length > offset;
-	return spanned > MAX_LENT_SGES;
-}
-
-/* False if the Write's memory has been deregistered under it. Needs RCU. */
+/*
+ * The payload is copied under the QP's lock, which completions also take. So
+ * whatever the program writes after a completion cannot be in any packet.
+ *
+ * Returns false if the Write's memory has been deregistered. Needs RCU.
+ */
 bool mrc_sq_build_write(struct mrc_qp *qp, const struct mrc_transmission *transmission,
 			struct sk_buff_head *batch)
 {
@@ -207,21 +184,14 @@ bool mrc_sq_build_write(struct mrc_qp *qp, const struct mrc_transmission *transm
 	const struct mrc_packet *packet = &transmission->packet;
 	u32 offset = transmission->offset, length = packet->payload_length;
 	struct sk_buff *skb;
-	bool copy;
 
-	/*
-	 * Lent pages that change before they leave no longer match the iCRC. A
-	 * resend is copied so that such a Write still ends, as it would on a NIC.
-	 */
-	copy = request->is_inline || length <= COPY_UP_TO || packet->resend ||
-	       spans_many_sges(request, offset, length);
-	skb = mrc_transmit_begin(&qp->flow, transmission->ev, packet, 0, copy);
+	skb = mrc_transmit_begin(&qp->flow, transmission->ev, packet, 0);
 	if (!skb)
 		return true;
 
 	if (request->is_inline) {
 		skb_put_data(skb, (const u8 *)request->sge + offset, length);
-	} else if (!gather(qp, request->sge, offset, length, skb, copy)) {
+	} else if (!gather(qp, request->sge, offset, length, skb)) {
 		kfree_skb(skb);
 		return false;
 	}
@@ -262,16 +232,18 @@ bool mrc_sq_complete(struct mrc_qp *qp, u32 end)
 	return true;
 }
 
-/* Empties the queue with error completions, signalled or not. */
-void mrc_sq_flush(struct mrc_qp *qp, u32 culprit, enum ib_wc_status status)
+/*
+ * Empties the queue with error completions, signalled or not. Programs stop at
+ * the first, so that one gets @status even if a later request was at fault.
+ */
+void mrc_sq_flush(struct mrc_qp *qp, enum ib_wc_status status)
 {
 	struct mrc_send_queue *sq = &qp->sq;
 
-	recall_buffers(sq);
 	for (; sq->completed != sq->fetched; sq->completed++) {
 		mrc_ring_consume(&sq->ring, 1);
-		report(qp, request_of(sq, sq->completed)->wr_id, 0,
-		       sq->completed == culprit ? status : IB_WC_WR_FLUSH_ERR);
+		report(qp, request_of(sq, sq->completed)->wr_id, 0, status);
+		status = IB_WC_WR_FLUSH_ERR;
 	}
 
 	mrc_ring_request_doorbell(&sq->ring);

@@ -28,17 +28,27 @@ static bool settle(struct mrc_qp *qp)
 	const struct mrc_requester *requester = &qp->requester;
 
 	if (!mrc_sq_complete(qp, requester->done))
-		mrc_qp_fail(qp, MRC_QP_CAUSE_CQ_OVERRUN, 0);
+		mrc_qp_fail(qp, MRC_QP_CAUSE_CQ_OVERRUN);
 	else if (requester->failure)
-		mrc_qp_fail(qp, causes[requester->failure], requester->failed_message);
+		mrc_qp_fail(qp, causes[requester->failure]);
 	else if (qp->sq.refusal && requester->done == requester->posted)
-		mrc_qp_fail(qp, qp->sq.refusal, requester->posted);
+		mrc_qp_fail(qp, qp->sq.refusal);
 	return qp->state == IB_QPS_RTS;
+}
+
+/* Marks the packet's port busy if it is the last that the host's queues have room for. */
+static void note_queue_use(struct mrc_qp *qp, const struct mrc_transmission *next)
+{
+	u8 port = qp->paths.evs[next->ev].port;
+
+	if (mrc_socket_fills_up(mrc_socket_of(&qp->sockets, port), mrc_nominal_size(&next->packet)))
+		qp->paths.busy_ports |= BIT(port);
 }
 
 /* Returns how many packets the requester gave, built or not. The QP may fail. */
 static unsigned int build_batch(struct mrc_qp *qp, struct sk_buff_head *batch, u64 now, bool last)
 {
+	struct mrc_requester *requester = &qp->requester;
 	struct mrc_transmission next __uninitialized;
 	unsigned int count = 0;
 
@@ -48,13 +58,18 @@ static unsigned int build_batch(struct mrc_qp *qp, struct sk_buff_head *batch, u
 	if (qp->sq.refusal && !settle(qp))
 		return 0;
 
-	for (; count < BATCH_PACKETS && mrc_requester_next(&qp->requester, now, &next); count++) {
-		if (last && count == BATCH_PACKETS - 1)
-			mrc_requester_pause(&qp->requester, &next);
+	requester->probes_only = mrc_owner_awaits_confirmation(qp);
+	qp->paths.busy_ports = mrc_sockets_limit(&qp->sockets, requester->cc.packet_size,
+						 requester->board.in_flight, requester->rtt.mean);
+
+	for (; count < BATCH_PACKETS && mrc_requester_next(requester, now, &next); count++) {
+		note_queue_use(qp, &next);
+		if ((last && count == BATCH_PACKETS - 1) || mrc_paths_blocked(&qp->paths))
+			mrc_requester_pause(requester, &next);
 		if (!mrc_op_is_write(next.packet.opcode)) {
 			mrc_transmit_control(batch, &qp->flow, next.ev, &next.packet, 0);
 		} else if (!mrc_sq_build_write(qp, &next, batch)) {
-			mrc_qp_fail(qp, MRC_QP_CAUSE_LOCAL_PROTECTION, next.message);
+			mrc_qp_fail(qp, MRC_QP_CAUSE_LOCAL_PROTECTION);
 			return 0;
 		} else if (next.packet.resend) {
 			trace_mrc_resend(qp->ib.qp_num, next.packet.psn, next.ev);
@@ -72,6 +87,24 @@ static void arm_timer(struct mrc_qp *qp, u64 now)
 		return;
 	qp->timer_expiry = expiry;
 	hrtimer_start(&qp->timer, ns_to_ktime(expiry), HRTIMER_MODE_ABS_SOFT);
+}
+
+/* Drops the QP's lock while the packets go down the stack. */
+static void transmit_unlocked(struct mrc_qp *qp, struct sk_buff_head *batch)
+{
+	u32 dropped[BATCH_PACKETS] __uninitialized;
+	unsigned int count = 0;
+	struct sk_buff *skb;
+
+	spin_unlock(&qp->lock);
+	while ((skb = __skb_dequeue(batch))) {
+		dropped[count] = mrc_transmit_one(skb);
+		count += dropped[count] != MRC_NO_PSN;
+	}
+	spin_lock(&qp->lock);
+
+	while (count && qp->state == IB_QPS_RTS)
+		mrc_requester_host_dropped(&qp->requester, dropped[--count]);
 }
 
 /**
@@ -98,15 +131,13 @@ bool mrc_sender_send(struct mrc_qp *qp, u64 now, bool last)
 		return false;
 	}
 	if (count) {
-		u32 recalls = qp->sq.recalls;
-
-		spin_unlock(&qp->lock);
-		mrc_transmit_lent(&batch, &qp->sq.recalls, recalls);
-		spin_lock(&qp->lock);
+		transmit_unlocked(qp, &batch);
 		if (qp->state != IB_QPS_RTS)
 			return false;
 	}
 	arm_timer(qp, now);
+	if (mrc_paths_blocked(&qp->paths))
+		return !mrc_sockets_await_room(&qp->sockets, qp->paths.active_ports);
 	/* Replies that came meanwhile have sent for themselves, unless the worker is busy. */
 	return count == BATCH_PACKETS || (count && qp->schedule.busy);
 }

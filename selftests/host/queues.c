@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* To the queues of its own host, a QP is one flow that waits for room. */
+#include "counters.h"
+#include "traffic.h"
+
+#define UNSTALL "fabric link h1 h2"
+
+/* @flows prints how many flows the qdisc holds. */
+static const struct qdisc {
+	const char *name;
+	const char *flows;
+} qdiscs[] = {
+	{ "fq_codel", "tc class show dev eth0 | grep -c '^class fq_codel'" },
+	{ "sfq", "tc class show dev eth0 | grep -c '^class sfq'" },
+	{ "cake", "tc class show dev eth0 | grep -c '^class cake'" },
+	{ "fq", "tc -s qdisc show dev eth0 | sed -n 's/^ *flows \\([0-9]*\\) .*/\\1/p'" },
+};
+
+static void start_stalled_write(const char *qdisc)
+{
+	setup.mtu = IBV_MTU_1024;
+	setup.timeout = 24;
+	connect_pair();
+	lab_undo_with(UNSTALL);
+	lab_stall_queue("eth0", qdisc);
+	counters_start();
+	post_write(&sender, 1, 0, setup.size);
+	WAIT_UNTIL(counted(&h1, "tx_data_packets") >= 5);
+}
+
+static void finish_stalled_write(void)
+{
+	lab_release_queue("eth0");
+	expect_send(&sender, 1, IBV_WC_SUCCESS);
+	assert_target(&receiver);
+}
+
+static void qp_is_one_flow(const struct qdisc *qdisc)
+{
+	start_stalled_write(qdisc->name);
+	/* The host's own neighbour discovery may be a second. */
+	run(&h1, "flows=$(%s); echo \"# $flows flows\"; [ $flows = 1 ] || [ $flows = 2 ]",
+	    qdisc->flows);
+	finish_stalled_write();
+}
+
+KTAP_TABLE(qp_is_one_flow, qdiscs)
+
+/* The window of 64 packets would overflow this queue at once. */
+KTAP_TEST(qp_waits_for_room_in_a_short_queue)
+{
+	start_stalled_write("pfifo limit 16");
+	WAIT_UNTIL(counted(&h2, "rx_data_packets") >= 2);
+	ASSERT_LT(counted(&h1, "tx_data_packets"), 16);
+	ASSERT_EQ(counted(&h1, "tx_dropped"), 0);
+	finish_stalled_write();
+}
+
+KTAP_TEST(stalled_plane_does_not_hold_up_the_other)
+{
+	setup.mtu = IBV_MTU_1024;
+	setup.size = MIB;
+	lab_undo_with(RESTORE_FABRIC);
+	run(NULL, "fabric up leaves 1 spines 0 planes 2");
+	connect_pair();
+	lab_stall_queue("eth1", "pfifo");
+	post_write(&sender, 1, 0, setup.size);
+	expect_send(&sender, 1, IBV_WC_SUCCESS);
+	assert_target(&receiver);
+}
+
+/* Packets for a next hop that never answers ARP stay queued for as long as it is asked. */
+KTAP_TEST(dead_next_hop_does_not_hold_up_the_other)
+{
+	setup.mtu = IBV_MTU_1024;
+	setup.size = MIB;
+	connect_pair();
+	lab_undo_with(RESTORE_FABRIC);
+	run(&h1, "sysctl -qw net.ipv4.fib_multipath_hash_policy=1"
+		 " net.ipv4.neigh.eth0.mcast_solicit=1000 &&"
+		 " ip route add 10.0.0.2 nexthop via 10.0.0.2 nexthop via 10.0.0.99");
+	post_write(&sender, 1, 0, setup.size);
+	expect_send(&sender, 1, IBV_WC_SUCCESS);
+	run(&h1, "ip neigh show 10.0.0.99 | grep -q INCOMPLETE");
+	assert_target(&receiver);
+}
