@@ -8,9 +8,9 @@
  */
 #include <unistd.h>
 
-#include "ctl/channel.h"
-#include "objects.h"
-#include "verbs/fail.h"
+#include "cq.h"
+#include "fail.h"
+#include "qp.h"
 
 static bool is_qp_event(enum ibv_event_type type)
 {
@@ -77,12 +77,15 @@ void mrc_ack_async_event(struct mrc_async_event *event)
 
 int mrc_get_cq_event(struct mrc_comp_channel *channel, struct mrc_cq **cq, void **cq_context)
 {
-	int err = channel && cq ? mrc_channel_read(channel, cq) : EINVAL;
+	struct ibv_cq *ibcq;
+	int err = channel && cq ? mrc_channel_read(channel, &ibcq) : EINVAL;
 
 	if (err)
 		return fail_negative(err);
+
+	*cq = to_mrc_cq(ibcq);
 	if (cq_context)
-		*cq_context = (*cq)->base.verbs.cq.cq_context;
+		*cq_context = ibcq->cq_context;
 	return 0;
 }
 

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Traffic hints. They live here; the kernel gets a copy for each QP. */
-#include <stdlib.h>
+#include "hint.h"
 
-#include "objects.h"
-#include "verbs/fail.h"
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "fail.h"
 
 #define ALL_HINT_ATTRS \
 	(MRC_QP_HINT_NUM_QPS_PER_PEER | MRC_QP_HINT_NUM_SEND_PEERS | \
@@ -37,9 +40,9 @@ static bool reserve_hint(struct mrc_context *mrc_ctx)
 	bool room;
 
 	pthread_mutex_lock(&mrc_ctx->lock);
-	room = mrc_ctx->hints < MRC_MAX_HINTS;
+	room = mrc_ctx->hint_count < MRC_MAX_HINTS;
 	if (room)
-		mrc_ctx->hints++;
+		mrc_ctx->hint_count++;
 	pthread_mutex_unlock(&mrc_ctx->lock);
 	return room;
 }
@@ -72,7 +75,7 @@ int mrc_destroy_qp_hint(struct mrc_qp_hint *hint)
 		return fail_negative(EBUSY);
 
 	pthread_mutex_lock(&hint->context->lock);
-	hint->context->hints--;
+	hint->context->hint_count--;
 	pthread_mutex_unlock(&hint->context->lock);
 	hint->context->children--;
 	free(hint);
@@ -121,11 +124,11 @@ void mrc_hint_to_settings(const struct mrc_qp_hint *hint, struct mrc_abi_qp_sett
 	settings->remote_recv_peers = attr.num_remote_recv_peers;
 }
 
-void mrc_hint_attach(struct mrc_qp *qp, struct mrc_qp_hint *hint)
+void mrc_hint_attach(struct mrc_qp_hint **attached, struct mrc_qp_hint *hint)
 {
 	if (hint)
 		hint->users++;
-	if (qp->hint)
-		qp->hint->users--;
-	qp->hint = hint;
+	if (*attached)
+		(*attached)->users--;
+	*attached = hint;
 }

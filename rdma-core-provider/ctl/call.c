@@ -7,7 +7,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "verbs/fail.h"
+#include <infiniband/driver.h>
+
+#include "fail.h"
 
 #define A_DEVICE 1
 

@@ -13,7 +13,7 @@
 
 #include <mrc_ctl.h>
 
-#include "api/objects.h"
+#include "api/context.h"
 #include "netlink.h"
 
 struct mrc_call {

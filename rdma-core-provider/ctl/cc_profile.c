@@ -2,7 +2,9 @@
 /* Congestion control profiles. */
 #include "cc_profile.h"
 
+#include <search.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "profile.h"
 
@@ -18,7 +20,6 @@
 
 /* What the latest query of one profile gave. */
 struct mrc_cc_config {
-	struct mrc_cc_config *next;
 	uint64_t id;
 	struct mrc_ctl_cc_nscc_cfg nscc;
 };
@@ -81,31 +82,26 @@ static void read_nscc(const struct nlattr *nest, struct mrc_ctl_cc_nscc_cfg *nsc
 	nscc->disable_qa = mrc_nl_uint(&attrs, MRC_A_NSCC_DISABLE_QA);
 }
 
-static struct mrc_cc_config *find_or_add_config(struct mrc_context *context, uint64_t id)
+static int compare_configs(const void *first, const void *second)
 {
-	struct mrc_cc_config *config;
+	const struct mrc_cc_config *a = first, *b = second;
 
-	for (config = context->cc_configs; config; config = config->next)
-		if (config->id == id)
-			return config;
-
-	config = calloc(1, sizeof(*config));
-	if (config) {
-		config->id = id;
-		config->next = context->cc_configs;
-		context->cc_configs = config;
-	}
-	return config;
+	return (a->id > b->id) - (a->id < b->id);
 }
 
-void mrc_free_cc_configs(struct mrc_context *context)
+static struct mrc_cc_config *find_or_add_config(struct mrc_context *context, uint64_t id)
 {
-	while (context->cc_configs) {
-		struct mrc_cc_config *config = context->cc_configs;
+	struct mrc_cc_config *config = calloc(1, sizeof(*config));
+	struct mrc_cc_config **found;
 
-		context->cc_configs = config->next;
+	if (!config)
+		return NULL;
+
+	config->id = id;
+	found = tsearch(config, &context->cc_configs, compare_configs);
+	if (!found || *found != config)
 		free(config);
-	}
+	return found ? *found : NULL;
 }
 
 static const void *keep_config(const struct mrc_profile_call *profile, const struct nlattr *nest)

@@ -4,9 +4,4 @@
 
 #define MRC_NSCC_NAME "uet-1.0-nscc"
 
-struct mrc_context;
-
-/* Frees what queries of CC profiles have pointed their callers at. */
-void mrc_free_cc_configs(struct mrc_context *context);
-
 #endif /* MRC_CTL_CC_PROFILE_H */

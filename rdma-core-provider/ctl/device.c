@@ -5,7 +5,7 @@
 #include "call.h"
 #include "cc_profile.h"
 #include "verbs/device.h"
-#include "verbs/fail.h"
+#include "fail.h"
 
 static_assert(MRC_CTL_EV_MAX_BYTES == MRC_EV_SIZE, "EVs pass through unchanged");
 

@@ -2,7 +2,7 @@
 /* Endpoint operations. */
 #include "call.h"
 #include "translate.h"
-#include "verbs/fail.h"
+#include "fail.h"
 
 struct batch {
 	bool probes;

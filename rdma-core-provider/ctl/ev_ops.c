@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "ev_ops.h"
 
+#include <string.h>
+
 #include "translate.h"
 
 struct ev_array {

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* EV profiles: their settings, and the order of the steps in a modify. */
+#include <assert.h>
+#include <string.h>
+
 #include "ev_ops.h"
 #include "translate.h"
 

@@ -11,8 +11,6 @@
  *
  * Lock order: a channel's lock, then a queue's.
  */
-#include "event_cq.h"
-
 #include <endian.h>
 #include <linux/filter.h>
 #include <linux/genetlink.h>
@@ -22,10 +20,10 @@
 
 #include <ccan/array_size.h>
 
+#include "api/cq.h"
 #include "call.h"
-#include "channel.h"
+#include "fail.h"
 #include "translate.h"
-#include "verbs/fail.h"
 
 #define MAX_EVENTS 65536
 /* More than a socket is charged for one event. The kernel doubles it. */
@@ -34,7 +32,7 @@
 struct mrc_event_queue {
 	struct mrc_cq *cq;
 	struct mrc_comp_channel *channel;
-	struct list_node channel_entry;
+	struct mrc_channel_source source;
 	int notifications;
 
 	pthread_mutex_t lock; /* the rest */
@@ -138,6 +136,22 @@ static int listen_to_device(struct mrc_event_queue *queue, struct mrc_call *call
 	return mrc_nl_do(&call->nl, &request, read_sequence, queue);
 }
 
+static bool take_notification(struct mrc_channel_source *source)
+{
+	struct mrc_event_queue *queue = container_of(source, struct mrc_event_queue, source);
+	eventfd_t one;
+	bool taken;
+
+	pthread_mutex_lock(&queue->lock);
+	/* The next poll reports an error, and until then the socket must not keep waking us. */
+	if (queue->armed && fill_ring(queue) && queue->armed)
+		notify(queue);
+	taken = !eventfd_read(queue->notifications, &one);
+	queue->notifications_taken += taken;
+	pthread_mutex_unlock(&queue->lock);
+	return taken;
+}
+
 static int join_channel(struct mrc_event_queue *queue, struct mrc_comp_channel *channel)
 {
 	int err;
@@ -152,9 +166,9 @@ static int join_channel(struct mrc_event_queue *queue, struct mrc_comp_channel *
 	}
 
 	queue->channel = channel;
-	pthread_mutex_lock(&channel->lock);
-	list_add_tail(&channel->event_queues, &queue->channel_entry);
-	pthread_mutex_unlock(&channel->lock);
+	queue->source.cq = &queue->cq->base.verbs.cq;
+	queue->source.take_event = take_notification;
+	mrc_channel_add_source(channel, &queue->source);
 	return 0;
 }
 
@@ -162,9 +176,7 @@ static void leave_channel(struct mrc_event_queue *queue)
 {
 	struct ibv_cq *ibcq = &queue->cq->base.verbs.cq;
 
-	pthread_mutex_lock(&queue->channel->lock);
-	list_del(&queue->channel_entry);
-	pthread_mutex_unlock(&queue->channel->lock);
+	mrc_channel_remove_source(queue->channel, &queue->source);
 
 	/* Closing would not do it, if a forked child has the descriptors too. */
 	if (queue->armed)
@@ -207,6 +219,34 @@ static int create_queue(struct mrc_cq *cq, struct mrc_call *call, unsigned int s
 	return err;
 }
 
+static int arm_event_cq(struct mrc_cq *cq)
+{
+	struct mrc_event_queue *queue = cq->events;
+	int err;
+
+	pthread_mutex_lock(&queue->lock);
+	/* As in verbs, what is already queued does not notify. */
+	err = fill_ring(queue) ? EIO : 0;
+	if (!err && queue->channel && !queue->armed) {
+		err = mrc_channel_watch(queue->channel, mrc_nl_fd(&queue->nl));
+		queue->armed = !err;
+	}
+	pthread_mutex_unlock(&queue->lock);
+	return err;
+}
+
+static void destroy_event_cq(struct mrc_cq *cq)
+{
+	if (cq->events->channel)
+		leave_channel(cq->events);
+	free_queue(cq->events);
+}
+
+static const struct mrc_ev_cq_ops event_cq_ops = {
+	.arm = arm_event_cq,
+	.destroy = destroy_event_cq,
+};
+
 struct mrc_cq *mrc_ctl_create_ev_event_cq(struct mrc_context *mrc_ctx, int cqe, void *cq_context,
 					  struct mrc_comp_channel *channel, int comp_vector)
 {
@@ -231,16 +271,9 @@ struct mrc_cq *mrc_ctl_create_ev_event_cq(struct mrc_context *mrc_ctx, int cqe, 
 	verbs_init_cq(&cq->base.verbs.cq, mrc_ctx->verbs, channel ? &channel->verbs : NULL,
 		      cq_context);
 	cq->context = mrc_ctx;
+	cq->ev_ops = &event_cq_ops;
 	mrc_ctx->children++;
 	return cq;
-}
-
-int mrc_event_cq_destroy(struct mrc_cq *cq)
-{
-	if (cq->events->channel)
-		leave_channel(cq->events);
-	free_queue(cq->events);
-	return 0;
 }
 
 static size_t event_size(const struct mrc_context *context)
@@ -269,51 +302,4 @@ int mrc_ctl_poll_ev_event(struct mrc_cq *cq, int num_entries, struct mrc_ctl_ev_
 	}
 	pthread_mutex_unlock(&queue->lock);
 	return err && !taken ? -fail_errno(EIO) : taken;
-}
-
-int mrc_event_cq_arm(struct mrc_cq *cq)
-{
-	struct mrc_event_queue *queue = cq->events;
-	int err;
-
-	pthread_mutex_lock(&queue->lock);
-	/* As in verbs, what is already queued does not notify. */
-	err = fill_ring(queue) ? EIO : 0;
-	if (!err && queue->channel && !queue->armed) {
-		err = mrc_channel_watch(queue->channel, mrc_nl_fd(&queue->nl));
-		queue->armed = !err;
-	}
-	pthread_mutex_unlock(&queue->lock);
-	return err;
-}
-
-static bool take_notification(struct mrc_event_queue *queue)
-{
-	eventfd_t one;
-	bool taken;
-
-	pthread_mutex_lock(&queue->lock);
-	/* The next poll reports an error, and until then the socket must not keep waking us. */
-	if (queue->armed && fill_ring(queue) && queue->armed)
-		notify(queue);
-	taken = !eventfd_read(queue->notifications, &one);
-	queue->notifications_taken += taken;
-	pthread_mutex_unlock(&queue->lock);
-	return taken;
-}
-
-struct mrc_cq *mrc_event_cq_take_notification(struct mrc_comp_channel *channel)
-{
-	struct mrc_event_queue *queue;
-	struct mrc_cq *cq = NULL;
-
-	pthread_mutex_lock(&channel->lock);
-	list_for_each(&channel->event_queues, queue, channel_entry) {
-		if (take_notification(queue)) {
-			cq = queue->cq;
-			break;
-		}
-	}
-	pthread_mutex_unlock(&channel->lock);
-	return cq;
 }

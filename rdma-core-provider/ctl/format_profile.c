@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Format profiles. */
+#include <assert.h>
+#include <string.h>
+
 #include "profile.h"
 #include "translate.h"
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "profile.h"
 
+#include <assert.h>
+
 #define ASSERT_ALIKE(one, two, three) \
 	static_assert((int)(one) == (int)(two) && (int)(two) == (int)(three), #one)
 

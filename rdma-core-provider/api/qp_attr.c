@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Changing and querying a QP's verbs and MRC attributes. */
-#include "objects.h"
-#include "verbs/fail.h"
+#include "fail.h"
+#include "qp.h"
 
 /* The API leaves these out, yet programs ported from RC set them. */
 #define IGNORED_VERBS_ATTRS \
@@ -153,12 +153,12 @@ static int supply_port(struct mrc_qp *qp, struct modification *mod)
 static void record(struct mrc_qp *qp, const struct modification *mod)
 {
 	if (moves_to(mod, IBV_QPS_RESET)) {
-		mrc_hint_attach(qp, NULL);
+		mrc_hint_attach(&qp->hint, NULL);
 		memset(qp->vendor_cfg, 0, sizeof(qp->vendor_cfg));
 		qp->verbs_attrs_set = 0;
 		qp->port = 0;
 	} else {
-		mrc_hint_attach(qp, mod->hint);
+		mrc_hint_attach(&qp->hint, mod->hint);
 		qp->verbs_attrs_set |= mod->mask;
 	}
 

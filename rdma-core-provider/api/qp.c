@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The life of a QP, and posting to it. Its attributes are in attributes.c. */
+/* Creating and destroying a QP, and posting to it. Its attributes are in qp_attr.c. */
+#include "qp.h"
+
 #include <stdlib.h>
 
-#include "objects.h"
-#include "verbs/fail.h"
+#include "cq.h"
+#include "fail.h"
 #include "verbs/post.h"
 
 static int check_init_attr(const struct mrc_context *mrc_ctx, const struct mrc_qp_init_attr *attr)
@@ -71,7 +73,7 @@ int mrc_destroy_qp(struct mrc_qp *qp)
 	if (err)
 		return fail_errno(err);
 
-	mrc_hint_attach(qp, NULL);
+	mrc_hint_attach(&qp->hint, NULL);
 	pthread_mutex_destroy(&qp->lock);
 	qp->context->children--;
 	free(qp);

@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Completion queues. */
+#include "cq.h"
+
+#include <stdlib.h>
+
+#include "fail.h"
+
+struct mrc_cq *mrc_create_cq(struct mrc_context *mrc_ctx, int cqe, void *cq_context,
+			     struct mrc_comp_channel *channel, int comp_vector)
+{
+	struct ibv_comp_channel *ibchannel = channel ? &channel->verbs : NULL;
+	struct mrc_cq *cq;
+	int err;
+
+	if (!mrc_ctx || (channel && channel->context != mrc_ctx))
+		return fail_null(EINVAL);
+
+	cq = calloc(1, sizeof(*cq));
+	if (!cq)
+		return NULL;
+
+	err = mrc_ucq_create(&cq->base, mrc_ctx->verbs, cqe, ibchannel, comp_vector,
+			     mrc_ctx->event_fd);
+	if (err) {
+		free(cq);
+		return fail_null(err);
+	}
+
+	verbs_init_cq(&cq->base.verbs.cq, mrc_ctx->verbs, ibchannel, cq_context);
+	cq->context = mrc_ctx;
+	mrc_ctx->children++;
+	return cq;
+}
+
+int mrc_destroy_cq(struct mrc_cq *cq)
+{
+	int err = 0;
+
+	if (!cq)
+		return fail_errno(EINVAL);
+
+	if (cq->events)
+		cq->ev_ops->destroy(cq);
+	else
+		err = mrc_ucq_destroy(&cq->base);
+	if (err)
+		return fail_errno(err);
+
+	if (cq->base.verbs.cq.channel)
+		mrc_channel_put(cq->base.verbs.cq.channel);
+	cq->context->children--;
+	free(cq);
+	return 0;
+}
+
+int mrc_poll_cq(struct mrc_cq *cq, int num_entries, struct ibv_wc *wc)
+{
+	if (unlikely(!cq || cq->events || num_entries < 0 || (num_entries && !wc)))
+		return fail_negative(EINVAL);
+	return mrc_verbs_poll_cq(&cq->base.verbs.cq, num_entries, wc);
+}
+
+int mrc_req_notify_cq(struct mrc_cq *cq, int solicited_only)
+{
+	int err = EINVAL;
+
+	if (cq && cq->events)
+		err = cq->ev_ops->arm(cq);
+	else if (cq)
+		err = ibv_cmd_req_notify_cq(&cq->base.verbs.cq, solicited_only);
+	return err ? fail_errno(err) : 0;
+}
