@@ -19,8 +19,8 @@ export RUFF_CACHE_DIR := $(BUILD)/lint/ruff
 $(SOFT_MRC_CACHE)/ruff/ruff:
 	@mk/fetch.sh ruff
 
-LINTS := lint-spdx lint-format lint-shell lint-python lint-lua lint-checkpatch lint-module \
-	 lint-tidy
+LINTS := lint-spdx lint-format lint-shell lint-python lint-lua lint-layers lint-checkpatch \
+	 lint-module lint-tidy
 .PHONY: lint format $(LINTS)
 
 lint: $(LINTS)
@@ -43,6 +43,10 @@ lint-python: $(RUFF)
 
 lint-lua:
 	@luacheck --formatter plain $(call sources,'*.lua')
+
+# A source root, then its layers from the top down. Commas join the members of a layer.
+lint-layers:
+	@mk/lint-layers.py rdma-core-provider ctl api verbs 'include,*.h'
 
 # Without a kernel tree checkpatch cannot check licences; lint-spdx does.
 lint-checkpatch: $(CHECKPATCH)
