@@ -4,19 +4,13 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-/* Stands in for a queue of depth 0 that has no page. It is always full. */
-static struct mrc_abi_ring no_ring;
-
 int mrc_ring_map(struct mrc_ring *ring, int cmd_fd, const struct mrc_abi_ring_info *info)
 {
-	void *shared = &no_ring;
+	void *shared = mmap(NULL, info->mmap_size, PROT_READ | PROT_WRITE, MAP_SHARED, cmd_fd,
+			    (off_t)info->mmap_offset);
 
-	if (info->mmap_size) {
-		shared = mmap(NULL, info->mmap_size, PROT_READ | PROT_WRITE, MAP_SHARED, cmd_fd,
-			      (off_t)info->mmap_offset);
-		if (shared == MAP_FAILED)
-			return errno;
-	}
+	if (shared == MAP_FAILED)
+		return errno;
 
 	ring->shared = shared;
 	ring->entries = info->entries;
@@ -29,6 +23,5 @@ int mrc_ring_map(struct mrc_ring *ring, int cmd_fd, const struct mrc_abi_ring_in
 void mrc_ring_unmap(struct mrc_ring *ring)
 {
 	pthread_spin_destroy(&ring->lock);
-	if (ring->mapped_size)
-		munmap(ring->shared, ring->mapped_size);
+	munmap(ring->shared, ring->mapped_size);
 }
