@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* Each sets errno and gives what one of the three kinds of call returns. */
+/* Calls report an error in one of three ways. Each helper sets errno and returns that value. */
 #ifndef MRC_FAIL_H
 #define MRC_FAIL_H
 
@@ -12,7 +12,7 @@ static inline int fail_errno(int err)
 	return err;
 }
 
-static inline int fail_negative(int err)
+static inline int fail_minus_one(int err)
 {
 	errno = err;
 	return -1;

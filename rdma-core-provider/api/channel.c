@@ -107,7 +107,7 @@ int mrc_create_comp_channel(struct mrc_context *mrc_ctx, struct mrc_comp_channel
 int mrc_get_comp_channel_fd(struct mrc_comp_channel *channel, int *fd)
 {
 	if (!channel || !fd)
-		return fail_negative(EINVAL);
+		return fail_minus_one(EINVAL);
 
 	*fd = channel->fd;
 	return 0;

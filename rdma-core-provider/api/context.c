@@ -10,7 +10,7 @@
 #include "fail.h"
 #include "verbs/device.h"
 
-/* Values below 1.0.0 count as the newest: callers pass protocol versions. */
+/* Some programs pass a protocol version, such as 1. Values below 1.0.0 select the newest. */
 static bool version_supported(uint32_t version)
 {
 	return version <= MRC_API_CURRENT_VERSION || version == UINT32_MAX;
@@ -57,9 +57,9 @@ struct mrc_context *mrc_create_context(struct ibv_context *context, struct mrc_c
 int mrc_destroy_context(struct mrc_context *mrc_ctx)
 {
 	if (!mrc_ctx)
-		return fail_negative(EINVAL);
+		return fail_minus_one(EINVAL);
 	if (mrc_ctx->children)
-		return fail_negative(EBUSY);
+		return fail_minus_one(EBUSY);
 
 	close(mrc_ctx->event_fd);
 	tdestroy(mrc_ctx->cc_configs, free);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "fail.h"
+#include "verbs/poll_cq.h"
 
 struct mrc_cq *mrc_create_cq(struct mrc_context *mrc_ctx, int cqe, void *cq_context,
 			     struct mrc_comp_channel *channel, int comp_vector)
@@ -20,8 +21,8 @@ struct mrc_cq *mrc_create_cq(struct mrc_context *mrc_ctx, int cqe, void *cq_cont
 	if (!cq)
 		return NULL;
 
-	err = mrc_ucq_create(&cq->base, mrc_ctx->verbs, cqe, ibchannel, comp_vector,
-			     mrc_ctx->event_fd);
+	err = mrc_base_cq_create(&cq->base, mrc_ctx->verbs, cqe, ibchannel, comp_vector,
+				 mrc_ctx->event_fd);
 	if (err) {
 		free(cq);
 		return fail_null(err);
@@ -43,7 +44,7 @@ int mrc_destroy_cq(struct mrc_cq *cq)
 	if (cq->events)
 		cq->ev_ops->destroy(cq);
 	else
-		err = mrc_ucq_destroy(&cq->base);
+		err = mrc_base_cq_destroy(&cq->base);
 	if (err)
 		return fail_errno(err);
 
@@ -57,7 +58,7 @@ int mrc_destroy_cq(struct mrc_cq *cq)
 int mrc_poll_cq(struct mrc_cq *cq, int num_entries, struct ibv_wc *wc)
 {
 	if (unlikely(!cq || cq->events || num_entries < 0 || (num_entries && !wc)))
-		return fail_negative(EINVAL);
+		return fail_minus_one(EINVAL);
 	return mrc_verbs_poll_cq(&cq->base.verbs.cq, num_entries, wc);
 }
 

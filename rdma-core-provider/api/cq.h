@@ -14,7 +14,7 @@ struct mrc_ev_cq_ops {
 };
 
 struct mrc_cq {
-	struct mrc_ucq base;
+	struct mrc_base_cq base;
 	struct mrc_context *context;
 	/* Both are NULL in a CQ of completions. */
 	const struct mrc_ev_cq_ops *ev_ops;

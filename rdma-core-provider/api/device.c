@@ -28,7 +28,7 @@ int mrc_query_device(struct ibv_context *context, struct mrc_device_attr *attr, 
 	const struct mrc_abi_alloc_context_resp *limits;
 
 	if (!context || !attr || !supported)
-		return fail_negative(EINVAL);
+		return fail_minus_one(EINVAL);
 
 	memset(attr, 0, sizeof(*attr));
 	limits = mrc_device_limits(context);

@@ -2,9 +2,9 @@
 /*
  * Completion events and asynchronous events.
  *
- * The kernel names an object by the address of its verbs part, and counts the
- * events it hands out. Destroying the object waits until as many are acked, so
- * that address is good from the read to the ack.
+ * An event carries the address of its ibv_cq or ibv_qp. The kernel counts the
+ * events that are read, and destroying the object waits for as many acks. So
+ * the address stays valid from the read to the ack.
  */
 #include <unistd.h>
 
@@ -29,12 +29,12 @@ static bool is_qp_event(enum ibv_event_type type)
 	}
 }
 
-static void count_acks(pthread_mutex_t *mutex, pthread_cond_t *changed, uint32_t *acked,
+static void ack_events(pthread_mutex_t *mutex, pthread_cond_t *cond, uint32_t *acked,
 		       unsigned int count)
 {
 	pthread_mutex_lock(mutex);
 	*acked += count;
-	pthread_cond_signal(changed);
+	pthread_cond_signal(cond);
 	pthread_mutex_unlock(mutex);
 }
 
@@ -44,7 +44,7 @@ int mrc_get_async_event(struct mrc_context *mrc_ctx, struct mrc_async_event *eve
 	void *object;
 
 	if (!mrc_ctx || !event)
-		return fail_negative(EINVAL);
+		return fail_minus_one(EINVAL);
 	if (read(mrc_ctx->event_fd, &desc, sizeof(desc)) < 0)
 		return -1;
 
@@ -67,11 +67,11 @@ void mrc_ack_async_event(struct mrc_async_event *event)
 	if (event->event_type == IBV_EVENT_CQ_ERR) {
 		struct ibv_cq *cq = &event->element.cq->base.verbs.cq;
 
-		count_acks(&cq->mutex, &cq->cond, &cq->async_events_completed, 1);
+		ack_events(&cq->mutex, &cq->cond, &cq->async_events_completed, 1);
 	} else if (is_qp_event(event->event_type)) {
 		struct ibv_qp *qp = &event->element.qp->base.verbs.qp;
 
-		count_acks(&qp->mutex, &qp->cond, &qp->events_completed, 1);
+		ack_events(&qp->mutex, &qp->cond, &qp->events_completed, 1);
 	}
 }
 
@@ -81,7 +81,7 @@ int mrc_get_cq_event(struct mrc_comp_channel *channel, struct mrc_cq **cq, void 
 	int err = channel && cq ? mrc_channel_read(channel, &ibcq) : EINVAL;
 
 	if (err)
-		return fail_negative(err);
+		return fail_minus_one(err);
 
 	*cq = to_mrc_cq(ibcq);
 	if (cq_context)
@@ -97,5 +97,5 @@ void mrc_ack_cq_events(struct mrc_cq *cq, unsigned int nevents)
 		return;
 
 	ibcq = &cq->base.verbs.cq;
-	count_acks(&ibcq->mutex, &ibcq->cond, &ibcq->comp_events_completed, nevents);
+	ack_events(&ibcq->mutex, &ibcq->cond, &ibcq->comp_events_completed, nevents);
 }

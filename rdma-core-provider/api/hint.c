@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Traffic hints. They live here; the kernel gets a copy for each QP. */
+/* Traffic hints. The kernel has no hint object: each QP is sent a copy of the counts. */
 #include "hint.h"
 
 #include <stdbool.h>
@@ -70,9 +70,9 @@ struct mrc_qp_hint *mrc_create_qp_hint(struct mrc_context *mrc_ctx,
 int mrc_destroy_qp_hint(struct mrc_qp_hint *hint)
 {
 	if (!hint)
-		return fail_negative(EINVAL);
+		return fail_minus_one(EINVAL);
 	if (hint->users)
-		return fail_negative(EBUSY);
+		return fail_minus_one(EBUSY);
 
 	pthread_mutex_lock(&hint->context->lock);
 	hint->context->hint_count--;
@@ -85,7 +85,7 @@ int mrc_destroy_qp_hint(struct mrc_qp_hint *hint)
 int mrc_query_qp_hint(struct mrc_qp_hint *hint, struct mrc_qp_hint_attr *attr, int attr_mask)
 {
 	if (!hint || !mask_valid(attr, attr_mask))
-		return fail_negative(EINVAL);
+		return fail_minus_one(EINVAL);
 
 	pthread_mutex_lock(&hint->context->lock);
 	copy_attrs(attr, &hint->attr, attr_mask);
@@ -98,11 +98,11 @@ int mrc_modify_qp_hint(struct mrc_qp_hint *hint, struct mrc_qp_hint_attr *attr, 
 	struct mrc_qp_hint_attr wanted = {};
 
 	if (!hint || !mask_valid(attr, attr_mask))
-		return fail_negative(EINVAL);
+		return fail_minus_one(EINVAL);
 
 	copy_attrs(&wanted, attr, attr_mask);
 	if (!counts_valid(&wanted))
-		return fail_negative(EINVAL);
+		return fail_minus_one(EINVAL);
 
 	pthread_mutex_lock(&hint->context->lock);
 	copy_attrs(&hint->attr, &wanted, attr_mask);

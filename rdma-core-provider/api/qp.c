@@ -36,7 +36,7 @@ static int create_driver_qp(struct mrc_qp *qp, struct mrc_qp_init_attr *attr)
 		.pd = attr->pd,
 	};
 
-	return mrc_uqp_create(&qp->base, &verbs_attr, qp->context->event_fd, &qp->settings);
+	return mrc_base_qp_create(&qp->base, &verbs_attr, qp->context->event_fd, &qp->settings);
 }
 
 struct mrc_qp *mrc_create_qp(struct mrc_context *mrc_ctx, struct mrc_qp_init_attr *init_attr)
@@ -60,7 +60,7 @@ struct mrc_qp *mrc_create_qp(struct mrc_context *mrc_ctx, struct mrc_qp_init_att
 
 	init_attr->cap = qp->base.cap;
 	qp->init_attr = *init_attr;
-	qp->base.lacks_destination = true;
+	qp->base.no_destination = true;
 	pthread_mutex_init(&qp->lock, NULL);
 	mrc_ctx->children++;
 	return qp;
@@ -68,7 +68,7 @@ struct mrc_qp *mrc_create_qp(struct mrc_context *mrc_ctx, struct mrc_qp_init_att
 
 int mrc_destroy_qp(struct mrc_qp *qp)
 {
-	int err = qp ? mrc_uqp_destroy(&qp->base) : EINVAL;
+	int err = qp ? mrc_base_qp_destroy(&qp->base) : EINVAL;
 
 	if (err)
 		return fail_errno(err);
@@ -83,7 +83,7 @@ int mrc_destroy_qp(struct mrc_qp *qp)
 int mrc_get_qpn(struct mrc_qp *qp, uint32_t *qpn)
 {
 	if (!qp || !qpn)
-		return fail_negative(EINVAL);
+		return fail_minus_one(EINVAL);
 
 	*qpn = qp->base.verbs.qp.qp_num;
 	return 0;
@@ -91,10 +91,10 @@ int mrc_get_qpn(struct mrc_qp *qp, uint32_t *qpn)
 
 int mrc_post_send(struct mrc_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **bad_wr)
 {
-	struct ibv_send_wr *unwanted;
+	struct ibv_send_wr *unused;
 
 	if (!bad_wr)
-		bad_wr = &unwanted;
+		bad_wr = &unused;
 	if (likely(qp))
 		return mrc_verbs_post_send(&qp->base.verbs.qp, wr, bad_wr);
 
@@ -104,10 +104,10 @@ int mrc_post_send(struct mrc_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr 
 
 int mrc_post_recv(struct mrc_qp *qp, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr)
 {
-	struct ibv_recv_wr *unwanted;
+	struct ibv_recv_wr *unused;
 
 	if (!bad_wr)
-		bad_wr = &unwanted;
+		bad_wr = &unused;
 	if (likely(qp))
 		return mrc_verbs_post_recv(&qp->base.verbs.qp, wr, bad_wr);
 

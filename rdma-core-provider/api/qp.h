@@ -6,7 +6,7 @@
 #include "verbs/qp.h"
 
 struct mrc_qp {
-	struct mrc_uqp base;
+	struct mrc_base_qp base;
 	struct mrc_context *context;
 	struct mrc_qp_init_attr init_attr;
 

@@ -34,12 +34,12 @@ ASSERT_SAME(MRC_QP_CAP_TRIM_NACK_DEST_UNSUPPORTED, MRC_ABI_QP_PEER_LACKS_TRIM_NA
 ASSERT_SAME(MRC_QP_CAP_DYNAMIC_MPR, MRC_ABI_QP_DYNAMIC_MPR);
 ASSERT_SAME(MRC_QP_CAP_SVC_TIME_DEST_UNSUPPORTED, MRC_ABI_QP_PEER_LACKS_SERVICE_TIME);
 
-/* One call of mrc_modify_qp(), on its way to the kernel. */
-struct modification {
+/* The arguments of mrc_modify_qp(), as the kernel takes them. */
+struct modify_request {
 	struct ibv_qp_attr attr;
 	int mask;
 	struct mrc_abi_modify_qp mrc;
-	struct mrc_qp_hint *hint; /* the one attached afterwards */
+	struct mrc_qp_hint *hint; /* to attach if the call succeeds */
 };
 
 static bool arguments_valid(const struct mrc_qp *qp, const void *attr, int mask,
@@ -103,111 +103,111 @@ static void read_mrc_attr(const struct mrc_qp *qp, struct mrc_qp_attr *attr, int
 		memcpy(attr->vendor_cfg, qp->vendor_cfg, sizeof(attr->vendor_cfg));
 }
 
-static bool moves_to(const struct modification *mod, enum ibv_qp_state state)
+static bool moves_to(const struct modify_request *req, enum ibv_qp_state state)
 {
-	return mod->mask & IBV_QP_STATE && mod->attr.qp_state == state;
+	return req->mask & IBV_QP_STATE && req->attr.qp_state == state;
 }
 
-static int submit(struct mrc_qp *qp, const struct modification *mod)
+static int modify_in_kernel(struct mrc_qp *qp, const struct modify_request *req)
 {
-	int err = mrc_uqp_modify(&qp->base, &mod->attr, mod->mask, &mod->mrc, &qp->settings);
+	int err = mrc_base_qp_modify(&qp->base, &req->attr, req->mask, &req->mrc, &qp->settings);
 
-	if (!err && mod->mask & IBV_QP_PORT)
-		qp->port = mod->attr.port_num;
+	if (!err && req->mask & IBV_QP_PORT)
+		qp->port = req->attr.port_num;
 	return err;
 }
 
 /*
  * An MRC QP uses every port; the one in the address vector only picks a GID
- * table. The RDMA core still wants the QP to have a port, and on the move to
- * RTR wants that to be the address vector's already.
+ * table. The RDMA core still requires the QP to have a port, and refuses the
+ * move to RTR unless that already equals the address vector's.
  */
-static int supply_port(struct mrc_qp *qp, struct modification *mod)
+static int set_port(struct mrc_qp *qp, struct modify_request *req)
 {
-	uint8_t *av_port = &mod->attr.ah_attr.port_num;
+	uint8_t *av_port = &req->attr.ah_attr.port_num;
 
-	if (!(mod->mask & IBV_QP_AV)) {
-		if (!qp->port && moves_to(mod, IBV_QPS_INIT)) {
-			mod->mask |= IBV_QP_PORT;
-			mod->attr.port_num = DEFAULT_PORT;
+	if (!(req->mask & IBV_QP_AV)) {
+		if (!qp->port && moves_to(req, IBV_QPS_INIT)) {
+			req->mask |= IBV_QP_PORT;
+			req->attr.port_num = DEFAULT_PORT;
 		}
 		return 0;
 	}
 
 	if (!*av_port)
 		*av_port = DEFAULT_PORT;
-	mod->mask |= IBV_QP_PORT;
-	mod->attr.port_num = *av_port;
+	req->mask |= IBV_QP_PORT;
+	req->attr.port_num = *av_port;
 
-	if (moves_to(mod, IBV_QPS_RTR) && *av_port != qp->port) {
-		struct modification port_alone = {
+	if (moves_to(req, IBV_QPS_RTR) && *av_port != qp->port) {
+		struct modify_request port_only = {
 			.attr.port_num = *av_port,
 			.mask = IBV_QP_PORT,
 		};
 
-		return submit(qp, &port_alone);
+		return modify_in_kernel(qp, &port_only);
 	}
 	return 0;
 }
 
-static void record(struct mrc_qp *qp, const struct modification *mod)
+static void update_cached_attrs(struct mrc_qp *qp, const struct modify_request *req)
 {
-	if (moves_to(mod, IBV_QPS_RESET)) {
+	if (moves_to(req, IBV_QPS_RESET)) {
 		mrc_hint_attach(&qp->hint, NULL);
 		memset(qp->vendor_cfg, 0, sizeof(qp->vendor_cfg));
 		qp->verbs_attrs_set = 0;
 		qp->port = 0;
 	} else {
-		mrc_hint_attach(&qp->hint, mod->hint);
-		qp->verbs_attrs_set |= mod->mask;
+		mrc_hint_attach(&qp->hint, req->hint);
+		qp->verbs_attrs_set |= req->mask;
 	}
 
-	qp->base.forbids_immediates = !qp->settings.max_wimm;
-	qp->base.lacks_destination = (qp->verbs_attrs_set & DESTINATION_ATTRS) != DESTINATION_ATTRS;
+	qp->base.no_immediates = !qp->settings.max_wimm;
+	qp->base.no_destination = (qp->verbs_attrs_set & DESTINATION_ATTRS) != DESTINATION_ATTRS;
 }
 
-static int modify(struct mrc_qp *qp, struct modification *mod, const struct mrc_qp_attr *mrc_attr,
-		  int mrc_mask)
+static int modify_locked(struct mrc_qp *qp, struct modify_request *req,
+			 const struct mrc_qp_attr *mrc_attr, int mrc_mask)
 {
 	int err;
 
-	mod->hint = mrc_mask & MRC_QP_HINT ? mrc_attr->qp_hint : qp->hint;
-	if (mod->hint && mod->hint->context != qp->context)
+	req->hint = mrc_mask & MRC_QP_HINT ? mrc_attr->qp_hint : qp->hint;
+	if (req->hint && req->hint->context != qp->context)
 		return EINVAL;
 
-	mod->mrc.mask = mrc_mask & ~MRC_QP_VENDOR_CFG;
-	attr_to_settings(&mod->mrc.settings, mrc_attr, mrc_mask);
-	/* The hint takes effect now, and may have changed since it came. */
-	if (mod->hint && moves_to(mod, IBV_QPS_RTS))
-		mod->mrc.mask |= MRC_ABI_SET_HINTS;
-	if (mod->mrc.mask & MRC_ABI_SET_HINTS)
-		mrc_hint_to_settings(mod->hint, &mod->mrc.settings);
+	req->mrc.mask = mrc_mask & ~MRC_QP_VENDOR_CFG;
+	attr_to_settings(&req->mrc.settings, mrc_attr, mrc_mask);
+	/* The hint takes effect at RTS, and may have changed since it was attached. */
+	if (req->hint && moves_to(req, IBV_QPS_RTS))
+		req->mrc.mask |= MRC_ABI_SET_HINTS;
+	if (req->mrc.mask & MRC_ABI_SET_HINTS)
+		mrc_hint_to_settings(req->hint, &req->mrc.settings);
 
-	err = supply_port(qp, mod);
+	err = set_port(qp, req);
 	if (!err)
-		err = submit(qp, mod);
+		err = modify_in_kernel(qp, req);
 	if (err)
 		return err;
 
 	if (mrc_mask & MRC_QP_VENDOR_CFG)
 		memcpy(qp->vendor_cfg, mrc_attr->vendor_cfg, sizeof(qp->vendor_cfg));
-	record(qp, mod);
+	update_cached_attrs(qp, req);
 	return 0;
 }
 
 int mrc_modify_qp(struct mrc_qp *qp, struct ibv_qp_attr *attr, int attr_mask,
 		  struct mrc_qp_attr *mrc_attr, int mrc_attr_mask)
 {
-	struct modification mod = { .mask = attr_mask & ~IGNORED_VERBS_ATTRS };
+	struct modify_request req = { .mask = attr_mask & ~IGNORED_VERBS_ATTRS };
 	int err;
 
 	if (!arguments_valid(qp, attr, attr_mask, mrc_attr, mrc_attr_mask))
 		return fail_errno(EINVAL);
 	if (attr_mask)
-		mod.attr = *attr;
+		req.attr = *attr;
 
 	pthread_mutex_lock(&qp->lock);
-	err = modify(qp, &mod, mrc_attr, mrc_attr_mask);
+	err = modify_locked(qp, &req, mrc_attr, mrc_attr_mask);
 	pthread_mutex_unlock(&qp->lock);
 	return err ? fail_errno(err) : 0;
 }

@@ -17,10 +17,10 @@ static_assert(MRC_A_DEV_INDEX == A_DEVICE && MRC_A_PORT_DEV == A_DEVICE &&
 		      MRC_A_FORMAT_DEV == A_DEVICE && MRC_A_EV_PROFILE_DEV == A_DEVICE &&
 		      MRC_A_CC_PROFILE_DEV == A_DEVICE && MRC_A_EV_DEV == A_DEVICE &&
 		      MRC_A_ENDPOINT_DEV == A_DEVICE,
-	      "every request names its device alike");
+	      "every request has the same attribute for its device");
 
-/* The kernel guards changes. It lets anyone read, which the API does not. */
-static bool is_controller(void)
+/* The kernel requires CAP_NET_ADMIN only for changes. The API requires it for queries too. */
+static bool has_net_admin(void)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {};
@@ -29,7 +29,7 @@ static bool is_controller(void)
 	       sets[CAP_TO_INDEX(CAP_NET_ADMIN)].effective & CAP_TO_MASK(CAP_NET_ADMIN);
 }
 
-static int refuse(struct mrc_call *call, int err)
+static int fail_to_enter(struct mrc_call *call, int err)
 {
 	*call = (struct mrc_call){};
 	return err;
@@ -46,9 +46,9 @@ int mrc_call_enter_unprivileged(struct mrc_call *call, struct ibv_context *verbs
 int mrc_call_enter(struct mrc_call *call, struct mrc_context *context)
 {
 	if (!context)
-		return refuse(call, -EINVAL);
-	if (!is_controller())
-		return refuse(call, -EPERM);
+		return fail_to_enter(call, -EINVAL);
+	if (!has_net_admin())
+		return fail_to_enter(call, -EPERM);
 	return mrc_call_enter_unprivileged(call, context->verbs);
 }
 
@@ -56,7 +56,7 @@ int mrc_call_enter_masked(struct mrc_call *call, struct mrc_context *context, co
 			  int mask, int known)
 {
 	if (mask & ~known || (mask && !attr))
-		return refuse(call, -EINVAL);
+		return fail_to_enter(call, -EINVAL);
 	return mrc_call_enter(call, context);
 }
 
@@ -70,11 +70,11 @@ int mrc_call_leave(struct mrc_call *call, int err)
 		fprintf(stderr, "libmrc: %s\n", call->nl.reason);
 	switch (err) {
 	case -ENODEV:
-		return fail_negative(EIO);
+		return fail_minus_one(EIO);
 	case -ERANGE:
-		return fail_negative(EINVAL);
+		return fail_minus_one(EINVAL);
 	}
-	return fail_negative(-err);
+	return fail_minus_one(-err);
 }
 
 void mrc_call_begin(const struct mrc_call *call, struct mrc_nl_request *request, uint8_t command)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * One call of the controller API. Each has a netlink socket to itself. So threads
- * and forked children share nothing, a waiting batch holds up no other call, and
- * the kernel judges the caller as it is now.
+ * One call of the controller API. Each opens its own netlink socket, so threads
+ * and forked children share nothing, a waiting batch blocks no other call, and
+ * the kernel checks the caller's current credentials.
  *
  * Inside ctl/, a function that can fail returns 0 or a negative errno.
  */
@@ -27,7 +27,7 @@ int mrc_call_enter(struct mrc_call *call, struct mrc_context *context);
 /* Also checks that @mask has only @known bits, and that there is an @attr if it has any. */
 int mrc_call_enter_masked(struct mrc_call *call, struct mrc_context *context, const void *attr,
 			  int mask, int known);
-/* Turns the outcome into the API's: 0, or -1 with errno set. */
+/* Closes the socket, and converts @err to the API's 0, or -1 with errno set. */
 int mrc_call_leave(struct mrc_call *call, int err);
 
 /* Begins a request about the call's device. */
@@ -39,15 +39,15 @@ static inline int mrc_check_array(const void *array, int count)
 	return count < 0 || (count && !array) ? -EINVAL : 0;
 }
 
-/* For a query: @count gives the room in @array, and is set to what is @needed. */
-static inline int mrc_claim_array(const void *array, int *count, int needed)
+/* For a query: *@count is the capacity of @array on entry, and @needed on return. */
+static inline int mrc_report_array_size(const void *array, int *count, int needed)
 {
-	int room = *count;
+	int capacity = *count;
 
-	if (mrc_check_array(array, room))
+	if (mrc_check_array(array, capacity))
 		return -EINVAL;
 	*count = needed;
-	return room < needed ? -E2BIG : 0;
+	return capacity < needed ? -E2BIG : 0;
 }
 
 #endif /* MRC_CTL_CALL_H */

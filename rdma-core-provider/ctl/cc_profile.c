@@ -14,11 +14,11 @@
 
 #define NO_ALGORITHM "none"
 #define MAX_NAME 64
-/* The kernel's units in one of the API's. */
+/* Scale factors from the API's floats to the kernel's fixed-point values. */
 #define PER_BYTE 1.0
 #define PER_RATIO 65536.0
 
-/* What the latest query of one profile gave. */
+/* The result of the latest query of one profile, which cc_config points to. */
 struct mrc_cc_config {
 	uint64_t id;
 	struct mrc_ctl_cc_nscc_cfg nscc;
@@ -29,7 +29,7 @@ static bool is_nscc(const char *algorithm)
 	return strcmp(algorithm, MRC_NSCC_NAME) == 0;
 }
 
-/* Rounds to the nearest, but never to 0, which would leave the value to the algorithm. */
+/* Rounds to nearest, but never a positive value to 0, which selects the algorithm's default. */
 static bool put_fixed(struct mrc_nl_request *request, uint16_t type, float value, double scale)
 {
 	double fixed = value * scale + 0.5;
@@ -104,7 +104,7 @@ static struct mrc_cc_config *find_or_add_config(struct mrc_context *context, uin
 	return found ? *found : NULL;
 }
 
-static const void *keep_config(const struct mrc_profile_call *profile, const struct nlattr *nest)
+static const void *store_config(const struct mrc_profile_call *profile, const struct nlattr *nest)
 {
 	struct mrc_cc_config *config;
 
@@ -135,7 +135,7 @@ static int read_profile(const struct mrc_nl_attrs *attrs, void *data)
 	if (!(mask & MRC_CTL_CC_PROFILE_CONFIG))
 		return 0;
 
-	attr->cc_config = nest ? keep_config(profile, nest) : NULL;
+	attr->cc_config = nest ? store_config(profile, nest) : NULL;
 	return nest && !attr->cc_config ? -ENOMEM : 0;
 }
 
@@ -164,7 +164,7 @@ static int set(struct mrc_profile_call *profile, const char *algorithm)
 	return mrc_nl_do(&profile->call.nl, &request, NULL, NULL);
 }
 
-static int set_for_present_algorithm(const struct mrc_nl_attrs *attrs, void *data)
+static int set_for_current_algorithm(const struct mrc_nl_attrs *attrs, void *data)
 {
 	if (!mrc_nl_has(attrs, MRC_A_CC_PROFILE_ALGORITHM))
 		return -EINVAL;
@@ -181,7 +181,7 @@ static int modify(struct mrc_profile_call *profile)
 		return strnlen(algorithm, MAX_NAME) < MAX_NAME ? set(profile, algorithm) : -EINVAL;
 	}
 	if (profile->mask & MRC_CTL_CC_PROFILE_CONFIG)
-		return mrc_profile_get(profile, MRC_CMD_CC_PROFILE_GET, set_for_present_algorithm);
+		return mrc_profile_get(profile, MRC_CMD_CC_PROFILE_GET, set_for_current_algorithm);
 	return set(profile, NO_ALGORITHM);
 }
 

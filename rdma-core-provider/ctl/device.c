@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Versions, device limits and ports. */
+/* Queries of the controller API's versions and of a device's limits. */
 #include <limits.h>
 
 #include "call.h"
@@ -67,9 +67,9 @@ int mrc_ctl_query_device(struct ibv_context *context, struct mrc_ctl_device_attr
 	int err;
 
 	if (!context || !attr)
-		return fail_negative(EINVAL);
+		return fail_minus_one(EINVAL);
 	if (!mrc_device_limits(context))
-		return fail_negative(EOPNOTSUPP);
+		return fail_minus_one(EOPNOTSUPP);
 
 	err = mrc_call_enter_unprivileged(&call, context);
 	return mrc_call_leave(&call, err ?: query_device(&call, attr));
@@ -81,63 +81,9 @@ int mrc_ctl_query_device_ex(struct ibv_context *context, struct mrc_context *mrc
 	if (!context && mrc_ctx)
 		context = mrc_ctx->verbs;
 	if (!context || !attr || !supported)
-		return fail_negative(EINVAL);
+		return fail_minus_one(EINVAL);
 
 	memset(attr, 0, sizeof(*attr));
 	*supported = mrc_device_limits(context) != NULL;
 	return *supported ? mrc_ctl_query_device(context, attr) : 0;
-}
-
-static int read_port(const struct mrc_nl_attrs *attrs, void *data)
-{
-	struct mrc_ctl_port_attr *attr = data;
-
-	attr->port_admin_state = mrc_nl_uint(attrs, MRC_A_PORT_ENABLED) ?
-					 MRC_CTL_PORT_ADMIN_ENABLED :
-					 MRC_CTL_PORT_ADMIN_DISABLED;
-	return 0;
-}
-
-static int query_port(struct mrc_call *call, uint8_t port, struct mrc_ctl_port_attr *attr, int mask)
-{
-	struct mrc_nl_request request;
-
-	mrc_call_begin(call, &request, MRC_CMD_PORT_GET);
-	mrc_nl_put_u8(&request, MRC_A_PORT_NUMBER, port);
-	return mrc_nl_do(&call->nl, &request, mask ? read_port : NULL, attr);
-}
-
-static int modify_port(struct mrc_call *call, uint8_t port, struct mrc_ctl_port_attr *attr,
-		       int mask)
-{
-	struct mrc_nl_request request;
-
-	if (!mask)
-		return query_port(call, port, NULL, 0);
-	if (attr->port_admin_state > MRC_CTL_PORT_ADMIN_ENABLED)
-		return -EINVAL;
-
-	mrc_call_begin(call, &request, MRC_CMD_PORT_SET);
-	mrc_nl_put_u8(&request, MRC_A_PORT_NUMBER, port);
-	mrc_nl_put_u8(&request, MRC_A_PORT_ENABLED,
-		      attr->port_admin_state == MRC_CTL_PORT_ADMIN_ENABLED);
-	return mrc_nl_do(&call->nl, &request, NULL, NULL);
-}
-
-int mrc_ctl_query_port(struct mrc_context *mrc_ctx, uint8_t port_num,
-		       struct mrc_ctl_port_attr *attr, int attr_mask)
-{
-	struct mrc_call call;
-	int err = mrc_call_enter_masked(&call, mrc_ctx, attr, attr_mask, MRC_CTL_PORT_ADMIN_STATE);
-
-	return mrc_call_leave(&call, err ?: query_port(&call, port_num, attr, attr_mask));
-}
-
-int mrc_ctl_modify_port(struct mrc_context *mrc_ctx, uint8_t port_num,
-			struct mrc_ctl_port_attr *attr, int attr_mask)
-{
-	struct mrc_call call;
-	int err = mrc_call_enter_masked(&call, mrc_ctx, attr, attr_mask, MRC_CTL_PORT_ADMIN_STATE);
-
-	return mrc_call_leave(&call, err ?: modify_port(&call, port_num, attr, attr_mask));
 }

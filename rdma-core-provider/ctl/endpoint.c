@@ -11,7 +11,7 @@ struct batch {
 	const struct mrc_ctl_ep_req *requests;
 	int count;
 	struct mrc_ctl_ep_rsp *responses;
-	int answered;
+	int response_count;
 };
 
 static void put_request(struct mrc_nl_request *request, const struct mrc_ctl_ep_req *req,
@@ -38,10 +38,10 @@ static int read_responses(const struct mrc_nl_attrs *attrs, void *data)
 	struct batch *batch = data;
 
 	mrc_nl_for_each(nest, attrs, MRC_A_ENDPOINT_RESPONSE) {
-		if (batch->answered == batch->count)
+		if (batch->response_count == batch->count)
 			return -EIO;
 		mrc_nl_parse_nest(nest, &response);
-		batch->responses[batch->answered++] = (struct mrc_ctl_ep_rsp){
+		batch->responses[batch->response_count++] = (struct mrc_ctl_ep_rsp){
 			.req_id = mrc_nl_uint(&response, MRC_A_RESPONSE_ID),
 			.port = mrc_nl_uint(&response, MRC_A_RESPONSE_PORT),
 			.rtt = mrc_nl_uint(&response, MRC_A_RESPONSE_RTT),
@@ -69,7 +69,7 @@ static int send_batch(struct mrc_call *call, struct batch *batch)
 		put_request(&request, &batch->requests[i], batch->probes);
 
 	err = mrc_nl_do(&call->nl, &request, read_responses, batch);
-	if (!err && batch->answered < batch->count)
+	if (!err && batch->response_count < batch->count)
 		return -ETIMEDOUT;
 	return err;
 }
@@ -91,15 +91,15 @@ int mrc_ctl_ep_batch_send_wait(struct mrc_context *mrc_ctx, uint8_t req_tc,
 	int err;
 
 	if (!num_rsp)
-		return fail_negative(EINVAL);
+		return fail_minus_one(EINVAL);
 	*num_rsp = 0;
 	if (mrc_check_array(req, num_req) || mrc_check_array(rsp, num_req) ||
 	    num_req > MRC_MAX_BATCH)
-		return fail_negative(EINVAL);
+		return fail_minus_one(EINVAL);
 	if (op_type > MRC_CTL_EP_OP_PORT_STATUS_UPDATE)
-		return fail_negative(ENOTSUP);
+		return fail_minus_one(ENOTSUP);
 
 	err = mrc_call_enter(&call, mrc_ctx) ?: send_batch(&call, &batch);
-	*num_rsp = batch.answered;
+	*num_rsp = batch.response_count;
 	return mrc_call_leave(&call, err);
 }

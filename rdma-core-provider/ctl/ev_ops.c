@@ -7,7 +7,7 @@
 
 struct ev_array {
 	struct mrc_ctl_ev_op_entry *entries;
-	int room;
+	int capacity;
 	int count;
 };
 
@@ -37,7 +37,7 @@ static void put_change(struct mrc_nl_request *request, const struct mrc_ctl_ev_o
 	if (replace)
 		put_ev(request, MRC_A_EV_CHANGE_NEW_VALUE, MRC_A_EV_CHANGE_NEW_PORT,
 		       &entry->ev_new);
-	/* A replacement with no state is good. */
+	/* A replacement with no state starts as GOOD. */
 	if (entry->state || !replace)
 		mrc_nl_put_u32(request, MRC_A_EV_CHANGE_STATUS,
 			       mrc_to_kernel(&mrc_ev_states, entry->state));
@@ -101,20 +101,21 @@ static int append_entry(const struct mrc_nl_attrs *attrs, void *data)
 	struct ev_array *array = data;
 	int index = array->count++;
 
-	return index < array->room ? read_entry(attrs, &array->entries[index]) : 0;
+	return index < array->capacity ? read_entry(attrs, &array->entries[index]) : 0;
 }
 
 static int query_array(struct mrc_profile_call *profile)
 {
 	struct mrc_ctl_ev_profile_attr *attr = profile->attr;
-	struct ev_array array = { .entries = attr->ev_op.entries, .room = attr->ev_op.entry_count };
+	struct ev_array array = { .entries = attr->ev_op.entries,
+				  .capacity = attr->ev_op.entry_count };
 	struct mrc_nl_request request;
 	int err;
 
 	begin(profile, &request, MRC_CMD_EV_GET);
-	/* Slots keep their places, so another controller's changes cannot hide or repeat one. */
-	err = mrc_nl_dump_loosely(&profile->call.nl, &request, append_entry, &array);
-	return err ?: mrc_claim_array(array.entries, &attr->ev_op.entry_count, array.count);
+	/* Slots never move, so even an interrupted dump lists each exactly once. */
+	err = mrc_nl_dump_best_effort(&profile->call.nl, &request, append_entry, &array);
+	return err ?: mrc_report_array_size(array.entries, &attr->ev_op.entry_count, array.count);
 }
 
 int mrc_query_evs(struct mrc_profile_call *profile)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* The ev_op of an EV profile's attributes. Its array has been checked. */
+/* Runs the ev_op in an EV profile's attributes. The caller has checked its array. */
 #ifndef MRC_CTL_EV_OPS_H
 #define MRC_CTL_EV_OPS_H
 

@@ -65,7 +65,7 @@ static int read_fields(const struct nlattr *nest, struct mrc_ctl_ev_profile_attr
 			};
 		count++;
 	}
-	return mrc_claim_array(to, &attr->ev_fields_op.field_count, count);
+	return mrc_report_array_size(to, &attr->ev_fields_op.field_count, count);
 }
 
 static int read_profile(const struct mrc_nl_attrs *attrs, void *data)
@@ -151,8 +151,8 @@ static int set(struct mrc_profile_call *profile, int mask)
 }
 
 /*
- * EVs need their slots, which the settings and the move to OFFLINE make. A move to
- * ONLINE needs the EVs, and one to INIT ends them. So only a move to OFFLINE goes first.
+ * The settings and a move to OFFLINE create the EV slots, so they go before the EV
+ * changes. A move to ONLINE needs the EVs and a move to INIT frees them, so those go after.
  */
 static int set_around_ev_changes(struct mrc_profile_call *profile)
 {

@@ -26,8 +26,8 @@
 #include "translate.h"
 
 #define MAX_EVENTS 65536
-/* More than a socket is charged for one event. The kernel doubles it. */
-#define EVENT_CHARGE 4096
+/* An upper bound on the socket memory that one event takes. */
+#define EVENT_TRUESIZE 4096
 
 struct mrc_event_queue {
 	struct mrc_cq *cq;
@@ -35,7 +35,7 @@ struct mrc_event_queue {
 	struct mrc_channel_source source;
 	int notifications;
 
-	pthread_mutex_t lock; /* the rest */
+	pthread_mutex_t lock; /* protects the fields below */
 	struct mrc_nl nl;
 	bool armed;
 	uint32_t notifications_taken;
@@ -60,7 +60,7 @@ static int enqueue(const struct mrc_nl_attrs *attrs, void *data)
 
 	if (queue->armed)
 		notify(queue);
-	/* One that does not advance came while the CQ was being made. */
+	/* An event with an old sequence number arrived while the CQ was being created. */
 	if (advance <= 0 || queue->count == queue->size)
 		return 0;
 
@@ -89,8 +89,8 @@ static int fill_ring(struct mrc_event_queue *queue)
 #define DROP_IF(k) BPF_JUMP(BPF_JMP | BPF_JEQ, k, 0, 1), BPF_STMT(BPF_RET, 0)
 #define DROP_UNLESS(k) BPF_JUMP(BPF_JMP | BPF_JEQ, k, 1, 0), BPF_STMT(BPF_RET, 0)
 
-/* The group carries other news too, which must neither take room nor wake the channel. */
-static int admit_only_numbered_events(int socket, uint32_t device)
+/* Drops the group's other notifications, which must not fill the socket or wake the channel. */
+static int attach_event_filter(int socket, uint32_t device)
 {
 	struct sock_filter code[] = {
 		BPF_STMT(BPF_LD | BPF_B | BPF_ABS, NLMSG_HDRLEN + offsetof(struct genlmsghdr, cmd)),
@@ -118,7 +118,7 @@ static int read_sequence(const struct mrc_nl_attrs *attrs, void *data)
 	return 0;
 }
 
-/* In this order, no event after the starting number can be missed. */
+/* Subscribes before it reads the sequence number, so that no later event is missed. */
 static int listen_to_device(struct mrc_event_queue *queue, struct mrc_call *call)
 {
 	struct mrc_nl_request request;
@@ -126,9 +126,9 @@ static int listen_to_device(struct mrc_event_queue *queue, struct mrc_call *call
 
 	if (err)
 		return err == -ENOENT ? -ENODEV : err;
-	mrc_nl_set_receive_buffer(&queue->nl, queue->size * EVENT_CHARGE);
-	err = admit_only_numbered_events(mrc_nl_fd(&queue->nl), call->device) ?:
-		      mrc_nl_subscribe(&queue->nl);
+	mrc_nl_set_receive_buffer(&queue->nl, queue->size * EVENT_TRUESIZE);
+	err = attach_event_filter(mrc_nl_fd(&queue->nl), call->device) ?:
+									 mrc_nl_subscribe(&queue->nl);
 	if (err)
 		return err;
 
@@ -178,7 +178,7 @@ static void leave_channel(struct mrc_event_queue *queue)
 
 	mrc_channel_remove_source(queue->channel, &queue->source);
 
-	/* Closing would not do it, if a forked child has the descriptors too. */
+	/* close() would leave them in the epoll set if a forked child also has them open. */
 	if (queue->armed)
 		mrc_channel_unwatch(queue->channel, mrc_nl_fd(&queue->nl));
 	mrc_channel_unwatch(queue->channel, queue->notifications);

@@ -20,7 +20,8 @@ static int read_widths(const struct mrc_nl_attrs *attrs, void *data)
 	int count = mrc_nl_bytes(attrs, MRC_A_FORMAT_WIDTHS, fields, sizeof(fields));
 	int err;
 
-	err = mrc_claim_array(attr->ev_fmt_op.fmt_fields, &attr->ev_fmt_op.fmt_field_count, count);
+	err = mrc_report_array_size(attr->ev_fmt_op.fmt_fields, &attr->ev_fmt_op.fmt_field_count,
+				    count);
 	if (!err && count)
 		memcpy(attr->ev_fmt_op.fmt_fields, fields, count);
 	return err;

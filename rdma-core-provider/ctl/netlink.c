@@ -12,17 +12,17 @@
 /* The kernel makes the pages of a dump as large as the reads, up to this. */
 #define DUMP_PAGE 32768
 #define DUMP_ATTEMPTS 64
-#define LOOSE_DUMP_ATTEMPTS 3
+#define BEST_EFFORT_DUMP_ATTEMPTS 3
 #define EVENT_SIZE 4096
 
 enum request_kind {
 	DO,
 	DUMP,
-	LOOSE_DUMP
+	BEST_EFFORT_DUMP
 };
 
-/* The messages that answer one request. */
-struct answer {
+/* All the messages of the reply to one request. */
+struct reply {
 	char *messages;
 	size_t size;
 	bool interrupted;
@@ -188,7 +188,7 @@ void mrc_nl_nest_end(struct mrc_nl_request *request, size_t nest)
 }
 
 /* An error message and the end of a dump both begin with the result. */
-static int read_verdict(struct mrc_nl *nl, const struct nlmsghdr *message)
+static int read_result(struct mrc_nl *nl, const struct nlmsghdr *message)
 {
 	const int *result = mnl_nlmsg_get_payload(message);
 	size_t size = message->nlmsg_type == NLMSG_ERROR ? sizeof(struct nlmsgerr) : sizeof(int);
@@ -213,7 +213,7 @@ static ssize_t receive(struct mrc_nl *nl, void *buffer, size_t size, int flags)
 	return received < 0 ? -errno : received;
 }
 
-static int receive_page(struct mrc_nl *nl, struct answer *answer)
+static int receive_page(struct mrc_nl *nl, struct reply *reply)
 {
 	ssize_t size = receive(nl, NULL, 0, MSG_PEEK | MSG_TRUNC);
 	const struct nlmsghdr *message;
@@ -223,41 +223,41 @@ static int receive_page(struct mrc_nl *nl, struct answer *answer)
 		return size;
 	if (size < DUMP_PAGE)
 		size = DUMP_PAGE;
-	messages = realloc(answer->messages, answer->size + size);
+	messages = realloc(reply->messages, reply->size + size);
 	if (!messages)
 		return -ENOMEM;
-	answer->messages = messages;
-	message = (const void *)(messages + answer->size);
-	size = receive(nl, messages + answer->size, size, 0);
+	reply->messages = messages;
+	message = (const void *)(messages + reply->size);
+	size = receive(nl, messages + reply->size, size, 0);
 	if (size < 0)
 		return size;
 
 	for (int left = size; mnl_nlmsg_ok(message, left);
 	     message = mnl_nlmsg_next(message, &left)) {
-		/* The rest of an answer that was given up on. */
+		/* Left over from an earlier request that failed part-way. */
 		if (message->nlmsg_seq != nl->sequence)
 			break;
 		if (message->nlmsg_flags & NLM_F_DUMP_INTR)
-			answer->interrupted = true;
+			reply->interrupted = true;
 		if (message->nlmsg_type == NLMSG_ERROR || message->nlmsg_type == NLMSG_DONE) {
-			answer->complete = true;
-			return read_verdict(nl, message);
+			reply->complete = true;
+			return read_result(nl, message);
 		}
-		answer->size += MNL_ALIGN(message->nlmsg_len);
+		reply->size += MNL_ALIGN(message->nlmsg_len);
 	}
 	return 0;
 }
 
-static int exchange(struct mrc_nl *nl, struct nlmsghdr *request, struct answer *answer)
+static int exchange(struct mrc_nl *nl, struct nlmsghdr *request, struct reply *reply)
 {
 	int err = 0;
 
-	*answer = (struct answer){ .messages = answer->messages };
+	*reply = (struct reply){ .messages = reply->messages };
 	request->nlmsg_seq = ++nl->sequence;
 	if (mnl_socket_sendto(nl->socket, request, request->nlmsg_len) < 0)
 		return -errno;
-	while (!err && !answer->complete)
-		err = receive_page(nl, answer);
+	while (!err && !reply->complete)
+		err = receive_page(nl, reply);
 	return err;
 }
 
@@ -282,8 +282,8 @@ static int deliver(const void *messages, int size, mrc_nl_handler *handler, void
 static int transact(struct mrc_nl *nl, struct mrc_nl_request *request, enum request_kind kind,
 		    mrc_nl_handler *handler, void *data)
 {
-	struct answer answer = {};
-	int attempts = kind == LOOSE_DUMP ? LOOSE_DUMP_ATTEMPTS : DUMP_ATTEMPTS;
+	struct reply reply = {};
+	int attempts = kind == BEST_EFFORT_DUMP ? BEST_EFFORT_DUMP_ATTEMPTS : DUMP_ATTEMPTS;
 	int err;
 
 	nl->reason[0] = '\0';
@@ -294,15 +294,15 @@ static int transact(struct mrc_nl *nl, struct mrc_nl_request *request, enum requ
 	request->header->nlmsg_type = nl->family;
 	request->header->nlmsg_flags = NLM_F_REQUEST | (kind == DO ? NLM_F_ACK : NLM_F_DUMP);
 	do
-		err = exchange(nl, request->header, &answer);
-	while (!err && answer.interrupted && --attempts);
+		err = exchange(nl, request->header, &reply);
+	while (!err && reply.interrupted && --attempts);
 	mrc_nl_discard(request);
 
 	if (!attempts && kind == DUMP)
 		err = -EAGAIN;
 	if (!err && handler)
-		err = deliver(answer.messages, answer.size, handler, data);
-	free(answer.messages);
+		err = deliver(reply.messages, reply.size, handler, data);
+	free(reply.messages);
 	return err;
 }
 
@@ -318,10 +318,10 @@ int mrc_nl_dump(struct mrc_nl *nl, struct mrc_nl_request *request, mrc_nl_handle
 	return transact(nl, request, DUMP, handler, data);
 }
 
-int mrc_nl_dump_loosely(struct mrc_nl *nl, struct mrc_nl_request *request, mrc_nl_handler *handler,
-			void *data)
+int mrc_nl_dump_best_effort(struct mrc_nl *nl, struct mrc_nl_request *request,
+			    mrc_nl_handler *handler, void *data)
 {
-	return transact(nl, request, LOOSE_DUMP, handler, data);
+	return transact(nl, request, BEST_EFFORT_DUMP, handler, data);
 }
 
 static int read_family(const struct mrc_nl_attrs *attrs, void *data)

@@ -21,11 +21,10 @@ struct mrc_nl {
 	uint16_t family;
 	uint32_t events_group;
 	uint32_t sequence;
-	/* Of the latest refusal: why, or "", and the attribute's offset in the request, or 0. */
+	/* The extended ack of the latest request. Each field is empty or 0 if it was absent. */
 	char reason[256];
-	uint32_t bad_offset;
-	/* The type of an attribute that it lacked, or 0. */
-	uint32_t missing_type;
+	uint32_t bad_offset; /* of the bad attribute, in the request */
+	uint32_t missing_type; /* of the missing attribute */
 };
 
 /* Grows as needed. If it cannot, sending it fails with -ENOMEM. */
@@ -34,7 +33,7 @@ struct mrc_nl_request {
 	size_t capacity;
 };
 
-/* A message or a nest. Of a repeated attribute the table has the last. */
+/* A message or a nest. If an attribute repeats, the table has the last one. */
 struct mrc_nl_attrs {
 	/* 0 in a nest. */
 	uint8_t command;
@@ -67,20 +66,20 @@ void mrc_nl_nest_end(struct mrc_nl_request *request, size_t nest);
 
 /*
  * Both send the request and free it. The handler, which may be NULL, runs only once
- * the whole answer is in, so it may make requests of its own. A dump that a change
- * interrupted is repeated unseen; -EAGAIN means that none ever got through.
+ * the whole reply is in, so it may make requests of its own. A dump that a change
+ * interrupted is retried; -EAGAIN means that every attempt was interrupted.
  */
 int mrc_nl_do(struct mrc_nl *nl, struct mrc_nl_request *request, mrc_nl_handler *handler,
 	      void *data);
 int mrc_nl_dump(struct mrc_nl *nl, struct mrc_nl_request *request, mrc_nl_handler *handler,
 		void *data);
-/* Tries only a few times, then settles for an interrupted dump. */
-int mrc_nl_dump_loosely(struct mrc_nl *nl, struct mrc_nl_request *request, mrc_nl_handler *handler,
-			void *data);
+/* Retries only a few times, then delivers the interrupted dump. */
+int mrc_nl_dump_best_effort(struct mrc_nl *nl, struct mrc_nl_request *request,
+			    mrc_nl_handler *handler, void *data);
 
 /* Join the events group. Make no requests on the socket afterwards. */
 int mrc_nl_subscribe(struct mrc_nl *nl);
-/* In place of the default, which suits requests and most listeners. */
+/* Overrides the default size, which suits requests and most listeners. */
 void mrc_nl_set_receive_buffer(struct mrc_nl *nl, int size);
 int mrc_nl_fd(const struct mrc_nl *nl);
 /*

@@ -13,13 +13,13 @@ struct mrc_profile_call {
 	struct mrc_context *context;
 	uint64_t id;
 	int mask;
-	/* Of the kind's own type. */
+	/* The API's attribute struct for this kind of profile. */
 	void *attr;
 };
 
 typedef int mrc_profile_action(struct mrc_profile_call *profile);
 
-/* Runs @action as a call of the API, unless @mask is 0, and returns as one. */
+/* Checks the arguments and runs @action, unless @mask is 0. Returns 0, or -1 with errno set. */
 int mrc_profile_run(mrc_profile_action *action, struct mrc_context *context, uint64_t id,
 		    void *attr, int mask, int known);
 

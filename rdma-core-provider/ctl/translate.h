@@ -14,11 +14,11 @@ struct mrc_translation {
 
 extern const struct mrc_translation mrc_format_modes, mrc_ev_modes, mrc_ev_states;
 
-/* Both give 0, which neither side accepts, for a value that has no match. */
+/* For a value with no match both return 0, which is invalid on either side. */
 uint32_t mrc_to_kernel(const struct mrc_translation *table, int value);
 int mrc_from_kernel(const struct mrc_translation *table, uint32_t value);
 
-/* From a message of the ev attribute set. */
+/* Reads an EV and its state from a message with MRC_A_EV_* attributes. */
 void mrc_read_ev(const struct mrc_nl_attrs *attrs, struct mrc_ctl_ev *ev,
 		 enum mrc_ctl_ev_state *state);
 

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-#ifndef MRC_CQ_H
-#define MRC_CQ_H
+#ifndef MRC_VERBS_CQ_H
+#define MRC_VERBS_CQ_H
 
 #include <infiniband/driver.h>
 
 #include "ring.h"
 
 /* The part of a CQ that verbs and the MRC API share. */
-struct mrc_ucq {
+struct mrc_base_cq {
 	struct verbs_cq verbs;
 	struct mrc_ring ring;
 	/* Held from ibv_start_poll() to ibv_end_poll(), and taken before the ring's lock. */
@@ -15,18 +15,20 @@ struct mrc_ucq {
 	struct mrc_abi_cqe current; /* what ibv_wc_read_*() report */
 };
 
+static inline struct mrc_base_cq *to_base_cq(struct ibv_cq *ibcq)
+{
+	return container_of(ibcq, struct mrc_base_cq, verbs.cq);
+}
+
 /* Asynchronous events of the CQ go to @event_fd. */
-int mrc_ucq_create(struct mrc_ucq *cq, struct ibv_context *context, int cqe,
-		   struct ibv_comp_channel *channel, int comp_vector, int event_fd);
-int mrc_ucq_destroy(struct mrc_ucq *cq);
-/* Removes a QP's completions from the CQ, and keeps the rest in order. */
-void mrc_ucq_clean(struct ibv_cq *ibcq, uint32_t qp_num);
+int mrc_base_cq_create(struct mrc_base_cq *cq, struct ibv_context *context, int cqe,
+		       struct ibv_comp_channel *channel, int comp_vector, int event_fd);
+int mrc_base_cq_destroy(struct mrc_base_cq *cq);
 
 struct ibv_cq *mrc_verbs_create_cq(struct ibv_context *context, int cqe,
 				   struct ibv_comp_channel *channel, int comp_vector);
 struct ibv_cq_ex *mrc_verbs_create_cq_ex(struct ibv_context *context,
 					 struct ibv_cq_init_attr_ex *attr);
 int mrc_verbs_destroy_cq(struct ibv_cq *ibcq);
-int mrc_verbs_poll_cq(struct ibv_cq *ibcq, int max, struct ibv_wc *wc);
 
-#endif /* MRC_CQ_H */
+#endif /* MRC_VERBS_CQ_H */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Registration with libibverbs, and the verbs that need no ring. */
+/* Registration with libibverbs, and opening and querying a device. */
 #include "device.h"
 
 #include <stdio.h>
@@ -7,32 +7,34 @@
 
 #include "cq.h"
 #include "fail.h"
+#include "memory.h"
+#include "poll_cq.h"
 #include "post.h"
 #include "qp.h"
 
 #define PROVIDER_NAME "mrc"
 
-struct mrc_ucontext {
+struct mrc_verbs_context {
 	struct verbs_context verbs;
 	struct mrc_abi_alloc_context_resp limits;
 };
 
-static struct mrc_ucontext *to_ucontext(struct ibv_context *context)
+static struct mrc_verbs_context *to_verbs_context(struct ibv_context *context)
 {
-	return container_of(context, struct mrc_ucontext, verbs.context);
+	return container_of(context, struct mrc_verbs_context, verbs.context);
 }
 
 const struct mrc_abi_alloc_context_resp *mrc_device_limits(struct ibv_context *context)
 {
 	/*
-	 * By name, not address: a program may dlopen its own copy of this
-	 * library after libibverbs has loaded the installed one.
+	 * Compare names, not addresses: a program may dlopen its own copy of
+	 * this library after libibverbs has loaded the installed one.
 	 */
 	const char *provider = verbs_get_device(context->device)->ops->name;
 
 	if (strcmp(provider, PROVIDER_NAME) != 0)
 		return NULL;
-	return &to_ucontext(context)->limits;
+	return &to_verbs_context(context)->limits;
 }
 
 static int query_device(struct ibv_context *context, const struct ibv_query_device_ex_input *input,
@@ -59,79 +61,23 @@ static int query_port(struct ibv_context *context, uint8_t port, struct ibv_port
 	return ibv_cmd_query_port(context, port, attr, &cmd, sizeof(cmd));
 }
 
-static struct ibv_pd *alloc_pd(struct ibv_context *context)
-{
-	struct ibv_pd *pd = calloc(1, sizeof(*pd));
-	struct ib_uverbs_alloc_pd_resp resp;
-	struct ibv_alloc_pd cmd = {};
-	int err;
-
-	if (!pd)
-		return NULL;
-
-	err = ibv_cmd_alloc_pd(context, pd, &cmd, sizeof(cmd), &resp, sizeof(resp));
-	if (err) {
-		free(pd);
-		return fail_null(err);
-	}
-	return pd;
-}
-
-static int dealloc_pd(struct ibv_pd *pd)
-{
-	int err = ibv_cmd_dealloc_pd(pd);
-
-	if (!err)
-		free(pd);
-	return err;
-}
-
-static struct ibv_mr *reg_mr(struct ibv_pd *pd, void *addr, size_t length, uint64_t iova,
-			     int access)
-{
-	struct verbs_mr *mr = calloc(1, sizeof(*mr));
-	struct ib_uverbs_reg_mr_resp resp;
-	struct ibv_reg_mr cmd = {};
-	int err;
-
-	if (!mr)
-		return NULL;
-
-	err = ibv_cmd_reg_mr(pd, addr, length, iova, access, mr, &cmd, sizeof(cmd), &resp,
-			     sizeof(resp));
-	if (err) {
-		free(mr);
-		return fail_null(err);
-	}
-	return &mr->ibv_mr;
-}
-
-static int dereg_mr(struct verbs_mr *mr)
-{
-	int err = ibv_cmd_dereg_mr(mr);
-
-	if (!err)
-		free(mr);
-	return err;
-}
-
 static void free_context(struct ibv_context *context)
 {
-	struct mrc_ucontext *ucontext = to_ucontext(context);
+	struct mrc_verbs_context *ctx = to_verbs_context(context);
 
-	verbs_uninit_context(&ucontext->verbs);
-	free(ucontext);
+	verbs_uninit_context(&ctx->verbs);
+	free(ctx);
 }
 
 /* libibverbs fails every verb that is not here with EOPNOTSUPP. */
 static const struct verbs_context_ops context_ops = {
-	.alloc_pd = alloc_pd,
+	.alloc_pd = mrc_verbs_alloc_pd,
 	.create_cq = mrc_verbs_create_cq,
 	.create_cq_ex = mrc_verbs_create_cq_ex,
 	.create_qp = mrc_verbs_create_qp,
 	.create_qp_ex = mrc_verbs_create_qp_ex,
-	.dealloc_pd = dealloc_pd,
-	.dereg_mr = dereg_mr,
+	.dealloc_pd = mrc_verbs_dealloc_pd,
+	.dereg_mr = mrc_verbs_dereg_mr,
 	.destroy_cq = mrc_verbs_destroy_cq,
 	.destroy_qp = mrc_verbs_destroy_qp,
 	.free_context = free_context,
@@ -142,7 +88,7 @@ static const struct verbs_context_ops context_ops = {
 	.query_device_ex = query_device,
 	.query_port = query_port,
 	.query_qp = mrc_verbs_query_qp,
-	.reg_mr = reg_mr,
+	.reg_mr = mrc_verbs_reg_mr,
 	.req_notify_cq = ibv_cmd_req_notify_cq,
 };
 
@@ -154,23 +100,23 @@ static struct verbs_context *alloc_context(struct ibv_device *device, int cmd_fd
 		struct mrc_abi_alloc_context_resp driver;
 	} resp = {};
 	struct ibv_get_context cmd = {};
-	struct mrc_ucontext *ucontext;
+	struct mrc_verbs_context *ctx;
 	int err;
 
 	(void)private_data;
-	ucontext = verbs_init_and_alloc_context(device, cmd_fd, ucontext, verbs, MRC_ABI_DRIVER_ID);
-	if (!ucontext)
+	ctx = verbs_init_and_alloc_context(device, cmd_fd, ctx, verbs, MRC_ABI_DRIVER_ID);
+	if (!ctx)
 		return NULL;
 
-	err = ibv_cmd_get_context(&ucontext->verbs, &cmd, sizeof(cmd), &resp.core, sizeof(resp));
+	err = ibv_cmd_get_context(&ctx->verbs, &cmd, sizeof(cmd), &resp.core, sizeof(resp));
 	if (err) {
-		free_context(&ucontext->verbs.context);
+		free_context(&ctx->verbs.context);
 		return fail_null(err);
 	}
 
-	ucontext->limits = resp.driver;
-	verbs_set_ops(&ucontext->verbs, &context_ops);
-	return &ucontext->verbs;
+	ctx->limits = resp.driver;
+	verbs_set_ops(&ctx->verbs, &context_ops);
+	return &ctx->verbs;
 }
 
 static struct verbs_device *alloc_device(struct verbs_sysfs_dev *sysfs_dev)

@@ -4,7 +4,7 @@
  *
  * A chain is written to the ring, published with one store, and followed by at
  * most one doorbell. The kernel sends from inside that system call, so it is
- * made after the lock is dropped. Keys and lengths are the kernel's to check.
+ * made after the lock is dropped. The kernel checks keys and lengths.
  */
 #include "post.h"
 
@@ -22,40 +22,40 @@ static inline bool publish_and_unlock(struct mrc_ring *ring, uint32_t producer)
 	return doorbell;
 }
 
-/* libibverbs uses ioctl() for this, which unlike write() survives a fork. */
-static int ring_send_doorbell(struct mrc_uqp *qp)
+/* libibverbs sends this by ioctl(), which works in a forked child; write() would not. */
+static int ring_send_doorbell(struct mrc_base_qp *qp)
 {
 	struct ibv_send_wr *unused;
 
 	return ibv_cmd_post_send(&qp->verbs.qp, NULL, &unused);
 }
 
-static int ring_recv_doorbell(struct mrc_uqp *qp)
+static int ring_recv_doorbell(struct mrc_base_qp *qp)
 {
 	struct ibv_recv_wr *unused;
 
 	return ibv_cmd_post_recv(&qp->verbs.qp, NULL, &unused);
 }
 
-static inline int check_can_send(struct mrc_uqp *qp)
+static inline int check_can_send(struct mrc_base_qp *qp)
 {
 	enum ibv_qp_state state = qp->state;
 
 	if (unlikely(mrc_ring_dead(&qp->sq)))
 		return EIO;
-	if (likely(state == IBV_QPS_RTS && !qp->lacks_destination))
+	if (likely(state == IBV_QPS_RTS && !qp->no_destination))
 		return 0;
-	return state == IBV_QPS_ERR || mrc_uqp_in_error(qp) ? 0 : EINVAL;
+	return state == IBV_QPS_ERR || mrc_base_qp_in_error(qp) ? 0 : EINVAL;
 }
 
 /* Starts entry @index of the send queue, with no data yet. */
-static inline int start_wqe(struct mrc_uqp *qp, uint32_t index, enum ibv_wr_opcode opcode,
+static inline int start_wqe(struct mrc_base_qp *qp, uint32_t index, enum ibv_wr_opcode opcode,
 			    unsigned int flags, struct mrc_abi_send_wqe **started)
 {
 	bool immediate = opcode == IBV_WR_RDMA_WRITE_WITH_IMM;
 	struct mrc_abi_send_wqe *wqe;
 
-	if (immediate ? qp->forbids_immediates : opcode != IBV_WR_RDMA_WRITE)
+	if (immediate ? qp->no_immediates : opcode != IBV_WR_RDMA_WRITE)
 		return EINVAL;
 	if (unlikely(flags & ~KNOWN_SEND_FLAGS))
 		return EINVAL;
@@ -72,7 +72,7 @@ static inline int start_wqe(struct mrc_uqp *qp, uint32_t index, enum ibv_wr_opco
 	return 0;
 }
 
-static inline int set_sges(const struct mrc_uqp *qp, struct mrc_abi_send_wqe *wqe,
+static inline int set_sges(const struct mrc_base_qp *qp, struct mrc_abi_send_wqe *wqe,
 			   const struct ibv_sge *list, size_t count)
 {
 	if (unlikely(count > qp->cap.max_send_sge))
@@ -88,7 +88,7 @@ static inline int set_sges(const struct mrc_uqp *qp, struct mrc_abi_send_wqe *wq
 	return 0;
 }
 
-static inline int append_inline(const struct mrc_uqp *qp, struct mrc_abi_send_wqe *wqe,
+static inline int append_inline(const struct mrc_base_qp *qp, struct mrc_abi_send_wqe *wqe,
 				const void *data, size_t length)
 {
 	if (unlikely(length > qp->cap.max_inline_data - wqe->inline_length))
@@ -101,7 +101,7 @@ static inline int append_inline(const struct mrc_uqp *qp, struct mrc_abi_send_wq
 	return 0;
 }
 
-static int inline_sges(const struct mrc_uqp *qp, struct mrc_abi_send_wqe *wqe,
+static int inline_sges(const struct mrc_base_qp *qp, struct mrc_abi_send_wqe *wqe,
 		       const struct ibv_sge *list, size_t count)
 {
 	int err = count > qp->cap.max_send_sge ? EINVAL : 0;
@@ -111,7 +111,8 @@ static int inline_sges(const struct mrc_uqp *qp, struct mrc_abi_send_wqe *wqe,
 	return err;
 }
 
-static inline int write_send_wr(struct mrc_uqp *qp, uint32_t index, const struct ibv_send_wr *wr)
+static inline int write_send_wr(struct mrc_base_qp *qp, uint32_t index,
+				const struct ibv_send_wr *wr)
 {
 	struct mrc_abi_send_wqe *wqe;
 	int err;
@@ -131,7 +132,7 @@ static inline int write_send_wr(struct mrc_uqp *qp, uint32_t index, const struct
 
 int mrc_verbs_post_send(struct ibv_qp *ibqp, struct ibv_send_wr *wr, struct ibv_send_wr **bad_wr)
 {
-	struct mrc_uqp *qp = to_uqp(ibqp);
+	struct mrc_base_qp *qp = to_base_qp(ibqp);
 	struct ibv_send_wr *first = wr;
 	int err = check_can_send(qp);
 	uint32_t producer;
@@ -158,14 +159,15 @@ int mrc_verbs_post_send(struct ibv_qp *ibqp, struct ibv_send_wr *wr, struct ibv_
 	return fail_errno(err);
 }
 
-static inline int check_can_receive(const struct mrc_uqp *qp)
+static inline int check_can_receive(const struct mrc_base_qp *qp)
 {
 	if (unlikely(mrc_ring_dead(&qp->rq)))
 		return EIO;
 	return qp->state == IBV_QPS_RESET ? EINVAL : 0;
 }
 
-static inline int write_recv_wr(struct mrc_uqp *qp, uint32_t index, const struct ibv_recv_wr *wr)
+static inline int write_recv_wr(struct mrc_base_qp *qp, uint32_t index,
+				const struct ibv_recv_wr *wr)
 {
 	struct mrc_abi_recv_wqe *wqe;
 
@@ -181,7 +183,7 @@ static inline int write_recv_wr(struct mrc_uqp *qp, uint32_t index, const struct
 
 int mrc_verbs_post_recv(struct ibv_qp *ibqp, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr)
 {
-	struct mrc_uqp *qp = to_uqp(ibqp);
+	struct mrc_base_qp *qp = to_base_qp(ibqp);
 	struct ibv_recv_wr *first = wr;
 	int err = check_can_receive(qp);
 	uint32_t producer;
@@ -209,7 +211,7 @@ int mrc_verbs_post_recv(struct ibv_qp *ibqp, struct ibv_recv_wr *wr, struct ibv_
 
 static void wr_start(struct ibv_qp_ex *ibqp)
 {
-	struct mrc_uqp *qp = to_uqp(&ibqp->qp_base);
+	struct mrc_base_qp *qp = to_base_qp(&ibqp->qp_base);
 	int err = check_can_send(qp);
 
 	pthread_spin_lock(&qp->sq.lock);
@@ -221,13 +223,13 @@ static void wr_start(struct ibv_qp_ex *ibqp)
 
 static void wr_abort(struct ibv_qp_ex *ibqp)
 {
-	pthread_spin_unlock(&to_uqp(&ibqp->qp_base)->sq.lock);
+	pthread_spin_unlock(&to_base_qp(&ibqp->qp_base)->sq.lock);
 }
 
 /* Unlike a list, a batch is posted whole or not at all. */
 static int wr_complete(struct ibv_qp_ex *ibqp)
 {
-	struct mrc_uqp *qp = to_uqp(&ibqp->qp_base);
+	struct mrc_base_qp *qp = to_base_qp(&ibqp->qp_base);
 	int err = qp->batch.err;
 
 	if (unlikely(err)) {
@@ -242,7 +244,7 @@ static int wr_complete(struct ibv_qp_ex *ibqp)
 static inline void add_to_batch(struct ibv_qp_ex *ibqp, enum ibv_wr_opcode opcode, uint32_t rkey,
 				uint64_t remote_addr, __be32 imm_data)
 {
-	struct mrc_uqp *qp = to_uqp(&ibqp->qp_base);
+	struct mrc_base_qp *qp = to_base_qp(&ibqp->qp_base);
 	struct mrc_send_batch *batch = &qp->batch;
 
 	if (likely(!batch->err))
@@ -267,7 +269,7 @@ static void wr_rdma_write_imm(struct ibv_qp_ex *ibqp, uint32_t rkey, uint64_t re
 	add_to_batch(ibqp, IBV_WR_RDMA_WRITE_WITH_IMM, rkey, remote_addr, imm_data);
 }
 
-/* Each request takes its data once. Returns NULL if the batch has failed. */
+/* Returns the request that needs its data, once. Returns NULL if the batch has failed. */
 static inline struct mrc_abi_send_wqe *take_wqe(struct mrc_send_batch *batch)
 {
 	struct mrc_abi_send_wqe *wqe = batch->wqe;
@@ -280,7 +282,7 @@ static inline struct mrc_abi_send_wqe *take_wqe(struct mrc_send_batch *batch)
 
 static void wr_set_sge_list(struct ibv_qp_ex *ibqp, size_t count, const struct ibv_sge *list)
 {
-	struct mrc_uqp *qp = to_uqp(&ibqp->qp_base);
+	struct mrc_base_qp *qp = to_base_qp(&ibqp->qp_base);
 	struct mrc_abi_send_wqe *wqe = take_wqe(&qp->batch);
 
 	if (likely(wqe))
@@ -297,7 +299,7 @@ static void wr_set_sge(struct ibv_qp_ex *ibqp, uint32_t lkey, uint64_t addr, uin
 static void wr_set_inline_data_list(struct ibv_qp_ex *ibqp, size_t count,
 				    const struct ibv_data_buf *list)
 {
-	struct mrc_uqp *qp = to_uqp(&ibqp->qp_base);
+	struct mrc_base_qp *qp = to_base_qp(&ibqp->qp_base);
 	struct mrc_abi_send_wqe *wqe = take_wqe(&qp->batch);
 
 	for (size_t i = 0; wqe && i < count && !qp->batch.err; i++)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-#ifndef MRC_POST_H
-#define MRC_POST_H
+#ifndef MRC_VERBS_POST_H
+#define MRC_VERBS_POST_H
 
 #include <infiniband/verbs.h>
 
@@ -8,4 +8,4 @@ int mrc_verbs_post_send(struct ibv_qp *ibqp, struct ibv_send_wr *wr, struct ibv_
 int mrc_verbs_post_recv(struct ibv_qp *ibqp, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr);
 void mrc_set_wr_ops(struct ibv_qp_ex *ibqp);
 
-#endif /* MRC_POST_H */
+#endif /* MRC_VERBS_POST_H */

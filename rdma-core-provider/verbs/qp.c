@@ -6,14 +6,14 @@
 
 #include <rdma/ib_user_ioctl_cmds.h>
 
-#include "cq.h"
 #include "fail.h"
+#include "poll_cq.h"
 #include "post.h"
 
 #define PSN_MASK 0xffffff
 
-/* ibv_cmd_create_qp() would tie the QP to the context's own event queue. */
-static int create_in_kernel(struct mrc_uqp *qp, const struct ibv_qp_init_attr_ex *attr,
+/* ibv_cmd_create_qp() cannot send the QP's asynchronous events to @event_fd. */
+static int create_in_kernel(struct mrc_base_qp *qp, const struct ibv_qp_init_attr_ex *attr,
 			    int event_fd, struct mrc_abi_create_qp_resp *resp)
 {
 	DECLARE_COMMAND_BUFFER(cmd, UVERBS_OBJECT_QP, UVERBS_METHOD_QP_CREATE, 12);
@@ -52,14 +52,14 @@ static int create_in_kernel(struct mrc_uqp *qp, const struct ibv_qp_init_attr_ex
 	return 0;
 }
 
-int mrc_uqp_create(struct mrc_uqp *qp, struct ibv_qp_init_attr_ex *attr, int event_fd,
-		   struct mrc_abi_qp_settings *settings)
+int mrc_base_qp_create(struct mrc_base_qp *qp, struct ibv_qp_init_attr_ex *attr, int event_fd,
+		       struct mrc_abi_qp_settings *settings)
 {
 	struct ibv_context *context = attr->pd->context;
 	struct mrc_abi_create_qp_resp resp = {};
 	int err;
 
-	/* A handle from another context could name some other CQ in this. */
+	/* Handles are per context: a foreign one could match an unrelated CQ here. */
 	if (!attr->send_cq || attr->send_cq->context != context || !attr->recv_cq ||
 	    attr->recv_cq->context != context)
 		return EINVAL;
@@ -90,12 +90,12 @@ destroy:
 /* Call only in RESET or after destruction, when the kernel adds no completions. */
 static void clean_cqs(const struct ibv_qp *ibqp)
 {
-	mrc_ucq_clean(ibqp->send_cq, ibqp->qp_num);
+	mrc_clean_cq(ibqp->send_cq, ibqp->qp_num);
 	if (ibqp->recv_cq != ibqp->send_cq)
-		mrc_ucq_clean(ibqp->recv_cq, ibqp->qp_num);
+		mrc_clean_cq(ibqp->recv_cq, ibqp->qp_num);
 }
 
-int mrc_uqp_destroy(struct mrc_uqp *qp)
+int mrc_base_qp_destroy(struct mrc_base_qp *qp)
 {
 	int err = ibv_cmd_destroy_qp(&qp->verbs.qp);
 
@@ -129,15 +129,15 @@ static int modify_with_settings(struct ibv_qp *ibqp, struct ibv_qp_attr *attr, i
 	return err;
 }
 
-int mrc_uqp_modify(struct mrc_uqp *qp, const struct ibv_qp_attr *attr, int mask,
-		   const struct mrc_abi_modify_qp *change, struct mrc_abi_qp_settings *settings)
+int mrc_base_qp_modify(struct mrc_base_qp *qp, const struct ibv_qp_attr *attr, int mask,
+		       const struct mrc_abi_modify_qp *change, struct mrc_abi_qp_settings *settings)
 {
 	struct ibv_qp *ibqp = &qp->verbs.qp;
 	struct ibv_qp_attr wanted = *attr;
 	struct ibv_modify_qp cmd = {};
 	int err;
 
-	/* The RDMA core does the same, but logs a warning each time. */
+	/* The RDMA core would mask the PSNs too, but logs a warning each time. */
 	wanted.rq_psn &= PSN_MASK;
 	wanted.sq_psn &= PSN_MASK;
 
@@ -154,7 +154,7 @@ int mrc_uqp_modify(struct mrc_uqp *qp, const struct ibv_qp_attr *attr, int mask,
 	return 0;
 }
 
-bool mrc_uqp_in_error(struct mrc_uqp *qp)
+bool mrc_base_qp_in_error(struct mrc_base_qp *qp)
 {
 	struct ibv_qp_init_attr init_attr;
 	struct ibv_qp_attr attr;
@@ -201,7 +201,7 @@ static void mark_extended(struct verbs_qp *qp)
 struct ibv_qp *mrc_verbs_create_qp_ex(struct ibv_context *context, struct ibv_qp_init_attr_ex *attr)
 {
 	int err = check_create_attr(context, attr);
-	struct mrc_uqp *qp;
+	struct mrc_base_qp *qp;
 
 	if (err)
 		return fail_null(err);
@@ -210,7 +210,7 @@ struct ibv_qp *mrc_verbs_create_qp_ex(struct ibv_context *context, struct ibv_qp
 	if (!qp)
 		return NULL;
 
-	err = mrc_uqp_create(qp, attr, context->async_fd, NULL);
+	err = mrc_base_qp_create(qp, attr, context->async_fd, NULL);
 	if (err) {
 		free(qp);
 		return fail_null(err);
@@ -244,8 +244,8 @@ struct ibv_qp *mrc_verbs_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *a
 
 int mrc_verbs_destroy_qp(struct ibv_qp *ibqp)
 {
-	struct mrc_uqp *qp = to_uqp(ibqp);
-	int err = mrc_uqp_destroy(qp);
+	struct mrc_base_qp *qp = to_base_qp(ibqp);
+	int err = mrc_base_qp_destroy(qp);
 
 	if (!err)
 		free(qp);
@@ -254,7 +254,7 @@ int mrc_verbs_destroy_qp(struct ibv_qp *ibqp)
 
 int mrc_verbs_modify_qp(struct ibv_qp *ibqp, struct ibv_qp_attr *attr, int mask)
 {
-	return mrc_uqp_modify(to_uqp(ibqp), attr, mask, NULL, NULL);
+	return mrc_base_qp_modify(to_base_qp(ibqp), attr, mask, NULL, NULL);
 }
 
 int mrc_verbs_query_qp(struct ibv_qp *ibqp, struct ibv_qp_attr *attr, int mask,

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * User space's end of a ring; mrc-abi.h has the protocol.
+ * A queue shared with the kernel. mrc-abi.h describes the protocol.
  *
  * The indices live only in the shared page, so that a forked child and its
  * parent see the same queue.
  */
-#ifndef MRC_RING_H
-#define MRC_RING_H
+#ifndef MRC_VERBS_RING_H
+#define MRC_VERBS_RING_H
 
 #include <pthread.h>
 #include <stdbool.h>
@@ -19,7 +19,7 @@ struct mrc_ring {
 	uint32_t entries;
 	uint32_t stride;
 	uint32_t mapped_size;
-	pthread_spinlock_t lock; /* the index that user space advances */
+	pthread_spinlock_t lock; /* protects the index that user space advances */
 };
 
 int mrc_ring_map(struct mrc_ring *ring, int cmd_fd, const struct mrc_abi_ring_info *info);
@@ -57,9 +57,9 @@ static inline void mrc_ring_consume(struct mrc_ring *ring, uint32_t consumer)
 }
 
 /*
- * Returns whether the kernel wants a doorbell. It sets the flag and then looks
- * at the producer once more, so with the store and the load here kept in order
- * one side always sees the other.
+ * Publishes @producer, and returns whether the kernel needs a doorbell. The
+ * kernel sets the doorbell flag and then rereads the producer index; here the
+ * store comes before the load. So at least one side sees the other's write.
  */
 static inline bool mrc_ring_produce(struct mrc_ring *ring, uint32_t producer)
 {
@@ -74,4 +74,4 @@ static inline bool mrc_ring_produce(struct mrc_ring *ring, uint32_t producer)
 	       (int32_t)(producer - __atomic_load_n(&shared->help_after, __ATOMIC_RELAXED)) > 0;
 }
 
-#endif /* MRC_RING_H */
+#endif /* MRC_VERBS_RING_H */
