@@ -8,7 +8,7 @@
 #include "report.h"
 #include "util.h"
 
-static struct tally intervals[8];
+static struct period intervals[8];
 static size_t interval_count;
 
 void report_interval(struct report *report, const struct meter *meter)
@@ -23,7 +23,7 @@ KTAP_TEST(meter_finds_the_pause_and_reports_empty_intervals)
 	static struct meter meter;
 	const struct options options = { .interval_ns = 100 };
 	struct report report = { .options = &options };
-	const struct tally want[] = {
+	const struct period want[] = {
 		{ .start = 0, .length = 100, .messages = 3, .longest_pause = 60 },
 		{ .start = 100, .length = 100 },
 		{ .start = 200, .length = 100 },
@@ -43,7 +43,7 @@ KTAP_TEST(meter_finds_the_pause_and_reports_empty_intervals)
 	ASSERT_EQ(meter.total.messages, 15);
 	ASSERT_EQ(meter.total.longest_pause, 240);
 	ASSERT_EQ(meter.longest_pause_start, 70);
-	ASSERT_EQ(meter.lane_messages[1], 10);
+	ASSERT_EQ(meter.qp_messages[1], 10);
 }
 
 KTAP_TEST(quantiles_are_within_0_4_percent_at_any_scale)
@@ -66,7 +66,7 @@ KTAP_TEST(quantiles_are_within_0_4_percent_at_any_scale)
 
 KTAP_TEST(pattern_check_covers_every_byte_and_no_more)
 {
-	const struct pattern pattern = { .seed = 1, .lane = 2, .number = 3 };
+	const struct pattern pattern = { .seed = 1, .qp_index = 2, .number = 3 };
 	uint64_t words[20];
 	uint8_t *bytes = (uint8_t *)words;
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include "roles.h"
+#include "commands.h"
+#include "connect.h"
 #include "sender.h"
 #include "tcp.h"
 #include "util.h"
@@ -26,14 +27,16 @@ static int set_up(struct session *session)
 	int err;
 
 	session->plan.seed = now_ns();
-	if (session_open(session) ||
-	    oob_send(oob, OOB_PLAN, &session->plan, sizeof(session->plan)) ||
-	    session_send_offer(session) || session_receive_offer(session) ||
-	    session_connect(session) || oob_send(oob, OOB_READY, NULL, 0))
+	if (session_open(session))
+		return -1;
+	connect_probe_mtu(session);
+	if (oob_send(oob, OOB_PLAN, &session->plan, sizeof(session->plan)) ||
+	    connect_send_offer(session) || connect_receive_offer(session) || connect_qps(session) ||
+	    oob_send(oob, OOB_READY, NULL, 0))
 		return -1;
 
-	/* The other clients may be started by hand. */
-	if (session->theirs.clients > 1)
+	/* Wait without limit for the other clients, which may be started by hand. */
+	if (session->remote.clients > 1)
 		oob->wait_ns = NO_DEADLINE;
 	err = oob_receive(oob, OOB_START, NULL, 0);
 	oob->wait_ns = session->options->wait_ns;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /* The two commands. Each prints its own failures, and returns non-zero after any. */
-#ifndef MRCPERF_ROLES_H
-#define MRCPERF_ROLES_H
+#ifndef MRCPERF_COMMANDS_H
+#define MRCPERF_COMMANDS_H
 
 #include "options.h"
 

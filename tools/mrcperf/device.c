@@ -10,19 +10,19 @@
 #include "tcp.h"
 #include "util.h"
 
-/* In use on one device, over all its ports. */
+/* The most GIDs that are read from one device, over all its ports. */
 #define MAX_GIDS 1024
 
-/* How well a device suits. The best that any reaches explains a failure. */
-enum fit {
-	FIT_ABSENT,
-	FIT_CANNOT_OPEN,
-	FIT_NOT_MRC,
-	FIT_NO_GID,
-	FIT_USABLE, /* its GID was named by the user */
-	FIT_LOCAL_ADDRESS,
-	FIT_SAME_IP_VERSION,
-	FIT_PREFERRED,
+/* How well a device matches, worst first. If none is usable, the best match picks the message. */
+enum match {
+	MATCH_ABSENT,
+	MATCH_CANNOT_OPEN,
+	MATCH_NOT_MRC,
+	MATCH_NO_GID,
+	MATCH_USABLE, /* its GID was named by the user */
+	MATCH_LOCAL_ADDRESS,
+	MATCH_SAME_IP_VERSION,
+	MATCH_PREFERRED,
 };
 
 struct search {
@@ -31,7 +31,7 @@ struct search {
 	const struct in6_addr *peer;
 	struct ifaddrs *local;
 	int open_errno;
-	enum fit fit;
+	enum match match;
 	struct device best;
 };
 
@@ -52,42 +52,42 @@ static bool is_local(const struct search *search, const struct in6_addr *gid)
 	return false;
 }
 
-static enum fit gid_fit(const struct search *search, const struct in6_addr *gid)
+static enum match match_gid(const struct search *search, const struct in6_addr *gid)
 {
 	if (search->peer && !same_ip_version(gid, search->peer))
-		return FIT_NO_GID;
+		return MATCH_NO_GID;
 	if (IN6_ARE_ADDR_EQUAL(gid, search->preferred))
-		return FIT_PREFERRED;
+		return MATCH_PREFERRED;
 	if (!IN6_IS_ADDR_LINKLOCAL(gid) && is_local(search, gid))
-		return same_ip_version(gid, search->preferred) ? FIT_SAME_IP_VERSION :
-								 FIT_LOCAL_ADDRESS;
+		return same_ip_version(gid, search->preferred) ? MATCH_SAME_IP_VERSION :
+								 MATCH_LOCAL_ADDRESS;
 	if (search->options->gid_index != ANY_GID_INDEX &&
 	    (search->options->device || is_local(search, gid)))
-		return FIT_USABLE;
-	return FIT_NO_GID;
+		return MATCH_USABLE;
+	return MATCH_NO_GID;
 }
 
 static void search_gid(struct search *search, struct device *device,
 		       const struct ibv_gid_entry *entry)
 {
 	uint64_t wanted = search->options->gid_index;
-	enum fit fit;
+	enum match match;
 
 	if ((wanted != ANY_GID_INDEX && wanted != entry->gid_index) ||
 	    entry->gid_index > UINT8_MAX || entry->gid_type != IBV_GID_TYPE_ROCE_V2)
 		return;
 	memcpy(&device->gid, &entry->gid, sizeof(device->gid));
-	fit = gid_fit(search, &device->gid);
-	if (fit < FIT_USABLE || fit <= search->fit)
+	match = match_gid(search, &device->gid);
+	if (match < MATCH_USABLE || match <= search->match)
 		return;
 	device->port = entry->port_num;
 	device->gid_index = entry->gid_index;
-	search->fit = fit;
+	search->match = match;
 	search->best = *device;
 }
 
 /* A QP sends on every port. */
-static int find_least_mtu(struct device *device)
+static int find_min_mtu(struct device *device)
 {
 	struct ibv_device_attr attr;
 	int err = ibv_query_device(device->verbs, &attr);
@@ -108,17 +108,17 @@ static void search_device(struct search *search, struct ibv_device *candidate)
 	struct ibv_context *previous = search->best.verbs;
 	int supported = 0;
 
-	search->fit = MAX(search->fit, device.verbs ? FIT_NOT_MRC : FIT_CANNOT_OPEN);
+	search->match = MAX(search->match, device.verbs ? MATCH_NOT_MRC : MATCH_CANNOT_OPEN);
 	if (!device.verbs) {
 		search->open_errno = errno;
 		return;
 	}
 	if (!mrc_query_device(device.verbs, &device.attr, &supported) && supported &&
-	    !find_least_mtu(&device)) {
+	    !find_min_mtu(&device)) {
 		struct ibv_gid_entry gids[MAX_GIDS];
 		ssize_t count = ibv_query_gid_table(device.verbs, gids, MAX_GIDS, 0);
 
-		search->fit = MAX(search->fit, FIT_NO_GID);
+		search->match = MAX(search->match, MATCH_NO_GID);
 		for (ssize_t i = 0; i < count; i++)
 			search_gid(search, &device, &gids[i]);
 	}
@@ -150,20 +150,20 @@ static int explain_no_device(size_t listed)
 							   "");
 }
 
-static int explain(const struct search *search, size_t listed)
+static int explain_no_match(const struct search *search, size_t listed)
 {
 	const struct options *options = search->options;
 	const char *version = "";
 
-	if (search->fit == FIT_CANNOT_OPEN)
+	if (search->match == MATCH_CANNOT_OPEN)
 		return fail("cannot open %s: %s", options->device ?: "any RDMA device",
 			    strerror(search->open_errno));
-	if (search->fit == FIT_ABSENT && options->device)
+	if (search->match == MATCH_ABSENT && options->device)
 		return fail("no RDMA device is named '%s'; 'ibv_devices' lists them",
 			    options->device);
-	if (search->fit == FIT_NOT_MRC && options->device)
+	if (search->match == MATCH_NOT_MRC && options->device)
 		return fail("%s is not an MRC device", options->device);
-	if (search->fit < FIT_NO_GID)
+	if (search->match < MATCH_NO_GID)
 		return explain_no_device(listed);
 	if (search->peer)
 		version = IN6_IS_ADDR_V4MAPPED(search->peer) ? "IPv4 " : "IPv6 ";
@@ -186,12 +186,12 @@ int device_open(struct device *device, const struct options *options,
 	if (getifaddrs(&search.local))
 		return fail("cannot list this host's addresses: %s", strerror(errno));
 	list = ibv_get_device_list(&listed);
-	for (int i = 0; list && i < listed && search.fit < FIT_PREFERRED; i++)
+	for (int i = 0; list && i < listed && search.match < MATCH_PREFERRED; i++)
 		if (!options->device || !strcmp(options->device, ibv_get_device_name(list[i])))
 			search_device(&search, list[i]);
 	if (list)
 		ibv_free_device_list(list);
 	freeifaddrs(search.local);
 	*device = search.best;
-	return device->verbs ? 0 : explain(&search, listed);
+	return device->verbs ? 0 : explain_no_match(&search, listed);
 }

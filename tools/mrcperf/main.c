@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "roles.h"
+#include "commands.h"
 
 int main(int argc, char **argv)
 {

@@ -25,7 +25,7 @@ static void end_interval(struct meter *meter, uint64_t length)
 {
 	meter->interval.length = length;
 	report_interval(meter->report, meter);
-	meter->interval = (struct tally){ .start = meter->interval.start + length };
+	meter->interval = (struct period){ .start = meter->interval.start + length };
 }
 
 uint64_t meter_tick(struct meter *meter, uint64_t now)
@@ -35,7 +35,7 @@ uint64_t meter_tick(struct meter *meter, uint64_t now)
 	return meter->start + meter->interval.start + meter->interval_length;
 }
 
-void meter_count(struct meter *meter, uint32_t lane, uint32_t messages, uint64_t now)
+void meter_count(struct meter *meter, uint32_t qp_index, uint32_t messages, uint64_t now)
 {
 	uint64_t pause = now - meter->start - meter->last_completion;
 
@@ -48,7 +48,7 @@ void meter_count(struct meter *meter, uint32_t lane, uint32_t messages, uint64_t
 	meter->last_completion += pause;
 	meter->interval.messages += messages;
 	meter->total.messages += messages;
-	meter->lane_messages[lane] += messages;
+	meter->qp_messages[qp_index] += messages;
 }
 
 void meter_stop(struct meter *meter)

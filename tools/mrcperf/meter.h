@@ -8,11 +8,11 @@
 
 struct report;
 
-struct tally {
+struct period {
 	uint64_t start; /* from the start of the size */
 	uint64_t length;
 	uint64_t messages;
-	uint64_t longest_pause; /* of those that ended in this span */
+	uint64_t longest_pause; /* among the pauses that ended in this period */
 };
 
 struct meter {
@@ -24,10 +24,10 @@ struct meter {
 	double start_unix;
 	uint64_t last_completion; /* from @start */
 	uint64_t longest_pause_start;
-	struct tally total;
-	struct tally interval;
+	struct period total;
+	struct period interval;
 	uint64_t verified;
-	uint64_t lane_messages[PLAN_MAX_QPS];
+	uint64_t qp_messages[PLAN_MAX_QPS];
 	struct histogram round_trips;
 };
 
@@ -35,7 +35,7 @@ void meter_start(struct meter *meter, struct report *report, uint64_t size, uint
 
 /* Reports each interval that has ended, and returns when the next one will. */
 uint64_t meter_tick(struct meter *meter, uint64_t now);
-void meter_count(struct meter *meter, uint32_t lane, uint32_t messages, uint64_t now);
+void meter_count(struct meter *meter, uint32_t qp_index, uint32_t messages, uint64_t now);
 
 /* Ends the measurement at the last completion. */
 void meter_stop(struct meter *meter);

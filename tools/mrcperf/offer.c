@@ -11,20 +11,21 @@
 #define DEFAULT_MPR 8
 #define DEFAULT_WIMM 128
 
-static int check_limit(const char *option, uint64_t given, uint64_t most)
+static int check_limit(const char *option, uint64_t given, uint64_t max)
 {
-	if (given > most)
+	if (given > max)
 		return fail("--%s %" PRIu64 " is more than the device's limit of %" PRIu64, option,
-			    given, most);
+			    given, max);
 	return 0;
 }
 
 /* A server that was given no value leaves the choice to the client. */
-static uint64_t choose(const struct options *options, uint64_t given, uint64_t usual, uint64_t most)
+static uint64_t choose(const struct options *options, uint64_t given, uint64_t preferred,
+		       uint64_t max)
 {
 	if (given)
 		return given;
-	return options->server ? most : MIN(usual, most);
+	return options->server ? max : MIN(preferred, max);
 }
 
 int offer_make(struct offer *offer, const struct options *options, const struct device *device)
@@ -69,27 +70,27 @@ static bool is_valid(const struct offer *offer)
 	       powerof2(offer->mtu);
 }
 
-int offer_agree(const struct offer *ours, const struct offer *theirs, struct terms *terms)
+int offer_agree(const struct offer *local, const struct offer *remote, struct qp_params *agreed)
 {
-	if (!is_valid(theirs))
+	if (!is_valid(remote))
 		return fail("the peer's settings are out of range");
-	*terms = (struct terms){
-		.mtu = MIN(ours->mtu, theirs->mtu),
-		.mpr = MIN(ours->mpr, theirs->mpr),
-		.wimm = MIN(ours->wimm, theirs->wimm),
+	*agreed = (struct qp_params){
+		.mtu = MIN(local->mtu, remote->mtu),
+		.mpr = MIN(local->mpr, remote->mpr),
+		.wimm = MIN(local->wimm, remote->wimm),
 	};
-	while (terms->mpr % ours->mpr_resolution || terms->mpr % theirs->mpr_resolution)
-		terms->mpr--;
-	if (!terms->mpr)
+	while (agreed->mpr % local->mpr_resolution || agreed->mpr % remote->mpr_resolution)
+		agreed->mpr--;
+	if (!agreed->mpr)
 		return fail("no MPR suits both devices; try a larger --mpr");
-	if (!terms->wimm)
+	if (!agreed->wimm)
 		return fail("one of the devices does not support Write with immediate");
 
-	if (ours->device_caps & theirs->device_caps & MRC_DEVICE_CAP_DYNAMIC_MPR)
-		terms->qp_caps |= MRC_QP_CAP_DYNAMIC_MPR;
-	if (!(theirs->device_caps & MRC_DEVICE_CAP_TRIM_NACK))
-		terms->qp_caps |= MRC_QP_CAP_TRIM_NACK_DEST_UNSUPPORTED;
-	if (!(theirs->device_caps & MRC_DEVICE_CAP_SVC_TIME))
-		terms->qp_caps |= MRC_QP_CAP_SVC_TIME_DEST_UNSUPPORTED;
+	if (local->device_caps & remote->device_caps & MRC_DEVICE_CAP_DYNAMIC_MPR)
+		agreed->qp_caps |= MRC_QP_CAP_DYNAMIC_MPR;
+	if (!(remote->device_caps & MRC_DEVICE_CAP_TRIM_NACK))
+		agreed->qp_caps |= MRC_QP_CAP_TRIM_NACK_DEST_UNSUPPORTED;
+	if (!(remote->device_caps & MRC_DEVICE_CAP_SVC_TIME))
+		agreed->qp_caps |= MRC_QP_CAP_SVC_TIME_DEST_UNSUPPORTED;
 	return 0;
 }

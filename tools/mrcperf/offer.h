@@ -20,8 +20,8 @@ struct offer {
 	uint64_t wimm;
 };
 
-/* The same in both directions. */
-struct terms {
+/* The settings that follow from two offers. They apply in both directions. */
+struct qp_params {
 	uint32_t mtu;
 	uint8_t mpr;
 	uint16_t wimm;
@@ -30,7 +30,7 @@ struct terms {
 
 /* Fills in everything but the buffer's address and key. */
 int offer_make(struct offer *offer, const struct options *options, const struct device *device);
-int offer_agree(const struct offer *ours, const struct offer *theirs, struct terms *terms);
+int offer_agree(const struct offer *local, const struct offer *remote, struct qp_params *agreed);
 struct in6_addr offer_gid(const struct offer *offer);
 
 #endif

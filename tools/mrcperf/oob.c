@@ -13,7 +13,7 @@
 #define OOB_MAGIC "MRCPERF"
 #define OOB_VERSION 1
 
-/* The same in every version. */
+/* Its layout is fixed, so that any two versions can report a mismatch. */
 struct header {
 	char magic[sizeof(OOB_MAGIC)];
 	uint16_t version;
@@ -91,7 +91,7 @@ void oob_send_failure(struct oob *oob)
 	memcpy(message.text, failure(), size);
 	send(oob->fd, &message, sizeof(message.header) + size, MSG_NOSIGNAL);
 
-	/* To close with input unread would reset the connection, and might lose the text. */
+	/* Drain the input: closing with data unread resets the connection and may lose the text. */
 	shutdown(oob->fd, SHUT_WR);
 	while (now_ns() < deadline && tcp_await(oob->fd, POLLIN, deadline) &&
 	       recv(oob->fd, &message, sizeof(message), 0) > 0)

@@ -13,7 +13,7 @@
 /* Squaring makes it non-linear: one message is not another's pattern, shifted. */
 static uint64_t first_word(const struct pattern *pattern)
 {
-	uint64_t word = (pattern->seed + ((uint64_t)pattern->lane << 48) + pattern->number);
+	uint64_t word = (pattern->seed + ((uint64_t)pattern->qp_index << 48) + pattern->number);
 
 	word *= WORD_STEP;
 	word ^= word >> 32;
@@ -53,11 +53,12 @@ int pattern_check(const struct pattern *pattern, const void *data, size_t size)
 		if (bytes[i] != expected)
 			return fail("verification failed: byte %zu of %zu in message %" PRIu64
 				    " on QP %u is 0x%02x, not 0x%02x",
-				    i, size, pattern->number, pattern->lane, bytes[i], expected);
+				    i, size, pattern->number, pattern->qp_index, bytes[i],
+				    expected);
 	}
 	if (difference)
 		return fail("verification failed: message %" PRIu64
 			    " on QP %u was still arriving after its completion",
-			    pattern->number, pattern->lane);
+			    pattern->number, pattern->qp_index);
 	return 0;
 }

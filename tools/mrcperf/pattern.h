@@ -8,7 +8,7 @@
 
 struct pattern {
 	uint64_t seed;
-	uint32_t lane;
+	uint32_t qp_index;
 	uint64_t number;
 };
 

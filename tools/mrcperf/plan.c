@@ -38,13 +38,14 @@ uint32_t plan_depth(const struct plan *plan, unsigned int step)
 	return MIN(MAX(depth, DEFAULT_MIN_DEPTH), DEFAULT_MAX_DEPTH);
 }
 
-uint32_t plan_max_depth(const struct plan *plan)
+uint32_t plan_queue_depth(const struct plan *plan)
 {
-	uint32_t most = 1;
+	uint32_t max = 1;
 
 	for (unsigned int step = 0; step < plan->steps; step++)
-		most = MAX(most, plan_depth(plan, step));
-	return most;
+		max = MAX(max, plan_depth(plan, step));
+	/* One more for the immediate that ends the run. */
+	return max + 1;
 }
 
 static uint64_t slots_per_qp(const struct plan *plan, unsigned int step)
@@ -58,21 +59,21 @@ uint32_t plan_slot(const struct plan *plan, unsigned int step, uint64_t number)
 }
 
 /* Messages that nobody reads all share one slot. */
-uint64_t plan_offset(const struct plan *plan, unsigned int step, uint32_t lane, uint32_t slot)
+uint64_t plan_offset(const struct plan *plan, unsigned int step, uint32_t qp_index, uint32_t slot)
 {
 	if (!plan->verify)
 		return 0;
-	return (lane * slots_per_qp(plan, step) + slot) * slot_size(plan, step);
+	return (qp_index * slots_per_qp(plan, step) + slot) * slot_size(plan, step);
 }
 
 uint64_t plan_buffer_size(const struct plan *plan)
 {
-	uint64_t most = 0;
+	uint64_t max = 0;
 
 	for (unsigned int step = 0; step < plan->steps; step++) {
 		uint64_t slots = plan->verify ? plan->qps * slots_per_qp(plan, step) : 1;
 
-		most = MAX(most, slots * slot_size(plan, step));
+		max = MAX(max, slots * slot_size(plan, step));
 	}
-	return most;
+	return max;
 }

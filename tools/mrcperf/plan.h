@@ -19,7 +19,7 @@
 /* A client's immediate holds the step above the low bits of the message's number on its QP. */
 #define IMM_STEP_SHIFT 26
 #define IMM_NUMBER_MASK ((1U << IMM_STEP_SHIFT) - 1)
-/* Ends the run. No step has this number. */
+/* Ends the run. Its step number is never a real one. */
 #define IMM_FINISH ((uint32_t)PLAN_MAX_STEPS << IMM_STEP_SHIFT)
 
 /* In a latency run, each QP has a slot for either direction. */
@@ -36,7 +36,7 @@ struct plan {
 	uint64_t seed;
 	uint64_t qps;
 	uint64_t depth; /* 0: chosen for each size */
-	uint64_t steps;
+	uint64_t steps; /* a step is the part of the run that uses one size */
 	uint64_t size[PLAN_MAX_STEPS];
 };
 
@@ -44,16 +44,17 @@ int plan_check(const struct plan *plan);
 
 /* How many messages a QP may have outstanding. */
 uint32_t plan_depth(const struct plan *plan, unsigned int step);
-uint32_t plan_max_depth(const struct plan *plan);
+/* The size of each work queue. */
+uint32_t plan_queue_depth(const struct plan *plan);
 
 uint64_t plan_buffer_size(const struct plan *plan);
-uint64_t plan_offset(const struct plan *plan, unsigned int step, uint32_t lane, uint32_t slot);
+uint64_t plan_offset(const struct plan *plan, unsigned int step, uint32_t qp_index, uint32_t slot);
 
 /* The slot that a QP's message @number is written to. */
 uint32_t plan_slot(const struct plan *plan, unsigned int step, uint64_t number);
 
-/* Whether messages carry immediates, which the server answers. */
-static inline bool plan_is_answered(const struct plan *plan)
+/* Whether messages carry immediates, to which the server replies. */
+static inline bool plan_has_replies(const struct plan *plan)
 {
 	return plan->latency || plan->verify;
 }

@@ -17,65 +17,65 @@ struct receiver {
 	uint64_t verified_bytes;
 };
 
-static int take_message(struct receiver *receiver, const struct ibv_wc *wc)
+static int handle_message(struct receiver *receiver, const struct ibv_wc *wc)
 {
 	struct session *session = receiver->session;
 	const struct plan *plan = &session->plan;
-	uint32_t index = traffic_lane(wc), immediate = be32toh(wc->imm_data);
-	struct lane *lane = &session->lanes[index];
-	const struct pattern pattern = { plan->seed, index, lane->received };
+	uint32_t qp_index = traffic_qp_index(wc), immediate = be32toh(wc->imm_data);
+	struct qp *qp = &session->qps[qp_index];
+	const struct pattern pattern = { plan->seed, qp_index, qp->received };
 	unsigned int step = receiver->step;
 
 	if (immediate == IMM_FINISH) {
 		receiver->finished = true;
 		return 0;
 	}
-	/* The client starts the next size only when every message has been answered. */
+	/* The client starts the next size only when every message has had its reply. */
 	if (immediate >> IMM_STEP_SHIFT == step + 1 && step + 1 < plan->steps)
 		step = ++receiver->step;
-	if (immediate != plan_immediate(step, lane->received))
+	if (immediate != plan_immediate(step, qp->received))
 		return fail("verification failed: message %" PRIu64
 			    " on QP %u has immediate 0x%08x, "
 			    "not 0x%08x: one was lost, repeated or reordered",
-			    lane->received, index, immediate, plan_immediate(step, lane->received));
+			    qp->received, qp_index, immediate, plan_immediate(step, qp->received));
 	if (wc->byte_len != plan->size[step])
 		return fail("verification failed: message %" PRIu64
 			    " on QP %u has %u bytes, not %u",
-			    lane->received, index, wc->byte_len, (uint32_t)plan->size[step]);
+			    qp->received, qp_index, wc->byte_len, (uint32_t)plan->size[step]);
 	if (plan->verify) {
-		uint64_t offset = plan_offset(plan, step, index,
-					      plan_slot(plan, step, lane->received));
+		uint64_t offset = plan_offset(plan, step, qp_index,
+					      plan_slot(plan, step, qp->received));
 
 		if (pattern_check(&pattern, session->buffer + offset, wc->byte_len))
 			return -1;
 		receiver->verified_bytes += wc->byte_len;
 	}
-	lane->received++;
+	qp->received++;
 	return 0;
 }
 
-/* One answer covers all that has arrived. In a latency run it carries the message back. */
-static int answer(const struct receiver *receiver, uint32_t index)
+/* One reply covers all messages so far. In a latency run it carries the message back. */
+static int send_reply(const struct receiver *receiver, uint32_t qp_index)
 {
 	struct session *session = receiver->session;
 	const struct plan *plan = &session->plan;
-	struct lane *lane = &session->lanes[index];
-	struct message message = { .has_immediate = true, .immediate = lane->received };
+	struct qp *qp = &session->qps[qp_index];
+	struct message message = { .has_immediate = true, .immediate = qp->received };
 
-	/* With no room, the completion of an earlier answer brings us back here. */
-	if (lane->answered == lane->received || !traffic_immediate_room(session, lane) ||
-	    lane->posted - lane->completed > plan_depth(plan, receiver->step))
+	/* If there is no room, this runs again when an earlier reply completes. */
+	if (qp->replied == qp->received || !traffic_immediate_room(session, qp) ||
+	    qp->posted - qp->completed > plan_depth(plan, receiver->step))
 		return 0;
 	if (plan->latency) {
 		message.size = plan->size[receiver->step];
-		message.local_offset = plan_offset(plan, receiver->step, index, SLOT_PING);
-		message.remote_offset = plan_offset(plan, receiver->step, index, SLOT_PONG);
+		message.local_offset = plan_offset(plan, receiver->step, qp_index, SLOT_PING);
+		message.remote_offset = plan_offset(plan, receiver->step, qp_index, SLOT_PONG);
 	}
-	lane->answered = lane->received;
-	return traffic_post(session, index, &message, 1);
+	qp->replied = qp->received;
+	return traffic_post(session, qp_index, &message, 1);
 }
 
-static int pump(struct receiver *receiver)
+static int poll_once(struct receiver *receiver)
 {
 	struct session *session = receiver->session;
 	struct ibv_wc wcs[TRAFFIC_MAX_POLL];
@@ -86,10 +86,10 @@ static int pump(struct receiver *receiver)
 		return oob_receive(&session->oob, OOB_FINISH, NULL, 0);
 	}
 	for (int i = 0; i < count; i++)
-		if (!traffic_sent(&wcs[i]) && take_message(receiver, &wcs[i]))
+		if (!traffic_send_count(&wcs[i]) && handle_message(receiver, &wcs[i]))
 			return -1;
 	for (int i = 0; i < count; i++)
-		if (answer(receiver, traffic_lane(&wcs[i])))
+		if (send_reply(receiver, traffic_qp_index(&wcs[i])))
 			return -1;
 	return count < 0 ? -1 : 0;
 }
@@ -100,7 +100,7 @@ int receiver_run(struct session *session, uint64_t *verified_bytes)
 	int err = 0;
 
 	while (!err && !receiver.finished)
-		err = pump(&receiver);
+		err = poll_once(&receiver);
 	*verified_bytes = receiver.verified_bytes;
 	return err;
 }

@@ -5,7 +5,7 @@
 
 #include "session.h"
 
-/* Checks and answers messages until the client finishes. */
+/* Checks messages and replies to them until the client finishes. */
 int receiver_run(struct session *session, uint64_t *verified_bytes);
 
 #endif

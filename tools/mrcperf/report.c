@@ -28,14 +28,14 @@ static double seconds(uint64_t ns)
 	return (double)ns / NS_PER_S;
 }
 
-static double message_rate(const struct tally *tally)
+static double message_rate(const struct period *period)
 {
-	return tally->length ? (double)tally->messages / seconds(tally->length) : 0;
+	return period->length ? (double)period->messages / seconds(period->length) : 0;
 }
 
-static double bit_rate(const struct meter *meter, const struct tally *tally)
+static double bit_rate(const struct meter *meter, const struct period *period)
 {
-	return message_rate(tally) * 8 * (double)meter->size;
+	return message_rate(period) * 8 * (double)meter->size;
 }
 
 /* Latency is half a round trip, in microseconds. */
@@ -114,14 +114,15 @@ void report_begin(struct report *report, const struct options *options)
 void report_session(struct report *report, const struct session *session)
 {
 	const char *device = ibv_get_device_name(session->device.verbs->device);
-	struct in6_addr peer = offer_gid(&session->theirs);
-	const struct terms *terms = &session->terms;
+	struct in6_addr peer = offer_gid(&session->remote);
+	const struct qp_params *agreed = &session->agreed;
 	json_object *root = report->root;
 
 	if (!root) {
 		printf("%s: %s -> %s, %" PRIu64 " QP%s, MTU %u, MPR %u, %s\n", device,
 		       address_text(&session->device.gid).text, address_text(&peer).text,
-		       session->plan.qps, session->plan.qps > 1 ? "s" : "", terms->mtu, terms->mpr,
+		       session->plan.qps, session->plan.qps > 1 ? "s" : "", agreed->mtu,
+		       agreed->mpr,
 		       session->plan.verify ? "verifying every byte" : "not verifying");
 		return;
 	}
@@ -129,34 +130,34 @@ void report_session(struct report *report, const struct session *session)
 	put_count(root, "gid_index", session->device.gid_index);
 	put_text(root, "local_address", address_text(&session->device.gid).text);
 	put_text(root, "peer_address", address_text(&peer).text);
-	put_count(root, "mtu", terms->mtu);
-	put_count(root, "mpr", terms->mpr);
-	put_count(root, "wimm", terms->wimm);
+	put_count(root, "mtu", agreed->mtu);
+	put_count(root, "mpr", agreed->mpr);
+	put_count(root, "wimm", agreed->wimm);
 	put_count(root, "ev_profile", report->options->ev_profile);
 	put_count(root, "cc_profile", report->options->cc_profile);
 }
 
-static json_object *tally_to_json(const struct meter *meter, const struct tally *tally)
+static json_object *period_to_json(const struct meter *meter, const struct period *period)
 {
 	json_object *object = json_object_new_object();
 
-	put_real(object, "seconds", seconds(tally->length));
-	put_count(object, "messages", tally->messages);
-	put_count(object, "bytes", tally->messages * meter->size);
-	put_real(object, "bits_per_second", bit_rate(meter, tally));
-	put_real(object, "messages_per_second", message_rate(tally));
-	put_real(object, "longest_pause_seconds", seconds(tally->longest_pause));
+	put_real(object, "seconds", seconds(period->length));
+	put_count(object, "messages", period->messages);
+	put_count(object, "bytes", period->messages * meter->size);
+	put_real(object, "bits_per_second", bit_rate(meter, period));
+	put_real(object, "messages_per_second", message_rate(period));
+	put_real(object, "longest_pause_seconds", seconds(period->longest_pause));
 	return object;
 }
 
 void report_interval(struct report *report, const struct meter *meter)
 {
-	const struct tally *tally = &meter->interval;
+	const struct period *period = &meter->interval;
 
 	if (report->root) {
-		json_object *object = tally_to_json(meter, tally);
+		json_object *object = period_to_json(meter, period);
 
-		put_real(object, "start_seconds", seconds(tally->start));
+		put_real(object, "start_seconds", seconds(period->start));
 		json_object_array_add(report->intervals, object);
 	}
 	if (!report->progress && !report->options->print_intervals)
@@ -164,14 +165,14 @@ void report_interval(struct report *report, const struct meter *meter)
 	clear_progress(report);
 	fprintf(report->progress || report->root ? stderr : stdout,
 		"%10.3f s %12.2f Mb/s %12.0f msg/s %10" PRIu64 " bytes%s",
-		seconds(tally->start + tally->length), bit_rate(meter, tally) / 1e6,
-		message_rate(tally), meter->size, report->progress ? "" : "\n");
+		seconds(period->start + period->length), bit_rate(meter, period) / 1e6,
+		message_rate(period), meter->size, report->progress ? "" : "\n");
 }
 
 static void add_json_result(struct report *report, const struct meter *meter)
 {
-	json_object *result = tally_to_json(meter, &meter->total);
-	json_object *lanes = json_object_new_array();
+	json_object *result = period_to_json(meter, &meter->total);
+	json_object *qps = json_object_new_array();
 
 	put_count(result, "size", meter->size);
 	put_count(result, "depth", meter->depth);
@@ -179,8 +180,8 @@ static void add_json_result(struct report *report, const struct meter *meter)
 	put_real(result, "longest_pause_start_seconds", seconds(meter->longest_pause_start));
 	put_count(result, "verified_messages", meter->verified);
 	for (uint32_t i = 0; i < report->options->plan.qps; i++)
-		json_object_array_add(lanes, json_object_new_uint64(meter->lane_messages[i]));
-	json_object_object_add(result, "qp_messages", lanes);
+		json_object_array_add(qps, json_object_new_uint64(meter->qp_messages[i]));
+	json_object_object_add(result, "qp_messages", qps);
 	if (report->options->plan.latency) {
 		json_object *latency = json_object_new_object();
 
@@ -209,7 +210,7 @@ static void print_heading(const struct plan *plan)
 
 static void print_result(const struct plan *plan, const struct meter *meter)
 {
-	const struct tally *total = &meter->total;
+	const struct period *total = &meter->total;
 
 	printf("%10" PRIu64 " %9" PRIu64, meter->size, total->messages);
 	if (plan->latency) {
@@ -252,13 +253,13 @@ void report_end(struct report *report, int err, bool interrupted)
 	print_document(report->root, err);
 }
 
-void report_served(const struct session *session, const char *client, uint64_t verified_bytes,
-		   int err)
+void report_client_done(const struct session *session, const char *client, uint64_t verified_bytes,
+			int err)
 {
 	uint64_t verified = 0;
 
-	for (uint32_t i = 0; session->lanes && session->plan.verify && i < session->plan.qps; i++)
-		verified += session->lanes[i].received;
+	for (uint32_t i = 0; session->qps && session->plan.verify && i < session->plan.qps; i++)
+		verified += session->qps[i].received;
 	if (err)
 		fprintf(stderr, "mrcperf: %s: %s\n", client, failure());
 	if (session->options->json) {

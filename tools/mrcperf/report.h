@@ -26,7 +26,7 @@ void report_result(struct report *report, const struct meter *meter);
 void report_end(struct report *report, int err, bool interrupted);
 
 /* The server's account of one client. */
-void report_served(const struct session *session, const char *client, uint64_t verified_bytes,
-		   int err);
+void report_client_done(const struct session *session, const char *client, uint64_t verified_bytes,
+			int err);
 
 #endif

@@ -11,35 +11,36 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "commands.h"
+#include "connect.h"
 #include "receiver.h"
 #include "report.h"
-#include "roles.h"
 #include "tcp.h"
 #include "util.h"
 
 #define MAX_CONNECTIONS (2 * MAX_CLIENTS)
 #define ACCEPT_PAUSE_MS 100
 
-/* Static, as a stranger's connection may outlive server_run(). */
+/* Static, because the thread of a connection outside the group may outlive server_run(). */
 static struct {
 	struct options options;
 	atomic_uint connections;
 	_Atomic uint64_t memory;
 
-	/* With --clients, the first that many to speak our protocol are the group. */
+	/* With --clients N, the group is the first N clients that send a valid header. */
 	atomic_uint joined;
-	atomic_uint settled; /* ready, or failed before that */
-	atomic_uint left;
+	atomic_uint set_up; /* ready to start, or failed during set-up */
+	atomic_uint finished;
 	atomic_bool failed;
-	/* Event descriptors, which stay readable once the whole group has got that far. */
-	int all_settled;
-	int all_left;
+	/* eventfds that become readable once the whole group is counted above. */
+	int all_set_up;
+	int all_finished;
 } server;
 
-struct visit {
+struct client {
 	struct session session;
 	bool in_group;
-	bool settled;
+	bool setup_ended;
 	uint64_t memory;
 	uint64_t verified_bytes;
 };
@@ -50,11 +51,11 @@ static void count_member(atomic_uint *count, int event)
 		eventfd_write(event, 1);
 }
 
-static void settle(struct visit *visit)
+static void end_setup(struct client *client)
 {
-	if (visit->in_group && !visit->settled)
-		count_member(&server.settled, server.all_settled);
-	visit->settled = true;
+	if (client->in_group && !client->setup_ended)
+		count_member(&server.set_up, server.all_set_up);
+	client->setup_ended = true;
 }
 
 /* Whether @event came before @fd had input. */
@@ -67,77 +68,79 @@ static bool await_event(int event, int fd)
 	return fds[0].revents;
 }
 
-static int admit(struct visit *visit)
+static int accept_plan(struct client *client)
 {
-	struct session *session = &visit->session;
+	struct session *session = &client->session;
 	uint64_t clients = server.options.clients;
 	int err = oob_receive(&session->oob, OOB_PLAN, &session->plan, sizeof(session->plan));
 
-	visit->in_group = clients && session->oob.recognised && server.joined++ < clients;
+	client->in_group = clients && session->oob.recognised && server.joined++ < clients;
 	if (err || plan_check(&session->plan))
 		return -1;
-	if (clients && !visit->in_group)
+	if (clients && !client->in_group)
 		return fail("all of --clients %" PRIu64 " have joined already", clients);
-	visit->memory = plan_buffer_size(&session->plan);
-	if (atomic_fetch_add(&server.memory, visit->memory) + visit->memory >
+	client->memory = plan_buffer_size(&session->plan);
+	if (atomic_fetch_add(&server.memory, client->memory) + client->memory >
 	    server.options.max_memory)
 		return fail("a buffer of %" PRIu64 " KiB would exceed --max-memory",
-			    howmany(visit->memory, 1024));
+			    howmany(client->memory, 1024));
 	return 0;
 }
 
-static int serve(struct visit *visit)
+static int serve(struct client *client)
 {
-	struct session *session = &visit->session;
+	struct session *session = &client->session;
 	struct oob *oob = &session->oob;
 
-	if (admit(visit) || session_receive_offer(session) || session_open(session) ||
-	    session_connect(session) || session_send_offer(session) ||
+	if (accept_plan(client) || connect_receive_offer(session) || session_open(session))
+		return -1;
+	connect_probe_mtu(session);
+	if (connect_qps(session) || connect_send_offer(session) ||
 	    oob_receive(oob, OOB_READY, NULL, 0))
 		return -1;
-	settle(visit);
-	if (visit->in_group && !await_event(server.all_settled, oob->fd))
+	end_setup(client);
+	if (client->in_group && !await_event(server.all_set_up, oob->fd))
 		return oob_receive(oob, OOB_FINISH, NULL, 0);
 	if (oob_send(oob, OOB_START, NULL, 0))
 		return -1;
-	return receiver_run(session, &visit->verified_bytes);
+	return receiver_run(session, &client->verified_bytes);
 }
 
-static void *visit_thread(void *argument)
+static void *client_thread(void *argument)
 {
-	struct visit *visit = argument;
-	struct session *session = &visit->session;
-	struct in6_addr client = tcp_peer_address(session->oob.fd);
-	int err = serve(visit);
+	struct client *client = argument;
+	struct session *session = &client->session;
+	struct in6_addr address = tcp_peer_address(session->oob.fd);
+	int err = serve(client);
 
-	settle(visit);
-	report_served(session, address_text(&client).text, visit->verified_bytes, err);
+	end_setup(client);
+	report_client_done(session, address_text(&address).text, client->verified_bytes, err);
 	if (err)
 		oob_send_failure(&session->oob);
 	session_close(session);
-	server.memory -= visit->memory;
+	server.memory -= client->memory;
 	server.connections--;
-	if (visit->in_group) {
+	if (client->in_group) {
 		if (err)
 			server.failed = true;
-		count_member(&server.left, server.all_left);
+		count_member(&server.finished, server.all_finished);
 	}
-	free(visit);
+	free(client);
 	return NULL;
 }
 
-static int start_visit(int fd)
+static int start_client_thread(int fd)
 {
-	struct visit *visit = calloc(1, sizeof(*visit));
+	struct client *client = calloc(1, sizeof(*client));
 	pthread_t thread;
 	int err;
 
-	if (!visit)
+	if (!client)
 		return ENOMEM;
-	session_init(&visit->session, &server.options, fd);
-	err = pthread_create(&thread, NULL, visit_thread, visit);
+	session_init(&client->session, &server.options, fd);
+	err = pthread_create(&thread, NULL, client_thread, client);
 	if (err)
-		free(visit);
+		free(client);
 	else
 		pthread_detach(thread);
 	return err;
@@ -149,7 +152,7 @@ static void accept_client(int listener)
 	int err = errno;
 
 	if (fd >= 0) {
-		err = ++server.connections > MAX_CONNECTIONS ? EUSERS : start_visit(fd);
+		err = ++server.connections > MAX_CONNECTIONS ? EUSERS : start_client_thread(fd);
 		if (!err)
 			return;
 		server.connections--;
@@ -165,13 +168,13 @@ static int start(void)
 {
 	struct device device;
 
-	/* Each client gets its own choice of device; this is to fail now if there is none. */
+	/* The device is chosen for each client. Open one now only to fail early if there is none. */
 	if (device_open(&device, &server.options, &in6addr_any, NULL))
 		return -1;
 	ibv_close_device(device.verbs);
-	server.all_settled = eventfd(0, EFD_CLOEXEC);
-	server.all_left = eventfd(0, EFD_CLOEXEC);
-	if (server.all_settled < 0 || server.all_left < 0)
+	server.all_set_up = eventfd(0, EFD_CLOEXEC);
+	server.all_finished = eventfd(0, EFD_CLOEXEC);
+	if (server.all_set_up < 0 || server.all_finished < 0)
 		return fail("cannot create an event descriptor: %s", strerror(errno));
 	return tcp_listen(&server.options);
 }
@@ -187,7 +190,7 @@ int server_run(const struct options *options)
 		return -1;
 	}
 	fprintf(stderr, "mrcperf: listening on port %" PRIu64 "\n", options->port);
-	while (!await_event(server.all_left, listener))
+	while (!await_event(server.all_finished, listener))
 		accept_client(listener);
 	close(listener);
 	return server.failed;

@@ -7,13 +7,13 @@
 #include "oob.h"
 
 /* A QP, and its message counts since the start of the run. */
-struct lane {
-	struct mrc_qp *qp;
+struct qp {
+	struct mrc_qp *handle;
 	uint64_t peer_qpn;
 	uint64_t posted;
 	uint64_t completed;
 	uint64_t received; /* on the server */
-	uint64_t answered; /* received, and the client told so */
+	uint64_t replied; /* messages that a reply has covered */
 	uint64_t step_start; /* @posted when the client began this size */
 };
 
@@ -21,9 +21,9 @@ struct session {
 	const struct options *options;
 	struct plan plan;
 	struct oob oob;
-	struct offer ours;
-	struct offer theirs;
-	struct terms terms;
+	struct offer local;
+	struct offer remote;
+	struct qp_params agreed;
 
 	struct device device;
 	struct mrc_context *context;
@@ -34,7 +34,7 @@ struct session {
 	struct mrc_qp_hint *hint;
 	char *buffer;
 	struct ibv_mr *mr;
-	struct lane *lanes;
+	struct qp *qps;
 
 	bool sleeps; /* waits on the channel rather than spinning */
 	bool armed;
@@ -48,11 +48,9 @@ void session_init(struct session *session, const struct options *options, int fd
 /* Creates what the plan needs. The server must have the client's offer first. */
 int session_open(struct session *session);
 
-int session_send_offer(struct session *session);
-int session_receive_offer(struct session *session);
+/* Allocates @session->qps, unless it exists already. */
+int session_allocate_qps(struct session *session);
 
-/* Takes the QPs to RTS. */
-int session_connect(struct session *session);
 void session_close(struct session *session);
 
 #endif

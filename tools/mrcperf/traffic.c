@@ -11,17 +11,17 @@
 
 #define OOB_CHECK_INTERVAL_NS (50 * NS_PER_MS)
 
-static uint64_t make_wr_id(uint32_t lane, uint32_t sent)
+static uint64_t make_wr_id(uint32_t qp_index, uint32_t sent)
 {
-	return (uint64_t)lane << 32 | sent;
+	return (uint64_t)qp_index << 32 | sent;
 }
 
-int traffic_post_receives(struct session *session, uint32_t lane, uint32_t count)
+int traffic_post_receives(struct session *session, uint32_t qp_index, uint32_t count)
 {
-	struct ibv_recv_wr wr = { .wr_id = make_wr_id(lane, 0) }, *bad;
+	struct ibv_recv_wr wr = { .wr_id = make_wr_id(qp_index, 0) }, *bad;
 
 	while (count--) {
-		int err = mrc_post_recv(session->lanes[lane].qp, &wr, &bad);
+		int err = mrc_post_recv(session->qps[qp_index].handle, &wr, &bad);
 
 		if (err)
 			return fail("cannot post a receive: %s", strerror(err > 0 ? err : errno));
@@ -29,7 +29,7 @@ int traffic_post_receives(struct session *session, uint32_t lane, uint32_t count
 	return 0;
 }
 
-int traffic_post(struct session *session, uint32_t lane, const struct message *messages,
+int traffic_post(struct session *session, uint32_t qp_index, const struct message *messages,
 		 uint32_t count)
 {
 	struct ibv_send_wr wrs[TRAFFIC_MAX_CHAIN], *bad;
@@ -43,7 +43,7 @@ int traffic_post(struct session *session, uint32_t lane, const struct message *m
 		sges[i] = (struct ibv_sge){ (uintptr_t)session->buffer + message->local_offset,
 					    message->size, session->mr->lkey };
 		wrs[i] = (struct ibv_send_wr){
-			.wr_id = make_wr_id(lane, count),
+			.wr_id = make_wr_id(qp_index, count),
 			.next = last ? NULL : &wrs[i + 1],
 			.sg_list = &sges[i],
 			.num_sge = message->size > 0,
@@ -51,30 +51,30 @@ int traffic_post(struct session *session, uint32_t lane, const struct message *m
 							   IBV_WR_RDMA_WRITE,
 			.send_flags = last ? IBV_SEND_SIGNALED : 0,
 			.imm_data = htobe32(message->immediate),
-			.wr.rdma.remote_addr = session->theirs.address + message->remote_offset,
-			.wr.rdma.rkey = session->theirs.rkey,
+			.wr.rdma.remote_addr = session->remote.address + message->remote_offset,
+			.wr.rdma.rkey = session->remote.rkey,
 		};
 		if (message->size && message->size <= session->options->inline_size)
 			wrs[i].send_flags |= IBV_SEND_INLINE;
 	}
-	err = mrc_post_send(session->lanes[lane].qp, wrs, &bad);
+	err = mrc_post_send(session->qps[qp_index].handle, wrs, &bad);
 	if (err)
 		return fail("cannot post a write of %u bytes: %s", messages->size, strerror(err));
-	session->lanes[lane].posted += count;
+	session->qps[qp_index].posted += count;
 	return 0;
 }
 
 static int explain_completion(const struct session *session, const struct ibv_wc *wc)
 {
-	struct in6_addr peer = offer_gid(&session->theirs);
+	struct in6_addr peer = offer_gid(&session->remote);
 
 	if (wc->status == IBV_WC_RETRY_EXC_ERR)
 		return fail("peer unreachable: %s stopped acknowledging MRC packets on QP %u; "
 			    "check the routes, the MTU and any firewall on MRC's UDP port",
-			    address_text(&peer).text, traffic_lane(wc));
+			    address_text(&peer).text, traffic_qp_index(wc));
 	if (wc->status == IBV_WC_WR_FLUSH_ERR)
-		return fail("QP %u went into the error state", traffic_lane(wc));
-	return fail("QP %u failed: %s", traffic_lane(wc), ibv_wc_status_str(wc->status));
+		return fail("QP %u went into the error state", traffic_qp_index(wc));
+	return fail("QP %u failed: %s", traffic_qp_index(wc), ibv_wc_status_str(wc->status));
 }
 
 static int sleep_on_channel(struct session *session, uint64_t deadline)
@@ -87,7 +87,7 @@ static int sleep_on_channel(struct session *session, uint64_t deadline)
 	void *context;
 	int err;
 
-	/* The caller polls again before we sleep: a completion may have beaten the arming. */
+	/* The caller polls again before we sleep: a completion may have come before the arming. */
 	if (!session->armed) {
 		session->armed = true;
 		err = mrc_req_notify_cq(session->cq, 0);
@@ -132,8 +132,9 @@ int traffic_poll(struct session *session, struct ibv_wc *wcs, uint64_t deadline)
 
 		if (wc->status != IBV_WC_SUCCESS)
 			return explain_completion(session, wc);
-		session->lanes[traffic_lane(wc)].completed += traffic_sent(wc);
-		if (!traffic_sent(wc) && traffic_post_receives(session, traffic_lane(wc), 1))
+		session->qps[traffic_qp_index(wc)].completed += traffic_send_count(wc);
+		if (!traffic_send_count(wc) &&
+		    traffic_post_receives(session, traffic_qp_index(wc), 1))
 			return -1;
 	}
 	return count;
