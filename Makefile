@@ -31,10 +31,10 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 
 include mk/deps.mk
 include mk/module.mk
+include selftests/build.mk
 include $(wildcard rdma-core-provider/build.mk examples/build.mk \
 		   tools/*/build.mk selftests/*/build.mk)
 include mk/fuzz.mk
-include selftests/build.mk
 include mk/lint.mk
 include mk/debug.mk
 include mk/deb.mk

@@ -5,6 +5,8 @@
 TEST_TIMEOUT ?= 300
 GUESTS ?= 1
 
+VM_TESTS += $(filter-out $(NATIVE_TESTS) $(DEBUG_TESTS) $(LONG_TESTS),$(GUEST_TESTS))
+
 .PHONY: test test-builds
 
 # After lab, whose own make would otherwise build the same files at once.

@@ -77,7 +77,7 @@ static int replace_first_ev(void)
 
 static void use_and_restore_ev(void)
 {
-	transfer(&sender, &receiver);
+	transfer(&sender);
 	SUCCEEDS(replace_ev(PROFILE, udp_ev(FIRST_PORT + EVS), udp_ev(FIRST_PORT)));
 }
 
@@ -86,10 +86,10 @@ KTAP_TEST(change_to_a_profile_in_use_without_memory)
 {
 	controller_start();
 	make_udp_profile(EVS);
-	open_ends();
-	sender.mrc.profile.ev_profile_id = PROFILE;
-	sender.mrc_mask[IBV_QPS_INIT] = MRC_QP_EV_PROFILE_ID;
-	connect_ends();
+	open_mrc_pair();
+	sender.mrc.attr.profile.ev_profile_id = PROFILE;
+	sender.mrc.mask[IBV_QPS_INIT] = MRC_QP_EV_PROFILE_ID;
+	connect_mrc_pair();
 	inject_only_in_module();
 	fail_each_allocation(replace_first_ev, use_and_restore_ev);
 }

@@ -80,13 +80,13 @@ KTAP_TEST(cq_without_memory)
 
 static int create_mr(void)
 {
-	return outcome(mr = ibv_reg_mr(receiver.pd, receiver.buffer, MESSAGE_SIZE, USUAL_ACCESS));
+	return outcome(mr = ibv_reg_mr(receiver.pd, receiver.target, MESSAGE_SIZE, WRITABLE));
 }
 
 static void destroy_mr(void)
 {
-	receiver.mr = mr;
-	transfer(&sender, &receiver);
+	receiver.target_mr = mr;
+	transfer(&sender);
 	SUCCEEDS(ibv_dereg_mr(mr));
 }
 
@@ -95,8 +95,8 @@ KTAP_TEST(mr_without_memory)
 	size_t before;
 
 	lab_prepare();
-	open_ends();
-	connect_ends();
+	open_mrc_pair();
+	connect_mrc_pair();
 	before = pinned_bytes();
 	fail_each_allocation(create_mr, destroy_mr);
 	ASSERT_EQ(pinned_bytes(), before);
@@ -151,23 +151,23 @@ KTAP_TABLE(rc_qp_without_memory, sizes)
 
 static int create_sender(void)
 {
-	return outcome(sender.qp = mrc_create_qp(sender.context, &sender.init));
+	return outcome(sender.mrc.qp = mrc_create_qp(sender.mrc.context, &sender.mrc.init));
 }
 
 static void use_and_destroy_qps(void)
 {
-	SUCCEEDS(mrc_get_qpn(sender.qp, &sender.qpn));
-	connect_ends();
-	transfer(&sender, &receiver);
-	SUCCEEDS(mrc_destroy_qp(sender.qp));
+	SUCCEEDS(mrc_get_qpn(sender.mrc.qp, &sender.mrc.qpn));
+	connect_mrc_pair();
+	transfer(&sender);
+	SUCCEEDS(mrc_destroy_qp(sender.mrc.qp));
 	SUCCEEDS(set_state(&receiver, IBV_QPS_RESET));
 }
 
 KTAP_TEST(mrc_qp_without_memory)
 {
 	lab_prepare();
-	open_ends();
-	sender.init.cap.max_send_wr = sizes[0].depth;
+	open_mrc_pair();
+	sender.mrc.init.cap.max_send_wr = sizes[0].depth;
 	fail_each_allocation(create_sender, use_and_destroy_qps);
 }
 
@@ -183,7 +183,7 @@ static int connect_sender(void)
 		SUCCEEDS(set_state(&sender, reached));
 	}
 	for (error = 0; reached < IBV_QPS_RTS; reached++) {
-		error = try_advance(&sender, reached + 1);
+		error = try_step(&sender, reached + 1);
 		if (error)
 			return error;
 	}
@@ -193,13 +193,14 @@ static int connect_sender(void)
 
 static void use_and_reset_qps(void)
 {
-	connect_end(&receiver, &sender);
-	transfer(&sender, &receiver);
-	transfer(&receiver, &sender);
+	connect_to(&receiver, &sender);
+	transfer(&sender);
+	transfer(&receiver);
 	SUCCEEDS(set_state(&sender, IBV_QPS_RESET));
 	SUCCEEDS(set_state(&receiver, IBV_QPS_RESET));
 	/* Out of reach of any packet that is still on its way. */
-	sender.attr.sq_psn = receiver.attr.sq_psn = (sender.attr.sq_psn + 0x4000) & 0xffffff;
+	sender.mrc.verbs_attr.sq_psn = receiver.mrc.verbs_attr.sq_psn =
+		(sender.mrc.verbs_attr.sq_psn + 0x4000) & 0xffffff;
 	aim(&sender, &receiver);
 }
 
@@ -207,14 +208,14 @@ static void connection_without_memory(const struct size *size)
 {
 	controller_start();
 	make_udp_profile(size->evs);
-	open_ends();
+	open_mrc_pair();
 	create_qp(&sender);
 	create_qp(&receiver);
 	aim(&sender, &receiver);
-	sender.mrc.profile.ev_profile_id = PROFILE;
-	sender.mrc.mpr.mpr = size->mpr;
-	sender.mrc_mask[IBV_QPS_INIT] = MRC_QP_EV_PROFILE_ID;
-	sender.mrc_mask[IBV_QPS_RTR] = MRC_QP_MPR;
+	sender.mrc.attr.profile.ev_profile_id = PROFILE;
+	sender.mrc.attr.mpr.mpr = size->mpr;
+	sender.mrc.mask[IBV_QPS_INIT] = MRC_QP_EV_PROFILE_ID;
+	sender.mrc.mask[IBV_QPS_RTR] = MRC_QP_MPR;
 	fail_each_allocation(connect_sender, use_and_reset_qps);
 	/* No refusal has kept hold of the profile. */
 	SUCCEEDS(move(EV_KIND, PROFILE, OFFLINE));
@@ -225,13 +226,13 @@ KTAP_TABLE(connection_without_memory, sizes)
 KTAP_TEST(traffic_survives_a_shortage_of_packets)
 {
 	lab_prepare();
-	open_ends();
-	connect_ends();
+	open_mrc_pair();
+	connect_mrc_pair();
 	counters_start();
 	inject_only_in_module();
 	fail_at_random(10);
 	for (int i = 0; i < 200; i++)
-		transfer(&sender, &receiver);
+		transfer(&sender);
 	fail_at_random(0);
 	ASSERT_GT(counted(&h1, "tx_no_memory"), 0);
 	ASSERT_GT(counted(&h2, "tx_no_memory"), 0);

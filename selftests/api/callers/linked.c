@@ -3,7 +3,7 @@
  * A caller from before API 1.0.1, built once for each name of the library. It
  * says "struct mrc_attr", and has its own symbols in the library's name space.
  */
-#include "ends.h"
+#include "mrc_endpoint.h"
 
 #define MRC_LOG_ERROR 1
 
@@ -23,11 +23,12 @@ void mrc_log_init(void)
 
 KTAP_TEST(moves_data)
 {
-	open_ends();
-	ASSERT_EQ(mrc_query_device(sender.verbs, &mrc_resources.attr, &mrc_resources.supported), 0);
+	open_mrc_pair();
+	ASSERT_EQ(mrc_query_device(sender.context, &mrc_resources.attr, &mrc_resources.supported),
+		  0);
 	ASSERT(mrc_resources.supported);
-	connect_ends();
-	transfer(&sender, &receiver);
+	connect_mrc_pair();
+	transfer(&sender);
 }
 
 int main(int argc, char **argv)

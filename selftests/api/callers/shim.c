@@ -7,7 +7,7 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
-#include "ends.h"
+#include "mrc_endpoint.h"
 
 static unsigned int opens;
 
@@ -21,7 +21,7 @@ static void *libmrc_symbol(const char *name)
 	return symbol;
 }
 
-/* Hidden, so that these serve ends.c without standing in front of the library's own. */
+/* Hidden, so that these serve the fixture without standing in front of the library's own. */
 #define FORWARD(type, name, parameters, ...) \
 	type name parameters \
 	{ \
@@ -92,13 +92,13 @@ struct ibv_context *ibv_open_device(struct ibv_device *device)
 static void move_data(void)
 {
 	ASSERT(dlsym(RTLD_DEFAULT, "ibv_modify_qp") == (void *)trap_ibv_modify_qp);
-	open_ends();
-	connect_ends();
-	transfer(&sender, &receiver);
-	ASSERT_EQ(state_of(&sender), IBV_QPS_RTS);
-	ASSERT_EQ(mrc_destroy_qp(sender.qp), 0);
-	ASSERT_EQ(mrc_destroy_cq(sender.cq), 0);
-	ASSERT_EQ(mrc_destroy_context(sender.context), 0);
+	open_mrc_pair();
+	connect_mrc_pair();
+	transfer(&sender);
+	ASSERT_EQ(qp_state(&sender), IBV_QPS_RTS);
+	ASSERT_EQ(mrc_destroy_qp(sender.mrc.qp), 0);
+	ASSERT_EQ(mrc_destroy_cq(sender.mrc.cq), 0);
+	ASSERT_EQ(mrc_destroy_context(sender.mrc.context), 0);
 	ASSERT_EQ(opens, 2);
 }
 

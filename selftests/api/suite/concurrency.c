@@ -3,10 +3,9 @@
 #include <endian.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include "ends.h"
+#include "mrc_endpoint.h"
 
 #define THREADS 4
 #define MESSAGES 256 /* from each thread */
@@ -27,7 +26,7 @@ static void run_threads(void *(*body)(void *))
 static bool take_immediates(void)
 {
 	struct ibv_wc wcs[4];
-	int count = mrc_poll_cq(receiver.cq, ARRAY_SIZE(wcs), wcs);
+	int count = mrc_poll_cq(receiver.mrc.cq, ARRAY_SIZE(wcs), wcs);
 
 	ASSERT_GE(count, 0);
 	for (int i = 0; i < count; i++) {
@@ -47,25 +46,25 @@ static void *post_and_poll(void *thread)
 	for (uint32_t i = 0; i < MESSAGES; i++) {
 		uint32_t number = (uintptr_t)thread * MESSAGES + i;
 
-		post_receives(&receiver, 1);
+		post_receives(&receiver, 0, 1);
 		post_immediate(number * SLOT_SIZE, SLOT_SIZE, number);
 		take_immediates();
 	}
-	AWAIT(take_immediates());
+	WAIT_UNTIL(take_immediates());
 	expect_successes(&sender, MESSAGES);
 	return NULL;
 }
 
 KTAP_TEST(threads_share_a_qp_and_its_cq)
 {
-	open_ends();
-	sender.init.cap.max_send_wr = THREADS * MESSAGES;
-	receiver.init.cap.max_recv_wr = THREADS * MESSAGES;
-	connect_ends();
+	open_mrc_pair();
+	sender.mrc.init.cap.max_send_wr = THREADS * MESSAGES;
+	receiver.mrc.init.cap.max_recv_wr = THREADS * MESSAGES;
+	connect_mrc_pair();
 	run_threads(post_and_poll);
 	for (size_t i = 0; i < ARRAY_SIZE(times_seen); i++)
 		ASSERT_EQ(times_seen[i], 1);
-	expect_no_completion(&sender);
+	assert_no_completion(&sender);
 }
 
 static void *use_own_objects(void *thread)
@@ -73,20 +72,20 @@ static void *use_own_objects(void *thread)
 	size_t offset = (uintptr_t)thread * SLOT_SIZE;
 
 	for (int round = 0; round < 8; round++) {
-		struct end ends[] = { sender, receiver };
+		struct endpoint ends[] = { sender, receiver };
 		struct request request;
 
 		use_cq(&ends[0], 4, NULL);
 		use_cq(&ends[1], 4, NULL);
-		connect_pair(&ends[0], &ends[1]);
-		memset(receiver.buffer + offset, 0, SLOT_SIZE);
-		init_write(&request, &sender, &receiver, offset, SLOT_SIZE);
+		connect_mrc_endpoints(&ends[0], &ends[1]);
+		memset(receiver.target + offset, UNTOUCHED, SLOT_SIZE);
+		make_write(&request, &sender, offset, offset, SLOT_SIZE);
 		post(&ends[0], &request);
 		expect_successes(&ends[0], 1);
 		expect_placed(offset, SLOT_SIZE);
 		for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
-			ASSERT_EQ(mrc_destroy_qp(ends[i].qp), 0);
-			ASSERT_EQ(mrc_destroy_cq(ends[i].cq), 0);
+			ASSERT_EQ(mrc_destroy_qp(ends[i].mrc.qp), 0);
+			ASSERT_EQ(mrc_destroy_cq(ends[i].mrc.cq), 0);
 		}
 	}
 	return NULL;
@@ -96,21 +95,13 @@ KTAP_TEST(threads_share_a_context_and_a_hint)
 {
 	struct mrc_qp_hint_init_attr hint = {};
 
-	open_ends();
-	sender.mrc.qp_hint = mrc_create_qp_hint(sender.context, &hint);
-	sender.mrc_mask[IBV_QPS_INIT] = MRC_QP_HINT;
+	open_mrc_pair();
+	sender.mrc.attr.qp_hint = mrc_create_qp_hint(sender.mrc.context, &hint);
+	sender.mrc.mask[IBV_QPS_INIT] = MRC_QP_HINT;
 	run_threads(use_own_objects);
-	ASSERT_EQ(mrc_destroy_qp_hint(sender.mrc.qp_hint), 0);
-	ASSERT_EQ(mrc_destroy_cq(sender.cq), 0);
-	ASSERT_EQ(mrc_destroy_context(sender.context), 0);
-}
-
-static void expect_clean_exit(pid_t child)
-{
-	int status;
-
-	ASSERT_EQ(waitpid(child, &status, 0), child);
-	ASSERT_EQ(status, 0);
+	ASSERT_EQ(mrc_destroy_qp_hint(sender.mrc.attr.qp_hint), 0);
+	ASSERT_EQ(mrc_destroy_cq(sender.mrc.cq), 0);
+	ASSERT_EQ(mrc_destroy_context(sender.mrc.context), 0);
 }
 
 /* The parent writes to both buffers while they are shared, which must not move its pages. */
@@ -120,35 +111,35 @@ KTAP_TEST(fork_leaves_the_parent_working)
 	pid_t child;
 	char byte;
 
-	open_ends();
-	connect_ends();
+	open_mrc_pair();
+	connect_mrc_pair();
 	ASSERT_EQ(pipe(release), 0);
 	child = fork();
 	if (!child) {
 		close(release[1]);
 		_exit(read(release[0], &byte, 1));
 	}
-	transfer(&sender, &receiver);
-	transfer(&receiver, &sender);
+	transfer(&sender);
+	transfer(&receiver);
 	close(release[1]);
 	expect_clean_exit(child);
-	transfer(&sender, &receiver);
+	transfer(&sender);
 }
 
 KTAP_TEST(fork_lets_the_child_open_its_own_devices)
 {
 	pid_t child;
 
-	open_ends();
-	connect_ends();
+	open_mrc_pair();
+	connect_mrc_pair();
 	child = fork();
 	if (!child) {
-		open_ends();
-		connect_ends();
-		transfer(&sender, &receiver);
+		open_mrc_pair();
+		connect_mrc_pair();
+		transfer(&sender);
 		_exit(0);
 	}
-	transfer(&sender, &receiver);
+	transfer(&sender);
 	expect_clean_exit(child);
-	transfer(&receiver, &sender);
+	transfer(&receiver);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Versions, device queries, contexts and hints. */
-#include "ends.h"
+#include "mrc_endpoint.h"
 
 #define ALL_HINT_ATTRS \
 	(MRC_QP_HINT_NUM_QPS_PER_PEER | MRC_QP_HINT_NUM_SEND_PEERS | \
@@ -20,9 +20,9 @@ KTAP_TEST(version_matches_the_headers)
 
 KTAP_TEST(device_reports_its_limits)
 {
-	const struct mrc_device_attr *limits = &sender.limits;
+	const struct mrc_device_attr *limits = &sender.mrc.limits;
 
-	open_end(&sender, "mrc1");
+	open_mrc_endpoint(&sender, &h1);
 	ASSERT_EQ(limits->mrc_protocol_version, MRC_PROTOCOL_VERSION_1);
 	ASSERT_EQ(limits->wimm_attr.max_wimm, 256);
 	ASSERT_EQ(limits->wimm_attr.max_wimm_dest, 256);
@@ -34,22 +34,23 @@ KTAP_TEST(device_reports_its_limits)
 
 KTAP_TEST(device_query_ex_takes_either_context)
 {
-	open_end(&sender, "mrc1");
+	open_mrc_endpoint(&sender, &h1);
 	for (int given = 1; given <= 3; given++) {
 		struct mrc_device_attr attr = {};
 		int supported = 0;
 
-		ASSERT_EQ(mrc_query_device_ex(given & 1 ? sender.verbs : NULL,
-					      given & 2 ? sender.context : NULL, &attr, &supported),
+		ASSERT_EQ(mrc_query_device_ex(given & 1 ? sender.context : NULL,
+					      given & 2 ? sender.mrc.context : NULL, &attr,
+					      &supported),
 			  0);
 		ASSERT(supported);
-		ASSERT_BYTES(&attr, &sender.limits, sizeof(attr));
+		ASSERT_BYTES(&attr, &sender.mrc.limits, sizeof(attr));
 	}
 }
 
 KTAP_TEST(device_query_refuses_missing_arguments)
 {
-	struct ibv_context *verbs = open_device("mrc1");
+	struct ibv_context *verbs = open_device_named("mrc1");
 	struct mrc_device_attr attr;
 	int supported;
 
@@ -61,7 +62,7 @@ KTAP_TEST(device_query_refuses_missing_arguments)
 
 KTAP_TEST(device_without_mrc_is_unsupported)
 {
-	struct ibv_context *verbs = open_device("rxe0");
+	struct ibv_context *verbs = open_device_named("rxe0");
 	struct mrc_device_attr attr;
 	int supported = 1, supported_ex = 1;
 
@@ -87,7 +88,7 @@ static const struct version {
 static void context_accepts_version(const struct version *version)
 {
 	struct mrc_context_attr attr = { version->value, 0xdeadbeef };
-	struct mrc_context *context = mrc_create_context(open_device("mrc1"), &attr);
+	struct mrc_context *context = mrc_create_context(open_device_named("mrc1"), &attr);
 
 	ASSERT(context);
 	ASSERT_EQ(mrc_destroy_context(context), 0);
@@ -98,24 +99,24 @@ KTAP_TEST(context_refuses_bad_arguments)
 {
 	struct mrc_context_attr future = { .mrc_api_version_used = MRC_API_VER(2, 0, 0) };
 
-	ASSERT_NULL(mrc_create_context(open_device("mrc1"), &future), EINVAL);
+	ASSERT_NULL(mrc_create_context(open_device_named("mrc1"), &future), EINVAL);
 	ASSERT_NULL(mrc_create_context(NULL, NULL), EINVAL);
 	ASSERT_MINUS_ONE(mrc_destroy_context(NULL), EINVAL);
 }
 
 KTAP_TEST(context_outlives_its_objects)
 {
-	open_ends();
-	connect_ends();
-	ASSERT_MINUS_ONE(mrc_destroy_context(sender.context), EBUSY);
-	ASSERT_ERRNO(mrc_destroy_cq(sender.cq), EBUSY);
-	transfer(&sender, &receiver);
+	open_mrc_pair();
+	connect_mrc_pair();
+	ASSERT_MINUS_ONE(mrc_destroy_context(sender.mrc.context), EBUSY);
+	ASSERT_ERRNO(mrc_destroy_cq(sender.mrc.cq), EBUSY);
+	transfer(&sender);
 }
 
-static struct mrc_qp_hint *create_hint(struct end *end)
+static struct mrc_qp_hint *create_hint(struct endpoint *endpoint)
 {
 	struct mrc_qp_hint_init_attr init = { .attr = { 2, 3, 4, "private" } };
-	struct mrc_qp_hint *hint = mrc_create_qp_hint(end->context, &init);
+	struct mrc_qp_hint *hint = mrc_create_qp_hint(endpoint->mrc.context, &init);
 
 	ASSERT(hint);
 	return hint;
@@ -134,7 +135,7 @@ KTAP_TEST(hint_is_read_and_changed_by_mask)
 	struct mrc_qp_hint_attr change = { 20, 30, 40, "other" };
 	struct mrc_qp_hint *hint;
 
-	open_end(&sender, "mrc1");
+	open_mrc_endpoint(&sender, &h1);
 	hint = create_hint(&sender);
 	expect_hint(hint, ALL_HINT_ATTRS, (struct mrc_qp_hint_attr){ 2, 3, 4, "private" });
 	expect_hint(hint, MRC_QP_HINT_NUM_SEND_PEERS, (struct mrc_qp_hint_attr){ 0, 3, 0, "" });
@@ -150,10 +151,10 @@ KTAP_TEST(hint_refuses_bad_arguments)
 	struct mrc_qp_hint_init_attr bad = { .attr = { 9, -1, 9, "" } };
 	struct mrc_qp_hint *hint;
 
-	open_end(&sender, "mrc1");
+	open_mrc_endpoint(&sender, &h1);
 	hint = create_hint(&sender);
-	ASSERT_NULL(mrc_create_qp_hint(sender.context, &bad), EINVAL);
-	ASSERT_NULL(mrc_create_qp_hint(sender.context, NULL), EINVAL);
+	ASSERT_NULL(mrc_create_qp_hint(sender.mrc.context, &bad), EINVAL);
+	ASSERT_NULL(mrc_create_qp_hint(sender.mrc.context, NULL), EINVAL);
 	ASSERT_MINUS_ONE(mrc_modify_qp_hint(hint, &bad.attr, ALL_HINT_ATTRS), EINVAL);
 	ASSERT_MINUS_ONE(mrc_modify_qp_hint(hint, &bad.attr, 1 << 10), EINVAL);
 	ASSERT_MINUS_ONE(mrc_query_qp_hint(hint, &bad.attr, 1 << 10), EINVAL);
@@ -166,29 +167,29 @@ KTAP_TEST(hint_is_busy_until_its_last_qp_lets_go)
 {
 	struct mrc_qp *first;
 
-	open_end(&sender, "mrc1");
-	sender.mrc.qp_hint = create_hint(&sender);
-	sender.mrc_mask[IBV_QPS_INIT] = MRC_QP_HINT;
+	open_mrc_endpoint(&sender, &h1);
+	sender.mrc.attr.qp_hint = create_hint(&sender);
+	sender.mrc.mask[IBV_QPS_INIT] = MRC_QP_HINT;
 	create_qp(&sender);
-	advance(&sender, IBV_QPS_INIT);
-	first = sender.qp;
+	step(&sender, IBV_QPS_INIT);
+	first = sender.mrc.qp;
 	create_qp(&sender);
-	advance(&sender, IBV_QPS_INIT);
+	step(&sender, IBV_QPS_INIT);
 
 	ASSERT_EQ(mrc_destroy_qp(first), 0);
-	ASSERT_MINUS_ONE(mrc_destroy_qp_hint(sender.mrc.qp_hint), EBUSY);
+	ASSERT_MINUS_ONE(mrc_destroy_qp_hint(sender.mrc.attr.qp_hint), EBUSY);
 	ASSERT_EQ(set_state(&sender, IBV_QPS_RESET), 0);
-	ASSERT_EQ(mrc_destroy_qp_hint(sender.mrc.qp_hint), 0);
+	ASSERT_EQ(mrc_destroy_qp_hint(sender.mrc.attr.qp_hint), 0);
 }
 
 KTAP_TEST(hint_of_another_context_is_refused)
 {
-	open_ends();
+	open_mrc_pair();
 	create_qp(&sender);
-	sender.mrc.qp_hint = create_hint(&receiver);
-	sender.mrc_mask[IBV_QPS_INIT] = MRC_QP_HINT;
-	ASSERT_ERRNO(try_advance(&sender, IBV_QPS_INIT), EINVAL);
-	ASSERT_EQ(mrc_destroy_qp_hint(sender.mrc.qp_hint), 0);
+	sender.mrc.attr.qp_hint = create_hint(&receiver);
+	sender.mrc.mask[IBV_QPS_INIT] = MRC_QP_HINT;
+	ASSERT_ERRNO(try_step(&sender, IBV_QPS_INIT), EINVAL);
+	ASSERT_EQ(mrc_destroy_qp_hint(sender.mrc.attr.qp_hint), 0);
 }
 
 KTAP_TEST(hint_limit_is_true)
@@ -196,10 +197,10 @@ KTAP_TEST(hint_limit_is_true)
 	struct mrc_qp_hint_init_attr init = {};
 	struct mrc_qp_hint *last = NULL;
 
-	open_end(&sender, "mrc1");
-	for (uint32_t i = 0; i < sender.limits.qp_attr.max_qp_hint; i++)
+	open_mrc_endpoint(&sender, &h1);
+	for (uint32_t i = 0; i < sender.mrc.limits.qp_attr.max_qp_hint; i++)
 		last = create_hint(&sender);
-	ASSERT_NULL(mrc_create_qp_hint(sender.context, &init), ENOMEM);
+	ASSERT_NULL(mrc_create_qp_hint(sender.mrc.context, &init), ENOMEM);
 	ASSERT_EQ(mrc_destroy_qp_hint(last), 0);
 	create_hint(&sender);
 }

@@ -14,28 +14,28 @@ static const struct amount {
 static void open_with_small_packets(void)
 {
 	open_wire();
-	sender.attr.path_mtu = IBV_MTU_256;
-	receiver.attr.path_mtu = IBV_MTU_256;
+	sender.mrc.verbs_attr.path_mtu = IBV_MTU_256;
+	receiver.mrc.verbs_attr.path_mtu = IBV_MTU_256;
 }
 
 static void set_send_window(unsigned int mpr)
 {
-	sender.mrc.mpr.mpr = mpr;
-	sender.mrc_mask[IBV_QPS_RTS] |= MRC_QP_MPR;
+	sender.mrc.attr.mpr.mpr = mpr;
+	sender.mrc.mask[IBV_QPS_RTS] |= MRC_QP_MPR;
 }
 
 static void set_receive_window(unsigned int mpr)
 {
-	receiver.mrc.mpr.mpr_dest = mpr;
-	receiver.mrc_mask[IBV_QPS_RTR] |= MRC_QP_MPR_DEST;
+	receiver.mrc.attr.mpr.mpr_dest = mpr;
+	receiver.mrc.mask[IBV_QPS_RTR] |= MRC_QP_MPR_DEST;
 }
 
 static void set_wimm(unsigned int in_flight, unsigned int stash)
 {
-	sender.mrc.wimm.max_wimm = in_flight;
-	sender.mrc_mask[IBV_QPS_RTS] |= MRC_QP_MAX_WIMM;
-	receiver.mrc.wimm.max_wimm_dest = stash;
-	receiver.mrc_mask[IBV_QPS_RTR] |= MRC_QP_MAX_WIMM_DEST;
+	sender.mrc.attr.wimm.max_wimm = in_flight;
+	sender.mrc.mask[IBV_QPS_RTS] |= MRC_QP_MAX_WIMM;
+	receiver.mrc.attr.wimm.max_wimm_dest = stash;
+	receiver.mrc.mask[IBV_QPS_RTR] |= MRC_QP_MAX_WIMM_DEST;
 }
 
 static void finish_write(size_t length)
@@ -50,17 +50,17 @@ KTAP_TEST(placement_is_out_of_order_but_immediates_wait)
 	const size_t size = 4 * SMALL_MTU;
 
 	open_with_small_packets();
-	connect_ends();
-	post_receives(&receiver, 1);
+	connect_mrc_pair();
+	post_receives(&receiver, 0, 1);
 	wire_drops = drop_first_packet;
-	post_write(0, size);
+	post_write(&sender, 0, 0, size);
 	post_immediate(size, size, 1);
-	AWAIT(!memcmp(receiver.buffer + SMALL_MTU, sender.buffer + SMALL_MTU,
-		      2 * size - SMALL_MTU));
+	WAIT_UNTIL(!memcmp(receiver.target + SMALL_MTU, sender.source + SMALL_MTU,
+			   2 * size - SMALL_MTU));
 	await_resends();
-	ASSERT(is_zero(receiver.buffer, SMALL_MTU));
-	expect_no_completion(&receiver);
-	expect_no_completion(&sender);
+	ASSERT(is_untouched(receiver.target, SMALL_MTU));
+	assert_no_completion(&receiver);
+	assert_no_completion(&sender);
 
 	wire_drops = NULL;
 	expect_immediate(&receiver, 1);
@@ -75,10 +75,10 @@ static void mpr_bounds_the_packets_past_a_hole(const struct amount *mpr)
 
 	open_with_small_packets();
 	set_send_window(mpr->value);
-	connect_ends();
+	connect_mrc_pair();
 	wire_drops = drop_first_packet;
-	post_write(0, (window + 16) * SMALL_MTU);
-	AWAIT(wire_log.reach >= window);
+	post_write(&sender, 0, 0, (window + 16) * SMALL_MTU);
+	WAIT_UNTIL(wire_log.reach >= window);
 	await_resends();
 	ASSERT_EQ(wire_log.reach, window);
 	finish_write((window + 16) * SMALL_MTU);
@@ -91,12 +91,12 @@ KTAP_TEST(mpr_dest_bounds_what_is_placed_past_a_hole)
 
 	open_with_small_packets();
 	set_receive_window(1);
-	connect_ends();
+	connect_mrc_pair();
 	wire_drops = drop_first_packet;
-	post_write(0, window + SMALL_MTU);
-	AWAIT(wire_log.reach > PSNS_PER_MPR && receiver.buffer[window - 1]);
+	post_write(&sender, 0, 0, window + SMALL_MTU);
+	WAIT_UNTIL(wire_log.reach > PSNS_PER_MPR && receiver.target[window - 1] != UNTOUCHED);
 	await_resends();
-	ASSERT(is_zero(receiver.buffer + window, SMALL_MTU));
+	ASSERT(is_untouched(receiver.target + window, SMALL_MTU));
 	ASSERT_GT(wire_log.sacks, 0);
 	ASSERT_EQ(wire_log.sack_mpr, 0);
 	finish_write(window + SMALL_MTU);
@@ -114,28 +114,28 @@ KTAP_TEST(dynamic_mpr_shrinks_the_window_to_the_receiver_s)
 
 	open_with_small_packets();
 	set_receive_window(1);
-	sender.mrc.cap = MRC_QP_CAP_DYNAMIC_MPR;
-	receiver.mrc.cap = MRC_QP_CAP_DYNAMIC_MPR;
-	sender.mrc_mask[IBV_QPS_RTR] |= MRC_QP_CAP;
-	receiver.mrc_mask[IBV_QPS_RTR] |= MRC_QP_CAP;
-	connect_ends();
-	post_write(0, 1);
+	sender.mrc.attr.cap = MRC_QP_CAP_DYNAMIC_MPR;
+	receiver.mrc.attr.cap = MRC_QP_CAP_DYNAMIC_MPR;
+	sender.mrc.mask[IBV_QPS_RTR] |= MRC_QP_CAP;
+	receiver.mrc.mask[IBV_QPS_RTR] |= MRC_QP_CAP;
+	connect_mrc_pair();
+	post_write(&sender, 0, 0, 1);
 	expect_successes(&sender, 1);
 	ASSERT_EQ(wire_log.sack_mpr, 1);
 
 	wire_drops = drop_second_packet;
-	post_write(0, size);
-	AWAIT(wire_log.reach > PSNS_PER_MPR);
+	post_write(&sender, 0, 0, size);
+	WAIT_UNTIL(wire_log.reach > PSNS_PER_MPR);
 	/* Probes about the hole keep SACKs coming. */
 	sacks = wire_log.sacks;
-	AWAIT(wire_log.sacks >= sacks + 4);
+	WAIT_UNTIL(wire_log.sacks >= sacks + 4);
 	ASSERT_EQ(wire_log.reach, 1 + PSNS_PER_MPR);
 	finish_write(size);
 }
 
 static void post_immediates(unsigned int count)
 {
-	post_receives(&receiver, count);
+	post_receives(&receiver, 0, count);
 	for (unsigned int i = 0; i < count; i++)
 		post_immediate(i, 1, i);
 }
@@ -151,13 +151,13 @@ static void finish_immediates(unsigned int count)
 /* Fills the stash behind a hole, and posts more. */
 static void expect_immediates_in_flight(unsigned int limit)
 {
-	sender.init.cap.max_send_wr = limit + 3;
-	receiver.init.cap.max_recv_wr = limit + 3;
+	sender.mrc.init.cap.max_send_wr = limit + 3;
+	receiver.mrc.init.cap.max_recv_wr = limit + 3;
 	set_wimm(limit, limit);
-	connect_ends();
+	connect_mrc_pair();
 	wire_drops = drop_first_packet;
 	post_immediates(limit + 3);
-	AWAIT(wire_log.reach >= limit);
+	WAIT_UNTIL(wire_log.reach >= limit);
 	await_resends();
 	ASSERT_EQ(wire_log.reach, limit);
 	finish_immediates(limit + 3);
@@ -173,7 +173,7 @@ KTAP_TABLE(max_wimm_holds_back_immediates, wimms)
 KTAP_TEST(limit_on_immediates_in_flight_is_true)
 {
 	open_wire();
-	expect_immediates_in_flight(sender.limits.wimm_attr.max_wimm);
+	expect_immediates_in_flight(sender.mrc.limits.wimm_attr.max_wimm);
 }
 
 KTAP_TEST(max_wimm_of_0_refuses_immediates)
@@ -182,11 +182,11 @@ KTAP_TEST(max_wimm_of_0_refuses_immediates)
 
 	open_wire();
 	set_wimm(0, 0);
-	connect_ends();
-	init_write(&request, &sender, &receiver, 0, 8);
-	add_immediate(&request, 1);
+	connect_mrc_pair();
+	make_write(&request, &sender, 0, 0, 8);
+	set_immediate(&request, 1);
 	expect_refusal(&request, EINVAL);
-	post_write(0, 8);
+	post_write(&sender, 0, 0, 8);
 	finish_write(8);
 }
 
@@ -194,15 +194,15 @@ KTAP_TEST(max_wimm_dest_overflow_is_an_invalid_request)
 {
 	open_wire();
 	set_wimm(8, 2);
-	connect_ends();
+	connect_mrc_pair();
 	wire_drops = drop_first_packet;
 	post_immediates(4);
-	AWAIT(state_of(&sender) == IBV_QPS_ERR);
+	WAIT_UNTIL(qp_state(&sender) == IBV_QPS_ERR);
 	expect_qp_event(&receiver, IBV_EVENT_QP_REQ_ERR);
 	for (int i = 0; i < 4; i++) {
 		struct ibv_wc wc;
 
-		AWAIT(mrc_poll_cq(sender.cq, 1, &wc));
+		WAIT_UNTIL(mrc_poll_cq(sender.mrc.cq, 1, &wc));
 		if (wc.status == IBV_WC_REM_INV_REQ_ERR)
 			return;
 		ASSERT_EQ(wc.status, IBV_WC_WR_FLUSH_ERR);
@@ -227,18 +227,18 @@ static void timeout_and_retry_counts_set_the_resends(const struct schedule *sche
 	uint64_t start;
 
 	open_wire();
-	sender.mrc.timeout = schedule->timeout;
-	sender.mrc.retry.linear_cnt = schedule->linear;
-	sender.mrc.retry.exp_cnt = schedule->exponential;
-	connect_ends();
+	sender.mrc.attr.timeout = schedule->timeout;
+	sender.mrc.attr.retry.linear_cnt = schedule->linear;
+	sender.mrc.attr.retry.exp_cnt = schedule->exponential;
+	connect_mrc_pair();
 	wire_drops = drop_everything;
 	start = now_ns();
-	post_write(0, 8);
+	post_write(&sender, 0, 0, 8);
 	expect_completion(&sender, IBV_WC_RETRY_EXC_ERR);
 	ASSERT_GE(now_ns() - start, schedule->intervals * (TIMEOUT_UNIT_NS << schedule->timeout));
 	while_waiting();
 	ASSERT_EQ(wire_log.first_packets, 1 + schedule->linear + schedule->exponential);
-	ASSERT_EQ(state_of(&sender), IBV_QPS_ERR);
+	ASSERT_EQ(qp_state(&sender), IBV_QPS_ERR);
 }
 KTAP_TABLE(timeout_and_retry_counts_set_the_resends, schedules)
 
@@ -247,25 +247,25 @@ KTAP_TEST(retry_counts_may_change_under_traffic)
 	struct mrc_qp_attr none = { .retry = { 0, 0 } };
 
 	open_wire();
-	connect_ends();
+	connect_mrc_pair();
 	wire_drops = drop_everything;
-	post_write(0, 8);
+	post_write(&sender, 0, 0, 8);
 	await_resends();
-	expect_no_completion(&sender);
-	ASSERT_EQ(mrc_modify_qp(sender.qp, NULL, 0, &none, MRC_QP_RETRY_CNT), 0);
+	assert_no_completion(&sender);
+	ASSERT_EQ(mrc_modify_qp(sender.mrc.qp, NULL, 0, &none, MRC_QP_RETRY_CNT), 0);
 	expect_completion(&sender, IBV_WC_RETRY_EXC_ERR);
 }
 
 KTAP_TEST(verbs_timeout_and_retry_count_do_not_shorten_retries)
 {
 	open_wire();
-	sender.mrc_mask[IBV_QPS_RTS] = 0;
-	sender.attr.timeout = 1;
-	sender.attr.retry_cnt = 0;
-	sender.extra_mask[IBV_QPS_RTS] = IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT;
-	connect_ends();
+	sender.mrc.mask[IBV_QPS_RTS] = 0;
+	sender.mrc.verbs_attr.timeout = 1;
+	sender.mrc.verbs_attr.retry_cnt = 0;
+	sender.mrc.verbs_mask[IBV_QPS_RTS] = IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT;
+	connect_mrc_pair();
 	wire_drops = drop_everything;
-	post_write(0, 8);
+	post_write(&sender, 0, 0, 8);
 	await_resends();
 	finish_write(8);
 }
@@ -273,15 +273,15 @@ KTAP_TEST(verbs_timeout_and_retry_count_do_not_shorten_retries)
 KTAP_TEST(lost_acks_repeat_no_immediate)
 {
 	open_wire();
-	connect_ends();
-	post_receives(&receiver, 2);
+	connect_mrc_pair();
+	post_receives(&receiver, 0, 2);
 	wire_drops = drop_replies;
 	post_immediate(0, 8, 1);
 	expect_immediate(&receiver, 1);
 	await_resends();
-	expect_no_completion(&sender);
+	assert_no_completion(&sender);
 	finish_write(8);
-	expect_no_completion(&receiver);
+	assert_no_completion(&receiver);
 }
 
 static const struct amount mtus[] = {
@@ -292,10 +292,10 @@ static const struct amount mtus[] = {
 static void path_mtu_sets_the_payload(const struct amount *mtu)
 {
 	open_wire();
-	sender.attr.path_mtu = mtu->value;
-	receiver.attr.path_mtu = mtu->value;
-	connect_ends();
-	post_write(0, 8192);
+	sender.mrc.verbs_attr.path_mtu = mtu->value;
+	receiver.mrc.verbs_attr.path_mtu = mtu->value;
+	connect_mrc_pair();
+	post_write(&sender, 0, 0, 8192);
 	finish_write(8192);
 	ASSERT_EQ(wire_log.largest_payload, 128 << mtu->value);
 	ASSERT_EQ(wire_log.reach, 8192 / wire_log.largest_payload);
@@ -307,9 +307,9 @@ static const struct amount hop_limits[] = { { "9", 9 }, { "0, the default", 0 } 
 static void hop_limit_sets_the_ttl(const struct amount *hop_limit)
 {
 	open_wire();
-	sender.attr.ah_attr.grh.hop_limit = hop_limit->value;
-	connect_ends();
-	post_write(0, 8);
+	sender.mrc.verbs_attr.ah_attr.grh.hop_limit = hop_limit->value;
+	connect_mrc_pair();
+	post_write(&sender, 0, 0, 8);
 	finish_write(8);
 	ASSERT_EQ(wire_log.ttl, hop_limit->value ?: 64);
 }
@@ -320,16 +320,16 @@ static unsigned int starting_window(struct mrc_qp_hint_attr attr)
 {
 	struct mrc_qp_hint_init_attr init = { attr };
 
-	sender.mrc.qp_hint = mrc_create_qp_hint(sender.context, &init);
-	sender.mrc_mask[IBV_QPS_INIT] = MRC_QP_HINT;
-	connect_ends();
+	sender.mrc.attr.qp_hint = mrc_create_qp_hint(sender.mrc.context, &init);
+	sender.mrc.mask[IBV_QPS_INIT] = MRC_QP_HINT;
+	connect_mrc_pair();
 	wire_log = (struct wire_log){};
 	wire_drops = drop_everything;
-	post_write(0, BUFFER_SIZE);
-	AWAIT(wire_log.first_packets > 1);
-	ASSERT_EQ(mrc_destroy_qp(sender.qp), 0);
-	sender.qp = NULL;
-	receiver.qp = NULL;
+	post_write(&sender, 0, 0, BUFFER_SIZE);
+	WAIT_UNTIL(wire_log.first_packets > 1);
+	ASSERT_EQ(mrc_destroy_qp(sender.mrc.qp), 0);
+	sender.mrc.qp = NULL;
+	receiver.mrc.qp = NULL;
 	return wire_log.reach;
 }
 

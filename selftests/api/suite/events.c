@@ -1,41 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* CQs, completion channels and asynchronous events. */
 #include <fcntl.h>
-#include <poll.h>
 #include <pthread.h>
 #include <unistd.h>
 
-#include "ends.h"
+#include "mrc_endpoint.h"
 
 static struct mrc_comp_channel *channel;
 static int channel_fd;
 
-static bool is_readable(int fd)
-{
-	return poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, 0) > 0;
-}
-
 static void create_channel(void)
 {
-	ASSERT_EQ(mrc_create_comp_channel(receiver.context, &channel), 0);
+	ASSERT_EQ(mrc_create_comp_channel(receiver.mrc.context, &channel), 0);
 	ASSERT_EQ(mrc_get_comp_channel_fd(channel, &channel_fd), 0);
 	use_cq(&receiver, USUAL_CQ_SIZE, channel);
 }
 
 static void connect_with_channel(void)
 {
-	open_ends();
+	open_mrc_pair();
 	create_channel();
-	connect_ends();
-	post_receives(&receiver, USUAL_DEPTH);
+	connect_mrc_pair();
+	post_receives(&receiver, 0, USUAL_DEPTH);
 }
 
 static void deliver_immediate(unsigned int flags)
 {
 	struct request request;
 
-	init_write(&request, &sender, &receiver, 0, 8);
-	add_immediate(&request, 7);
+	make_write(&request, &sender, 0, 0, 8);
+	set_immediate(&request, 7);
 	request.wr.send_flags |= flags;
 	post(&sender, &request);
 	expect_successes(&sender, 1);
@@ -48,7 +42,7 @@ static void take_cq_event(void)
 	void *context;
 
 	ASSERT_EQ(mrc_get_cq_event(channel, &cq, &context), 0);
-	ASSERT(cq == receiver.cq);
+	ASSERT(cq == receiver.mrc.cq);
 	ASSERT(context == &receiver);
 }
 
@@ -57,17 +51,18 @@ KTAP_TEST(cq_refuses_bad_arguments)
 	struct ibv_device_attr device;
 	struct ibv_wc wc;
 
-	open_ends();
+	open_mrc_pair();
 	create_channel();
-	ASSERT_EQ(ibv_query_device(sender.verbs, &device), 0);
+	ASSERT_EQ(ibv_query_device(sender.context, &device), 0);
 	ASSERT_NULL(mrc_create_cq(NULL, 1, NULL, NULL, 0), EINVAL);
-	ASSERT_NULL(mrc_create_cq(sender.context, 0, NULL, NULL, 0), EINVAL);
-	ASSERT_NULL(mrc_create_cq(sender.context, device.max_cqe + 1, NULL, NULL, 0), EINVAL);
-	ASSERT_NULL(mrc_create_cq(sender.context, 1, NULL, NULL, sender.verbs->num_comp_vectors),
+	ASSERT_NULL(mrc_create_cq(sender.mrc.context, 0, NULL, NULL, 0), EINVAL);
+	ASSERT_NULL(mrc_create_cq(sender.mrc.context, device.max_cqe + 1, NULL, NULL, 0), EINVAL);
+	ASSERT_NULL(mrc_create_cq(sender.mrc.context, 1, NULL, NULL,
+				  sender.context->num_comp_vectors),
 		    EINVAL);
-	ASSERT_NULL(mrc_create_cq(sender.context, 1, NULL, channel, 0), EINVAL);
+	ASSERT_NULL(mrc_create_cq(sender.mrc.context, 1, NULL, channel, 0), EINVAL);
 	ASSERT_MINUS_ONE(mrc_poll_cq(NULL, 1, &wc), EINVAL);
-	ASSERT_MINUS_ONE(mrc_poll_cq(sender.cq, -1, &wc), EINVAL);
+	ASSERT_MINUS_ONE(mrc_poll_cq(sender.mrc.cq, -1, &wc), EINVAL);
 	ASSERT_ERRNO(mrc_req_notify_cq(NULL, 0), EINVAL);
 	ASSERT_ERRNO(mrc_destroy_cq(NULL), EINVAL);
 }
@@ -76,29 +71,29 @@ KTAP_TEST(cq_holds_its_size_and_a_short_poll_drains_it)
 {
 	struct ibv_wc wcs[USUAL_DEPTH];
 
-	open_ends();
+	open_mrc_pair();
 	use_cq(&receiver, 100, NULL);
-	connect_ends();
-	post_receives(&receiver, 100);
+	connect_mrc_pair();
+	post_receives(&receiver, 0, 100);
 	/* A move to ERR queues every flush at once. */
 	ASSERT_EQ(set_state(&receiver, IBV_QPS_ERR), 0);
-	ASSERT_EQ(mrc_poll_cq(receiver.cq, 0, wcs), 0);
-	ASSERT_EQ(mrc_poll_cq(receiver.cq, 60, wcs), 60);
-	ASSERT_EQ(mrc_poll_cq(receiver.cq, 60, wcs + 60), 40);
-	expect_no_completion(&receiver);
+	ASSERT_EQ(mrc_poll_cq(receiver.mrc.cq, 0, wcs), 0);
+	ASSERT_EQ(mrc_poll_cq(receiver.mrc.cq, 60, wcs), 60);
+	ASSERT_EQ(mrc_poll_cq(receiver.mrc.cq, 60, wcs + 60), 40);
+	assert_no_completion(&receiver);
 	for (int i = 0; i < 100; i++)
 		ASSERT_EQ(wcs[i].wr_id, i);
 }
 
 KTAP_TEST(cqs_for_send_and_receive_are_separate)
 {
-	open_ends();
+	open_mrc_pair();
 	use_cq(&sender, 4, NULL);
-	sender.init.recv_cq = mrc_create_cq(sender.context, 4, NULL, NULL, 0);
-	connect_ends();
-	transfer(&sender, &receiver);
-	sender.cq = sender.init.recv_cq;
-	transfer(&receiver, &sender);
+	sender.mrc.init.recv_cq = mrc_create_cq(sender.mrc.context, 4, NULL, NULL, 0);
+	connect_mrc_pair();
+	transfer(&sender);
+	sender.mrc.cq = sender.mrc.init.recv_cq;
+	transfer(&receiver);
 }
 
 KTAP_TEST(channel_refuses_bad_arguments)
@@ -106,10 +101,10 @@ KTAP_TEST(channel_refuses_bad_arguments)
 	struct mrc_cq *cq;
 	void *context;
 
-	open_ends();
+	open_mrc_pair();
 	create_channel();
 	ASSERT_ERRNO(mrc_create_comp_channel(NULL, &channel), EINVAL);
-	ASSERT_ERRNO(mrc_create_comp_channel(sender.context, NULL), EINVAL);
+	ASSERT_ERRNO(mrc_create_comp_channel(sender.mrc.context, NULL), EINVAL);
 	ASSERT_MINUS_ONE(mrc_get_comp_channel_fd(NULL, &channel_fd), EINVAL);
 	ASSERT_MINUS_ONE(mrc_get_comp_channel_fd(channel, NULL), EINVAL);
 	ASSERT_MINUS_ONE(mrc_get_cq_event(NULL, &cq, &context), EINVAL);
@@ -120,10 +115,10 @@ KTAP_TEST(channel_refuses_bad_arguments)
 
 KTAP_TEST(channel_outlives_its_cqs)
 {
-	open_ends();
+	open_mrc_pair();
 	create_channel();
 	ASSERT_ERRNO(mrc_destroy_comp_channel(channel), EBUSY);
-	ASSERT_EQ(mrc_destroy_cq(receiver.cq), 0);
+	ASSERT_EQ(mrc_destroy_cq(receiver.mrc.cq), 0);
 	ASSERT_EQ(mrc_destroy_comp_channel(channel), 0);
 	ASSERT_MINUS_ONE(fcntl(channel_fd, F_GETFD), EBADF);
 }
@@ -133,35 +128,35 @@ KTAP_TEST(channel_has_one_event_for_each_arming)
 	connect_with_channel();
 	for (int round = 0; round < 3; round++) {
 		deliver_immediate(0);
-		ASSERT(!is_readable(channel_fd));
-		ASSERT_EQ(mrc_req_notify_cq(receiver.cq, 0), 0);
+		ASSERT(!is_readable(channel_fd, 0));
+		ASSERT_EQ(mrc_req_notify_cq(receiver.mrc.cq, 0), 0);
 		deliver_immediate(0);
-		AWAIT(is_readable(channel_fd));
+		WAIT_UNTIL(is_readable(channel_fd, 0));
 		take_cq_event();
 	}
-	mrc_ack_cq_events(receiver.cq, 3);
-	ASSERT_EQ(mrc_destroy_qp(receiver.qp), 0);
-	ASSERT_EQ(mrc_destroy_cq(receiver.cq), 0);
+	mrc_ack_cq_events(receiver.mrc.cq, 3);
+	ASSERT_EQ(mrc_destroy_qp(receiver.mrc.qp), 0);
+	ASSERT_EQ(mrc_destroy_cq(receiver.mrc.cq), 0);
 }
 
 KTAP_TEST(channel_can_wait_for_solicited_completions_and_errors)
 {
 	connect_with_channel();
-	ASSERT_EQ(mrc_req_notify_cq(receiver.cq, 1), 0);
+	ASSERT_EQ(mrc_req_notify_cq(receiver.mrc.cq, 1), 0);
 	deliver_immediate(0);
 	deliver_immediate(0);
-	ASSERT(!is_readable(channel_fd));
+	ASSERT(!is_readable(channel_fd, 0));
 	deliver_immediate(IBV_SEND_SOLICITED);
 	take_cq_event();
-	ASSERT_EQ(mrc_req_notify_cq(receiver.cq, 1), 0);
+	ASSERT_EQ(mrc_req_notify_cq(receiver.mrc.cq, 1), 0);
 	ASSERT_EQ(set_state(&receiver, IBV_QPS_ERR), 0);
 	take_cq_event();
 }
 
 static void *destroy_receiver(void *unused)
 {
-	ASSERT_EQ(mrc_destroy_qp(receiver.qp), 0);
-	ASSERT_EQ(mrc_destroy_cq(receiver.cq), 0);
+	ASSERT_EQ(mrc_destroy_qp(receiver.mrc.qp), 0);
+	ASSERT_EQ(mrc_destroy_cq(receiver.mrc.cq), 0);
 	return unused;
 }
 
@@ -181,11 +176,11 @@ KTAP_TEST(cq_destroy_waits_for_acks)
 	pthread_t thread;
 
 	connect_with_channel();
-	ASSERT_EQ(mrc_req_notify_cq(receiver.cq, 0), 0);
+	ASSERT_EQ(mrc_req_notify_cq(receiver.mrc.cq, 0), 0);
 	deliver_immediate(0);
 	take_cq_event();
 	thread = start_blocked_destroy();
-	mrc_ack_cq_events(receiver.cq, 1);
+	mrc_ack_cq_events(receiver.mrc.cq, 1);
 	ASSERT_EQ(pthread_join(thread, NULL), 0);
 }
 
@@ -193,9 +188,9 @@ static void write_with_bad_key(void)
 {
 	struct request request;
 
-	init_write(&request, &sender, &receiver, 0, 8);
+	make_write(&request, &sender, 0, 0, 8);
 	request.wr.wr.rdma.rkey ^= 1;
-	post(&sender, &request);
+	post_doomed(&sender, &request);
 	expect_completion(&sender, IBV_WC_REM_ACCESS_ERR);
 }
 
@@ -204,16 +199,16 @@ KTAP_TEST(async_event_names_the_qp_and_destroy_waits_for_its_ack)
 	struct mrc_async_event event;
 	pthread_t thread;
 
-	open_ends();
-	connect_ends();
+	open_mrc_pair();
+	connect_mrc_pair();
 	write_with_bad_key();
 	ASSERT_MINUS_ONE(mrc_get_async_event(NULL, &event), EINVAL);
-	ASSERT_MINUS_ONE(mrc_get_async_event(receiver.context, NULL), EINVAL);
-	ASSERT_EQ(mrc_get_async_event(receiver.context, &event), 0);
+	ASSERT_MINUS_ONE(mrc_get_async_event(receiver.mrc.context, NULL), EINVAL);
+	ASSERT_EQ(mrc_get_async_event(receiver.mrc.context, &event), 0);
 	ASSERT_EQ(event.event_type, IBV_EVENT_QP_ACCESS_ERR);
-	ASSERT(event.element.qp == receiver.qp);
-	ASSERT_EQ(state_of(&receiver), IBV_QPS_ERR);
-	ASSERT(is_zero(receiver.buffer, BUFFER_SIZE));
+	ASSERT(event.element.qp == receiver.mrc.qp);
+	ASSERT_EQ(qp_state(&receiver), IBV_QPS_ERR);
+	ASSERT(is_untouched(receiver.target, BUFFER_SIZE));
 	thread = start_blocked_destroy();
 	mrc_ack_async_event(&event);
 	ASSERT_EQ(pthread_join(thread, NULL), 0);
@@ -223,33 +218,33 @@ KTAP_TEST(async_event_reports_a_cq_overrun)
 {
 	struct mrc_async_event event;
 
-	open_ends();
+	open_mrc_pair();
 	use_cq(&receiver, 1, NULL);
-	connect_ends();
-	post_receives(&receiver, USUAL_DEPTH);
+	connect_mrc_pair();
+	post_receives(&receiver, 0, USUAL_DEPTH);
 	for (int i = 0; i < USUAL_DEPTH; i++)
 		post_immediate(0, 0, i);
 	do {
-		ASSERT_EQ(mrc_get_async_event(receiver.context, &event), 0);
+		ASSERT_EQ(mrc_get_async_event(receiver.mrc.context, &event), 0);
 		mrc_ack_async_event(&event);
 	} while (event.event_type == IBV_EVENT_QP_FATAL);
 	ASSERT_EQ(event.event_type, IBV_EVENT_CQ_ERR);
-	ASSERT(event.element.cq == receiver.cq);
+	ASSERT(event.element.cq == receiver.mrc.cq);
 }
 
 /* Flushes more receives than the CQ of a verbs QP holds. */
-static struct ibv_cq *overrun_verbs_cq(struct end *end)
+static struct ibv_cq *overrun_verbs_cq(struct endpoint *endpoint)
 {
-	struct ibv_cq *cq = ibv_create_cq(end->verbs, 1, NULL, NULL, 0);
+	struct ibv_cq *cq = ibv_create_cq(endpoint->context, 1, NULL, NULL, 0);
 	struct ibv_qp_init_attr init = {
-		.send_cq = cq, .recv_cq = cq, .cap = end->init.cap, .qp_type = IBV_QPT_RC
+		.send_cq = cq, .recv_cq = cq, .cap = endpoint->mrc.init.cap, .qp_type = IBV_QPT_RC
 	};
 	struct ibv_qp_attr attr = { .qp_state = IBV_QPS_INIT, .port_num = 1 };
 	struct ibv_recv_wr wr = {}, *bad;
 	struct ibv_qp *qp;
 
 	ASSERT(cq);
-	qp = ibv_create_qp(end->pd, &init);
+	qp = ibv_create_qp(endpoint->pd, &init);
 	ASSERT(qp);
 	ASSERT_EQ(ibv_modify_qp(qp, &attr,
 				IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT |
@@ -268,17 +263,17 @@ static void async_events_have_separate_queues(bool verbs_first)
 	struct ibv_async_event event;
 	struct ibv_cq *cq;
 
-	open_ends();
-	connect_ends();
+	open_mrc_pair();
+	connect_mrc_pair();
 	if (!verbs_first)
 		write_with_bad_key();
-	ASSERT(!is_readable(receiver.verbs->async_fd));
+	ASSERT(!is_readable(receiver.context->async_fd, 0));
 	cq = overrun_verbs_cq(&receiver);
-	AWAIT(is_readable(receiver.verbs->async_fd));
+	WAIT_UNTIL(is_readable(receiver.context->async_fd, 0));
 	if (verbs_first)
 		write_with_bad_key();
 	expect_qp_event(&receiver, IBV_EVENT_QP_ACCESS_ERR);
-	ASSERT_EQ(ibv_get_async_event(receiver.verbs, &event), 0);
+	ASSERT_EQ(ibv_get_async_event(receiver.context, &event), 0);
 	ASSERT_EQ(event.event_type, IBV_EVENT_CQ_ERR);
 	ASSERT(event.element.cq == cq);
 }

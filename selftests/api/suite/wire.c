@@ -30,7 +30,6 @@ enum {
 	SACK_MPR = 12 + 17,
 	WRITE_OVERHEAD = 12 + 4 + 16 + 4, /* BTH, METH, RETH, iCRC */
 	STAMP_SIZE = 4,
-	PSN_MASK = 0xffffff,
 };
 
 struct frame {
@@ -39,6 +38,9 @@ struct frame {
 	struct udphdr udp;
 	uint8_t bth[ETH_MAX_MTU];
 } __attribute__((packed));
+
+static const struct host tap1 = { .name = "h1", .device = "tap1", .ipv4 = "10.2.0.1" };
+static const struct host tap2 = { .name = "h2", .device = "tap2", .ipv4 = "10.2.0.2" };
 
 struct wire_log wire_log;
 bool (*wire_drops)(const struct packet *packet);
@@ -77,16 +79,17 @@ static void log_write(const struct frame *frame, uint32_t index)
 /* Returns whether to pass the frame on. What is left of an earlier test's traffic is ignored. */
 static bool inspect(const struct frame *frame, bool from_sender)
 {
-	const struct end *to = from_sender ? &receiver : &sender;
+	const struct endpoint *to = from_sender ? &receiver : &sender;
 	struct packet packet = { .is_reply = !from_sender };
 	uint8_t opcode = frame->bth[0];
 
 	if (frame->ether.ether_type != htons(ETHERTYPE_IP) || frame->ip.protocol != IPPROTO_UDP ||
-	    read24(frame->bth + BTH_DEST_QP) != to->qpn)
+	    read24(frame->bth + BTH_DEST_QP) != to->mrc.qpn)
 		return false;
 	if (from_sender && opcode >= OP_WRITE_FIRST && opcode <= OP_WRITE_ONLY_IMM) {
 		packet.is_write = true;
-		packet.index = (read24(frame->bth + BTH_PSN) - sender.attr.sq_psn) & PSN_MASK;
+		packet.index = (read24(frame->bth + BTH_PSN) - sender.mrc.verbs_attr.sq_psn) &
+			       PSN_MASK;
 		log_write(frame, packet.index);
 	}
 	if (!from_sender && opcode == OP_SACK) {
@@ -126,30 +129,30 @@ void wire_attach(void)
 	}
 }
 
-static bool is_active(struct end *end)
+static bool is_active(struct endpoint *endpoint)
 {
 	struct ibv_port_attr port;
 
-	ASSERT_EQ(ibv_query_port(end->verbs, 1, &port), 0);
+	ASSERT_EQ(ibv_query_port(endpoint->context, 1, &port), 0);
 	return port.state == IBV_PORT_ACTIVE;
 }
 
 void open_wire(void)
 {
-	open_ends_on("tap");
+	open_mrc_pair_on(&tap1, &tap2);
 	while_waiting = carry_packets;
 	carry_packets();
-	AWAIT(is_active(&sender) && is_active(&receiver));
+	WAIT_UNTIL(is_active(&sender) && is_active(&receiver));
 	/* Much shorter, and the timer would back off while a test is still posting. */
-	sender.mrc.timeout = 16;
-	sender.mrc.retry.linear_cnt = 7;
-	sender.mrc.retry.exp_cnt = 25;
-	sender.mrc_mask[IBV_QPS_RTS] = MRC_QP_TIMEOUT | MRC_QP_RETRY_CNT;
+	sender.mrc.attr.timeout = 16;
+	sender.mrc.attr.retry.linear_cnt = 7;
+	sender.mrc.attr.retry.exp_cnt = 25;
+	sender.mrc.mask[IBV_QPS_RTS] = MRC_QP_TIMEOUT | MRC_QP_RETRY_CNT;
 }
 
 void await_resends(void)
 {
 	unsigned int enough = wire_log.first_packets + 2;
 
-	AWAIT(wire_log.first_packets >= enough);
+	WAIT_UNTIL(wire_log.first_packets >= enough);
 }

@@ -6,7 +6,7 @@
 #ifndef API_WIRE_H
 #define API_WIRE_H
 
-#include "ends.h"
+#include "mrc_endpoint.h"
 
 struct packet {
 	bool is_write; /* from the sender */
@@ -36,7 +36,7 @@ bool drop_first_packet(const struct packet *packet);
 /* Once, before any test. The launcher leaves two unattached TAP descriptors open. */
 void wire_attach(void);
 
-/* As open_ends(). The sender never gives up, unless the test sets a retry count. */
+/* As open_mrc_pair(). The sender never gives up, unless the test sets a retry count. */
 void open_wire(void);
 
 /* Waits for more resends of packet 0: time enough for the sender to do all else that it can. */

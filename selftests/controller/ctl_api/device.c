@@ -21,7 +21,7 @@ KTAP_TEST(device_offers_everything_before_any_context)
 	struct mrc_ctl_device_attr attr;
 
 	lab_prepare();
-	verbs = open_device(h1.device);
+	verbs = open_device_named(h1.device);
 	become_ordinary_user();
 	attr = limits();
 	ASSERT_EQ(attr.mrc_ctl_protocol_version, MRC_CTL_PROTOCOL_VERSION_1);
@@ -64,7 +64,7 @@ KTAP_TEST(other_devices_are_unsupported)
 
 	lab_undo_with("rdma link delete other0 && ip link delete other");
 	run(NULL, "ip link add other type dummy && rdma link add other0 type rxe netdev other");
-	verbs = open_device("other0");
+	verbs = open_device_named("other0");
 	SUCCEEDS(mrc_ctl_query_device_ex(verbs, NULL, &attr, &supported));
 	ASSERT_EQ(supported, 0);
 	FAILS(mrc_ctl_query_device(verbs, &attr), EOPNOTSUPP);
@@ -202,7 +202,7 @@ KTAP_TEST(an_ordinary_user_can_use_profiles_but_not_control_them)
 		stream_write();
 		exit(EXIT_SUCCESS);
 	}
-	reap(child);
+	expect_clean_exit(child);
 	ASSERT_EQ(ev_state(FIRST_PORT), MRC_CTL_EV_GOOD);
 	ASSERT_EQ(profile_state(CC_KIND, CC), ONLINE);
 	assert_port(MRC_CTL_PORT_ADMIN_ENABLED, IBV_PORT_ACTIVE);
@@ -242,19 +242,19 @@ KTAP_TEST(objects_of_a_removed_device_can_be_destroyed)
 	struct mrc_comp_channel *channel;
 
 	lab_prepare();
-	open_end(&sender, h1.device);
-	SUCCEEDS(mrc_destroy_cq(sender.cq));
-	SUCCEEDS(mrc_create_comp_channel(sender.context, &channel));
+	open_mrc_endpoint(&sender, &h1);
+	SUCCEEDS(mrc_destroy_cq(sender.mrc.cq));
+	SUCCEEDS(mrc_create_comp_channel(sender.mrc.context, &channel));
 	use_cq(&sender, 1, channel);
 	create_qp(&sender);
 	replace_device_afterwards();
 	run(&h1, "rdma link delete mrc1 && rdma link add mrc1 type mrc netdev eth0");
 
 	ASSERT(has_mapped_queues());
-	SUCCEEDS(mrc_destroy_qp(sender.qp));
-	SUCCEEDS(mrc_destroy_cq(sender.cq));
+	SUCCEEDS(mrc_destroy_qp(sender.mrc.qp));
+	SUCCEEDS(mrc_destroy_cq(sender.mrc.cq));
 	SUCCEEDS(mrc_destroy_comp_channel(channel));
-	SUCCEEDS(mrc_destroy_context(sender.context));
+	SUCCEEDS(mrc_destroy_context(sender.mrc.context));
 	ASSERT(!has_mapped_queues());
 }
 
@@ -272,7 +272,7 @@ KTAP_TEST(profiles_outlive_their_controller)
 		SUCCEEDS(mrc_destroy_context(mrc));
 		exit(ibv_close_device(verbs));
 	}
-	reap(child);
+	expect_clean_exit(child);
 
 	controller_open();
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
@@ -308,7 +308,7 @@ KTAP_TEST(threads_and_a_forked_child_share_a_context)
 	child = fork();
 	if (!child)
 		_exit(toggle_own_ev((void *)WORKERS) != NULL);
-	reap(child);
+	expect_clean_exit(child);
 	for (int i = 0; i < WORKERS; i++)
 		SUCCEEDS(pthread_join(threads[i], NULL));
 	for (int i = 0; i <= WORKERS; i++)

@@ -121,7 +121,7 @@ KTAP_TEST(masked_events_and_other_devices_leave_no_trace)
 	own = mrc;
 	lab_undo_with(
 		"rdma link delete mrc2 && ip netns exec h2 rdma link add mrc2 type mrc netdev eth0");
-	mrc = mrc_create_context(open_device(h2.device), NULL);
+	mrc = mrc_create_context(open_device_named(h2.device), NULL);
 	make_udp_profile(4);
 	set_event_mask(MRC_CTL_EV_GOOD);
 	raise_events(0, 4);
@@ -255,23 +255,23 @@ KTAP_TEST(one_channel_wakes_for_events_and_for_completions)
 	void *notified;
 
 	start(2);
-	open_ends();
-	mrc = sender.context;
+	open_mrc_pair();
+	mrc = sender.mrc.context;
 	open_channel();
 	/* It is waiting before the channel has any CQ. */
 	SUCCEEDS(pthread_create(&waiter, NULL, take_notification, NULL));
 	use_cq(&sender, 1, channel);
-	connect_ends();
+	connect_mrc_pair();
 	cq = create_cq(8);
 	SUCCEEDS(mrc_req_notify_cq(cq, 0));
 	raise_events(0, 1);
 	SUCCEEDS(pthread_join(waiter, &notified));
 	ASSERT(notified == cq);
 
-	SUCCEEDS(mrc_req_notify_cq(sender.cq, 0));
+	SUCCEEDS(mrc_req_notify_cq(sender.mrc.cq, 0));
 	stream_write();
 	WAIT_UNTIL(channel_is_readable());
-	expect_notification(sender.cq, &sender);
+	expect_notification(sender.mrc.cq, &sender);
 	ASSERT(!channel_is_readable());
 }
 

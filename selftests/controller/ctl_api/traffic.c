@@ -55,14 +55,14 @@ KTAP_TEST(profiles_are_busy_until_their_qps_are_reset_or_destroyed)
 	make_nscc_profile(NULL);
 	stream_setup = (struct stream_setup){ .ev_profile = PROFILE, .cc_profile = CC };
 	SUCCEEDS(stream_try_connect());
-	first = sender.qp;
+	first = sender.mrc.qp;
 	SUCCEEDS(stream_try_connect());
 
 	SUCCEEDS(mrc_destroy_qp(first));
 	FAILS(move(EV_KIND, PROFILE, OFFLINE), EBUSY);
 	FAILS(move(CC_KIND, CC, OFFLINE), EBUSY);
 	stream_write();
-	SUCCEEDS(mrc_modify_qp(sender.qp, &reset, IBV_QP_STATE, NULL, 0));
+	SUCCEEDS(mrc_modify_qp(sender.mrc.qp, &reset, IBV_QP_STATE, NULL, 0));
 	SUCCEEDS(move(EV_KIND, PROFILE, OFFLINE));
 	SUCCEEDS(move(CC_KIND, CC, OFFLINE));
 }

@@ -95,7 +95,7 @@ KTAP_TEST(evs_of_a_profile_and_of_a_qp_page)
 	stream_setup.ev_profile = PROFILE;
 	SUCCEEDS(stream_try_connect());
 	begin(MRC_CMD_QP_EV_GET);
-	put_u32(MRC_A_EV_QPN, sender.qpn);
+	put_u32(MRC_A_EV_QPN, sender.mrc.qpn);
 	assert_dump(MRC_A_EV_INDEX, MAX_EVS);
 }
 
@@ -218,7 +218,7 @@ KTAP_TEST(a_dump_ends_when_its_device_goes)
 static uint32_t window(void)
 {
 	begin(MRC_CMD_QP_GET);
-	put_u32(MRC_A_QP_QPN, sender.qpn);
+	put_u32(MRC_A_QP_QPN, sender.mrc.qpn);
 	return mrc_nl_uint(get(), MRC_A_QP_WINDOW);
 }
 
@@ -255,7 +255,7 @@ KTAP_TEST(the_api_sees_every_port_of_a_new_device)
 	put_u32(MRC_A_DEV_IFINDEX, if_nametoindex("plane2"));
 	device = mrc_nl_uint(get(), MRC_A_DEV_INDEX);
 
-	verbs = open_device("planes0");
+	verbs = open_device_named("planes0");
 	mrc = mrc_create_context(verbs, NULL);
 	ASSERT_EQ(ibv_get_device_index(verbs->device), device);
 	SUCCEEDS(mrc_ctl_query_device(verbs, &limits));

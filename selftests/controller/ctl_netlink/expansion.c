@@ -6,7 +6,7 @@
 
 #include "family.h"
 
-#define TABLE "selftests/controller/ev-expansion.tsv"
+#define TABLE "selftests/transport/ev-expansion.tsv"
 
 static void read_hex(const char *text, uint8_t *bytes)
 {

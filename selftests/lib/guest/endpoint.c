@@ -27,19 +27,38 @@ void *map_memory(size_t size)
 }
 
 /* The same on every run, and never the same twice in one. */
-void fill_random(void *buffer, size_t size)
+static void fill_with_bits_set(void *buffer, size_t size, uint64_t bits)
 {
 	static uint64_t state = 1;
 
 	for (size_t done = 0; done < size; done += sizeof(state)) {
+		uint64_t word;
+
 		state ^= state << 13;
 		state ^= state >> 7;
 		state ^= state << 17;
+		word = state | bits;
 		if (size - done >= sizeof(state))
-			memcpy((uint8_t *)buffer + done, &state, sizeof(state));
+			memcpy((uint8_t *)buffer + done, &word, sizeof(state));
 		else
-			memcpy((uint8_t *)buffer + done, &state, size - done);
+			memcpy((uint8_t *)buffer + done, &word, size - done);
 	}
+}
+
+void fill_random(void *buffer, size_t size)
+{
+	fill_with_bits_set(buffer, size, 0);
+}
+
+void fill_source(struct endpoint *endpoint, size_t size)
+{
+	_Static_assert((UNTOUCHED & 2) == 0, "a source's bytes must differ from UNTOUCHED");
+	fill_with_bits_set(endpoint->source, size, 0x0202020202020202);
+}
+
+bool is_untouched(const uint8_t *bytes, size_t size)
+{
+	return bytes[0] == UNTOUCHED && memcmp(bytes, bytes + 1, size - 1) == 0;
 }
 
 struct ibv_mr *register_memory(struct ibv_pd *pd, void *start, size_t size, unsigned int access)
@@ -58,35 +77,67 @@ struct ibv_mr *register_in_new_pd(struct endpoint *endpoint, void *start)
 	return register_memory(pd, start, endpoint->size, WRITABLE);
 }
 
-struct ibv_context *open_device(const struct host *host)
+static struct ibv_device *find_in_list(struct ibv_device **devices, const char *name)
 {
-	struct ibv_context *context = NULL;
-	struct ibv_device **devices;
-
-	lab_prepare();
-	devices = ibv_get_device_list(NULL);
 	ASSERT(devices);
 	for (size_t i = 0; devices[i]; i++)
-		if (strcmp(ibv_get_device_name(devices[i]), host->device) == 0)
-			context = ibv_open_device(devices[i]);
-	ibv_free_device_list(devices);
+		if (strcmp(ibv_get_device_name(devices[i]), name) == 0)
+			return devices[i];
+	FAIL("there is no device %s", name);
+}
+
+static struct ibv_context *open_listed(struct ibv_device *device)
+{
+	struct ibv_context *context = ibv_open_device(device);
+
 	if (!context)
-		FAIL("cannot open %s", host->device);
+		FAIL("cannot open %s", ibv_get_device_name(device));
 	/* libibverbs probes with calls that fail; that would mislead in a report. */
 	errno = 0;
 	return context;
 }
 
-union ibv_gid host_gid(const struct host *host)
+struct ibv_context *open_device(const struct host *host)
+{
+	struct ibv_context *context;
+	struct ibv_device **devices;
+
+	lab_prepare();
+	devices = ibv_get_device_list(NULL);
+	context = open_listed(find_in_list(devices, host->device));
+	ibv_free_device_list(devices);
+	return context;
+}
+
+struct ibv_device *find_device(const char *name)
+{
+	static struct ibv_device **devices;
+
+	if (!devices)
+		devices = ibv_get_device_list(NULL);
+	return find_in_list(devices, name);
+}
+
+struct ibv_context *open_device_named(const char *name)
+{
+	return open_listed(find_device(name));
+}
+
+union ibv_gid host_gid_over(const struct host *host, enum addressing addressing)
 {
 	union ibv_gid gid = { .raw = { [10] = 0xff, [11] = 0xff } };
-	const char *ipv6 = setup.addressing == OVER_IPV6 ? host->ipv6 : host->link_local;
+	const char *ipv6 = addressing == OVER_IPV6 ? host->ipv6 : host->link_local;
 
-	if (setup.addressing == OVER_IPV4)
+	if (addressing == OVER_IPV4)
 		ASSERT_EQ(inet_pton(AF_INET, host->ipv4, gid.raw + 12), 1);
 	else
 		ASSERT_EQ(inet_pton(AF_INET6, ipv6, gid.raw), 1);
 	return gid;
+}
+
+union ibv_gid host_gid(const struct host *host)
+{
+	return host_gid_over(host, setup.addressing);
 }
 
 static int find_own_gid(const struct endpoint *endpoint)
@@ -97,6 +148,20 @@ static int find_own_gid(const struct endpoint *endpoint)
 		if (memcmp(gid.raw, wanted.raw, sizeof(gid.raw)) == 0)
 			return index;
 	return -1;
+}
+
+struct ibv_ah_attr source_address(const struct endpoint *endpoint)
+{
+	int gid_index;
+
+	/* The RDMA core fills the table from a work queue. */
+	WAIT_UNTIL((gid_index = find_own_gid(endpoint)) >= 0);
+	return (struct ibv_ah_attr){
+		.is_global = 1,
+		.port_num = 1,
+		.grh.sgid_index = gid_index,
+		.grh.hop_limit = 64,
+	};
 }
 
 static struct ibv_cq *create_cq(struct endpoint *endpoint, uint32_t queue_depth)
@@ -111,6 +176,21 @@ static struct ibv_cq *create_cq(struct endpoint *endpoint, uint32_t queue_depth)
 static uint8_t *map_guarded(size_t size)
 {
 	return (uint8_t *)memset(map_memory(size + 2 * GUARD), UNTOUCHED, size + 2 * GUARD) + GUARD;
+}
+
+void new_source(struct endpoint *endpoint, size_t size, unsigned int access)
+{
+	endpoint->source = map_memory(size);
+	fill_source(endpoint, size);
+	endpoint->source_mr = register_memory(endpoint->pd, endpoint->source, size, access);
+}
+
+void new_target(struct endpoint *endpoint, size_t size, unsigned int access)
+{
+	endpoint->size = size;
+	endpoint->target = map_guarded(size);
+	endpoint->model = map_guarded(size);
+	endpoint->target_mr = register_memory(endpoint->pd, endpoint->target, size, access);
 }
 
 struct ibv_qp_init_attr_ex qp_init_attr(const struct endpoint *endpoint)
@@ -128,26 +208,73 @@ struct ibv_qp_init_attr_ex qp_init_attr(const struct endpoint *endpoint)
 	};
 }
 
+static uint32_t get_qpn(const struct endpoint *endpoint)
+{
+	return endpoint->qp->qp_num;
+}
+
+static enum ibv_qp_state query_state(const struct endpoint *endpoint)
+{
+	struct ibv_qp_init_attr init_attr;
+	struct ibv_qp_attr attr;
+
+	ASSERT_EQ(ibv_query_qp(endpoint->qp, &attr, IBV_QP_STATE, &init_attr), 0);
+	return attr.qp_state;
+}
+
+static int post_send(struct endpoint *endpoint, struct ibv_send_wr *wr, struct ibv_send_wr **bad)
+{
+	return ibv_post_send(endpoint->qp, wr, bad);
+}
+
+static int post_recv(struct endpoint *endpoint, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad)
+{
+	return ibv_post_recv(endpoint->qp, wr, bad);
+}
+
+static int poll_send(struct endpoint *endpoint, struct ibv_wc *wc)
+{
+	return ibv_poll_cq(endpoint->send_cq, 1, wc);
+}
+
+static int poll_recv(struct endpoint *endpoint, struct ibv_wc *wc)
+{
+	return ibv_poll_cq(endpoint->recv_cq, 1, wc);
+}
+
+static const struct qp_ops ops_of_verbs = {
+	.qpn = get_qpn,
+	.state = query_state,
+	.post_send = post_send,
+	.post_recv = post_recv,
+	.poll_send = poll_send,
+	.poll_recv = poll_recv,
+};
+
+const struct qp_ops *qp_ops(const struct endpoint *endpoint)
+{
+	return endpoint->ops ?: &ops_of_verbs;
+}
+
+void endpoint_init(struct endpoint *endpoint, const struct host *host, struct ibv_context *context)
+{
+	*endpoint = (struct endpoint){
+		.host = host,
+		.context = context,
+		.pd = ibv_alloc_pd(context),
+	};
+	ASSERT(endpoint->pd);
+}
+
 void endpoint_open(struct endpoint *endpoint, const struct host *host)
 {
 	struct ibv_qp_init_attr_ex attr;
 
-	*endpoint = (struct endpoint){
-		.host = host,
-		.context = open_device(host),
-		.size = setup.size,
-		.source = map_memory(setup.size),
-		.target = map_guarded(setup.size),
-		.model = map_guarded(setup.size),
-	};
-	fill_random(endpoint->source, setup.size);
-	endpoint->pd = ibv_alloc_pd(endpoint->context);
-	ASSERT(endpoint->pd);
+	endpoint_init(endpoint, host, open_device(host));
 	endpoint->channel = ibv_create_comp_channel(endpoint->context);
 	ASSERT(endpoint->channel);
-	endpoint->source_mr = register_memory(endpoint->pd, endpoint->source, setup.size, 0);
-	endpoint->target_mr = register_memory(endpoint->pd, endpoint->target, setup.size,
-					      setup.access);
+	new_source(endpoint, setup.size, 0);
+	new_target(endpoint, setup.size, setup.access);
 	endpoint->send_cq = create_cq(endpoint, setup.cap.max_send_wr);
 	endpoint->recv_cq = create_cq(endpoint, setup.cap.max_recv_wr);
 
@@ -172,18 +299,13 @@ void endpoint_close(struct endpoint *endpoint)
 struct ibv_qp_attr connection_attr(const struct endpoint *endpoint, const struct host *peer_host,
 				   uint32_t peer_qpn)
 {
-	int gid_index;
+	struct ibv_ah_attr address = source_address(endpoint);
 
-	/* The RDMA core fills the table from a work queue. */
-	WAIT_UNTIL((gid_index = find_own_gid(endpoint)) >= 0);
+	address.grh.dgid = host_gid(peer_host);
 	return (struct ibv_qp_attr){
 		.port_num = 1,
 		.qp_access_flags = setup.access,
-		.ah_attr.is_global = 1,
-		.ah_attr.port_num = 1,
-		.ah_attr.grh.dgid = host_gid(peer_host),
-		.ah_attr.grh.sgid_index = gid_index,
-		.ah_attr.grh.hop_limit = 64,
+		.ah_attr = address,
 		.path_mtu = setup.mtu,
 		.dest_qp_num = peer_qpn,
 		.rq_psn = setup.psn,
@@ -227,11 +349,7 @@ void force_state(struct endpoint *endpoint, enum ibv_qp_state state)
 
 enum ibv_qp_state qp_state(const struct endpoint *endpoint)
 {
-	struct ibv_qp_init_attr init_attr;
-	struct ibv_qp_attr attr;
-
-	ASSERT_EQ(ibv_query_qp(endpoint->qp, &attr, IBV_QP_STATE, &init_attr), 0);
-	return attr.qp_state;
+	return qp_ops(endpoint)->state(endpoint);
 }
 
 void connect_endpoints(struct endpoint *one, struct endpoint *other)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * One end of an RC connection, with everything that it needs. Each test is a
+ * One end of a connection, with everything that it needs. The functions here give
+ * it an RC QP; those of mrc_endpoint.h give it an MRC QP instead. Each test is a
  * process of its own, so it may change the globals here and need free nothing.
  */
 #ifndef ENDPOINT_H
@@ -8,6 +9,7 @@
 
 #include <errno.h>
 #include <infiniband/verbs.h>
+#include <mrc.h>
 
 #include "lab.h"
 
@@ -54,7 +56,25 @@ extern struct setup {
 	uint8_t retries;
 } setup;
 
+struct endpoint;
+
+/* Takes one completion, and returns as ibv_poll_cq() does. */
+typedef int poll_function(struct endpoint *endpoint, struct ibv_wc *wc);
+
+/* The calls of libibverbs or of mrc.h, whichever made the endpoint's QP. */
+struct qp_ops {
+	uint32_t (*qpn)(const struct endpoint *endpoint);
+	enum ibv_qp_state (*state)(const struct endpoint *endpoint);
+	int (*post_send)(struct endpoint *endpoint, struct ibv_send_wr *wr,
+			 struct ibv_send_wr **bad);
+	int (*post_recv)(struct endpoint *endpoint, struct ibv_recv_wr *wr,
+			 struct ibv_recv_wr **bad);
+	poll_function *poll_send;
+	poll_function *poll_recv;
+};
+
 struct endpoint {
+	const struct qp_ops *ops; /* NULL for libibverbs */
 	const struct host *host;
 	struct ibv_context *context;
 	struct ibv_pd *pd;
@@ -64,12 +84,28 @@ struct endpoint {
 	struct ibv_qp *qp;
 	struct ibv_qp_cap cap; /* as granted */
 	size_t size;
-	uint8_t *source; /* random bytes */
+	uint8_t *source; /* random bytes, none of them UNTOUCHED */
 	uint8_t *target; /* at first UNTOUCHED */
 	uint8_t *model; /* what the target should hold */
 	struct ibv_mr *source_mr;
 	struct ibv_mr *target_mr;
 	struct endpoint *peer;
+
+	/* With an MRC QP, these take the place of the channel, CQs, QP and cap above. */
+	struct {
+		struct mrc_context *context;
+		struct mrc_device_attr limits;
+		struct mrc_cq *cq;
+		struct mrc_qp *qp;
+		uint32_t qpn;
+
+		/* What create_qp() and step() ask for. The masks are by the next state. */
+		struct mrc_qp_init_attr init;
+		struct ibv_qp_attr verbs_attr;
+		int verbs_mask[IBV_QPS_RTS + 1]; /* beside the usual bits */
+		struct mrc_qp_attr attr;
+		int mask[IBV_QPS_RTS + 1];
+	} mrc;
 };
 
 /* On h1 and h2. */
@@ -80,10 +116,26 @@ void fill_random(void *buffer, size_t size);
 struct ibv_mr *register_memory(struct ibv_pd *pd, void *start, size_t size, unsigned int access);
 /* Registers a source or target again, writable but out of reach of the endpoint's QP. */
 struct ibv_mr *register_in_new_pd(struct endpoint *endpoint, void *start);
+/* These two replace a buffer and its region, and leave the old ones as they are. */
+void new_source(struct endpoint *endpoint, size_t size, unsigned int access);
+void new_target(struct endpoint *endpoint, size_t size, unsigned int access);
+/* Puts new bytes at the start of the source. */
+void fill_source(struct endpoint *endpoint, size_t size);
+bool is_untouched(const uint8_t *bytes, size_t size);
 
 struct ibv_context *open_device(const struct host *host);
-union ibv_gid host_gid(const struct host *host);
+/* Listing devices is slow, so these two do it only once. Neither calls lab_prepare(). */
+struct ibv_device *find_device(const char *name);
+struct ibv_context *open_device_named(const char *name);
 
+union ibv_gid host_gid_over(const struct host *host, enum addressing addressing);
+union ibv_gid host_gid(const struct host *host);
+/* An address vector that lacks only the destination. */
+struct ibv_ah_attr source_address(const struct endpoint *endpoint);
+
+/* The first step in opening either kind of endpoint: it gets a PD and nothing else. */
+void endpoint_init(struct endpoint *endpoint, const struct host *host, struct ibv_context *context);
+const struct qp_ops *qp_ops(const struct endpoint *endpoint);
 void endpoint_open(struct endpoint *endpoint, const struct host *host);
 void endpoint_close(struct endpoint *endpoint);
 struct ibv_qp_init_attr_ex qp_init_attr(const struct endpoint *endpoint);

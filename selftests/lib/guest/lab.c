@@ -135,20 +135,27 @@ bool linux_is_before(int major, int minor)
 	return strverscmp(read_line("/proc/sys/kernel/osrelease"), release) < 0;
 }
 
-uint64_t now_ms(void)
+uint64_t now_ns(void)
 {
 	struct timespec now;
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+	return now.tv_sec * 1000 * NS_PER_MS + now.tv_nsec;
 }
+
+uint64_t now_ms(void)
+{
+	return now_ns() / NS_PER_MS;
+}
+
+void (*while_waiting)(void) = ktap_nap;
 
 bool keep_waiting(uint64_t deadline)
 {
 	/* In this order, a stall is always followed by one more look. */
 	bool in_time = now_ms() < deadline;
 
-	ktap_nap();
+	while_waiting();
 	return in_time;
 }
 
@@ -185,6 +192,7 @@ void expect_clean_exit(pid_t child)
 {
 	int status;
 
+	ASSERT_GT(child, 0);
 	ASSERT_EQ(waitpid(child, &status, 0), child);
 	ASSERT_EQ(status, 0);
 }

@@ -58,10 +58,16 @@ void expect_clean_exit(pid_t child);
 /* For answers that come from the kernel's core, and that it has changed. */
 bool linux_is_before(int major, int minor);
 
+#define NS_PER_MS 1000000ULL
+
+uint64_t now_ns(void);
 uint64_t now_ms(void);
 
 /* Far longer than anything takes, because an emulated guest stalls at random. */
 #define PATIENCE_MS (30000 * ktap_slowdown())
+
+/* Runs while a test waits. By default it sleeps a little. */
+extern void (*while_waiting)(void);
 
 /* Pauses briefly, or returns false once @deadline has passed. */
 bool keep_waiting(uint64_t deadline);

@@ -25,16 +25,21 @@ uint32_t immediate_of(uint64_t id)
 	return htonl(0xc0de0000 + id);
 }
 
-void add_immediate(struct request *request)
+void set_immediate(struct request *request, uint32_t immediate)
 {
 	request->wr.opcode = IBV_WR_RDMA_WRITE_WITH_IMM;
-	request->wr.imm_data = immediate_of(request->wr.wr_id);
+	request->wr.imm_data = htonl(immediate);
+}
+
+void add_immediate(struct request *request)
+{
+	set_immediate(request, ntohl(immediate_of(request->wr.wr_id)));
 }
 
 int try_post(struct endpoint *from, struct request *request)
 {
 	struct ibv_send_wr *bad = NULL;
-	int err = ibv_post_send(from->qp, &request->wr, &bad);
+	int err = qp_ops(from)->post_send(from, &request->wr, &bad);
 
 	ASSERT(!err || bad == &request->wr);
 	return err;
@@ -83,7 +88,7 @@ void post_write_imm(struct endpoint *from, uint64_t id, size_t offset, uint32_t 
 int try_post_receive(struct endpoint *endpoint, uint64_t id)
 {
 	struct ibv_recv_wr wr = { .wr_id = id }, *bad = NULL;
-	int err = ibv_post_recv(endpoint->qp, &wr, &bad);
+	int err = qp_ops(endpoint)->post_recv(endpoint, &wr, &bad);
 
 	ASSERT(!err || bad == &wr);
 	return err;
@@ -105,6 +110,16 @@ struct ibv_wc next_completion(struct ibv_cq *cq)
 	return wc;
 }
 
+struct ibv_wc wait_for_completion(struct endpoint *endpoint, poll_function *poll_cq)
+{
+	struct ibv_wc wc;
+	int polled;
+
+	WAIT_UNTIL((polled = poll_cq(endpoint, &wc)));
+	ASSERT_EQ(polled, 1);
+	return wc;
+}
+
 /* These are the fields that hold even for a request that failed. */
 static void check_outcome(const struct endpoint *endpoint, struct ibv_wc wc, uint64_t id,
 			  enum ibv_wc_status status)
@@ -113,7 +128,7 @@ static void check_outcome(const struct endpoint *endpoint, struct ibv_wc wc, uin
 		FAIL("on %s request %lu ended with \"%s\"; expected %lu with \"%s\"",
 		     endpoint->host->name, wc.wr_id, ibv_wc_status_str(wc.status), id,
 		     ibv_wc_status_str(status));
-	ASSERT_EQ(wc.qp_num, endpoint->qp->qp_num);
+	ASSERT_EQ(wc.qp_num, qp_ops(endpoint)->qpn(endpoint));
 }
 
 void check_send(const struct endpoint *endpoint, struct ibv_wc wc, uint64_t id,
@@ -135,25 +150,28 @@ void check_receive(const struct endpoint *endpoint, struct ibv_wc wc, uint64_t i
 
 void expect_send(struct endpoint *endpoint, uint64_t id, enum ibv_wc_status status)
 {
-	check_send(endpoint, next_completion(endpoint->send_cq), id, status);
+	check_send(endpoint, wait_for_completion(endpoint, qp_ops(endpoint)->poll_send), id,
+		   status);
 }
 
 void expect_receive(struct endpoint *endpoint, uint64_t id, uint32_t length)
 {
-	check_receive(endpoint, next_completion(endpoint->recv_cq), id, length);
+	check_receive(endpoint, wait_for_completion(endpoint, qp_ops(endpoint)->poll_recv), id,
+		      length);
 }
 
 void expect_flushed_receive(struct endpoint *endpoint, uint64_t id)
 {
-	check_outcome(endpoint, next_completion(endpoint->recv_cq), id, IBV_WC_WR_FLUSH_ERR);
+	check_outcome(endpoint, wait_for_completion(endpoint, qp_ops(endpoint)->poll_recv), id,
+		      IBV_WC_WR_FLUSH_ERR);
 }
 
 void assert_no_completion(struct endpoint *endpoint)
 {
 	struct ibv_wc wc;
 
-	ASSERT_EQ(ibv_poll_cq(endpoint->send_cq, 1, &wc), 0);
-	ASSERT_EQ(ibv_poll_cq(endpoint->recv_cq, 1, &wc), 0);
+	ASSERT_EQ(qp_ops(endpoint)->poll_send(endpoint, &wc), 0);
+	ASSERT_EQ(qp_ops(endpoint)->poll_recv(endpoint, &wc), 0);
 }
 
 bool is_readable(int fd, int timeout_ms)
@@ -200,7 +218,7 @@ void assert_can_write(struct endpoint *from)
 	const uint64_t id = 0xfedcba9876543210;
 	const uint32_t length = 10001;
 
-	fill_random(from->source, length);
+	fill_source(from, length);
 	post_write(from, id, 0, length);
 	expect_send(from, id, IBV_WC_SUCCESS);
 	assert_target(from->peer);

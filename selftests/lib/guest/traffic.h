@@ -16,6 +16,8 @@ void make_write(struct request *request, const struct endpoint *from, uint64_t i
 /* The immediate that goes with a work request's id, in network order. */
 uint32_t immediate_of(uint64_t id);
 void add_immediate(struct request *request);
+/* For an immediate of the test's own choosing, in host order. */
+void set_immediate(struct request *request, uint32_t immediate);
 
 int try_post(struct endpoint *from, struct request *request);
 /* Posts a request that should have no effect on the peer's target. */
@@ -29,6 +31,7 @@ int try_post_receive(struct endpoint *endpoint, uint64_t id);
 void post_receives(struct endpoint *endpoint, uint64_t first_id, unsigned int count);
 
 struct ibv_wc next_completion(struct ibv_cq *cq);
+struct ibv_wc wait_for_completion(struct endpoint *endpoint, poll_function *poll_cq);
 void check_send(const struct endpoint *endpoint, struct ibv_wc wc, uint64_t id,
 		enum ibv_wc_status status);
 /* The receive and the Write that consumed it must both have the id @id. */

@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "controller.h"
 
-#include <arpa/inet.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 struct ibv_context *verbs;
@@ -20,7 +16,7 @@ static void forget(const struct kind *kind, uint64_t id)
 void controller_open(void)
 {
 	lab_prepare();
-	verbs = open_device(h1.device);
+	verbs = open_device_named(h1.device);
 	mrc = mrc_create_context(verbs, NULL);
 	ASSERT(mrc);
 }
@@ -44,23 +40,9 @@ void become_ordinary_user(void)
 	SUCCEEDS(setuid(NOBODY));
 }
 
-void reap(pid_t child)
-{
-	int status;
-
-	ASSERT_GT(child, 0);
-	ASSERT_EQ(waitpid(child, &status, 0), child);
-	ASSERT_EQ(status, 0);
-}
-
 union ibv_gid gid_of(const struct host *host, bool ipv6)
 {
-	char mapped[INET6_ADDRSTRLEN];
-	union ibv_gid gid;
-
-	snprintf(mapped, sizeof(mapped), "::ffff:%s", host->ipv4);
-	ASSERT_EQ(inet_pton(AF_INET6, ipv6 ? host->ipv6 : mapped, &gid), 1);
-	return gid;
+	return host_gid_over(host, ipv6 ? OVER_IPV6 : OVER_IPV4);
 }
 
 static int create_format(uint64_t id, enum mrc_ctl_ev_fmt_mode mode, const uint8_t *widths)

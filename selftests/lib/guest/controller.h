@@ -8,8 +8,7 @@
 
 #include <mrc_ctl.h>
 
-#include "ends.h"
-#include "lab.h"
+#include "mrc_endpoint.h"
 
 #define SUCCEEDS(call) ASSERT_EQ(call, 0)
 #define FAILS ASSERT_MINUS_ONE
@@ -37,8 +36,6 @@ void controller_start(void);
 /* To be called before a change to h1's device that controller_start() does not undo. */
 void replace_device_afterwards(void);
 void become_ordinary_user(void);
-/* Waits for a child, which must succeed. */
-void reap(pid_t child);
 union ibv_gid gid_of(const struct host *host, bool ipv6);
 
 /* Short for mrc_ctl_modify_*(), with the members of the attributes as last arguments. */
