@@ -93,11 +93,47 @@ KTAP_TEST(random_fabrics_and_settings_keep_every_promise)
 		run_chaos(seed);
 }
 
-/* Its first RTT comes from a probe's reply so late that it passes for a later probe's. */
-KTAP_TEST(an_rtt_estimate_that_is_far_too_low_recovers)
+static const struct first_sample {
+	const char *name;
+	u64 rtt;
+} first_samples[] = {
+	{ "from a late reply that passed for a newer probe's", 10 * US },
+	{ "from a clock that stood still", 1 },
+};
+
+/*
+ * With an RTT estimate and a retry timeout both far below the real RTT, each Write is
+ * resent twice before any reply can come, so none can be timed. Only the round trips of
+ * probes can correct the estimate and end the needless resends.
+ */
+static void an_rtt_estimate_that_is_far_too_low_recovers(const struct first_sample *first)
 {
-	run_chaos(79204);
+	static const struct link_config links = { .rate = 10 * GBPS, .delay = 250 * US };
+	const u64 real_rtt = 8 * links.delay;
+	struct flow_config config = flow_defaults();
+	struct flow *flow;
+	struct sim sim;
+	u64 resends;
+
+	config.workload = (struct workload){ .messages = 100, .size = KIB, .signal_every = 1 };
+	config.queue_depth = 1;
+	config.least_wait = 0;
+	config.retry.timeout = 6;
+	config.retry.exponential = MRC_RETRY_FOREVER;
+	sim_init(&sim, 1);
+	fabric_leaf_spine(&sim, 2, 1, 2, &links, &links);
+	flow = flow_add(&sim, &config);
+	mrc_rtt_sample(&flow->requester.rtt, first->rtt, 0);
+
+	sim_run(&sim, 50 * real_rtt);
+	resends = flow->resends;
+	ASSERT_GE(resends, 2);
+	ASSERT_GE(mrc_rtt_reply_wait(&flow->requester.rtt), real_rtt);
+	ASSERT(sim_run(&sim, SECOND));
+	ASSERT_EQ(flow->resends, resends);
+	finish(&sim, 1);
 }
+KTAP_TABLE(an_rtt_estimate_that_is_far_too_low_recovers, first_samples)
 
 KTAP_TEST(a_seed_replays_exactly)
 {
