@@ -23,13 +23,13 @@ kernel-debug: $(kernel_source)/version
 	@mk/debug-kernel.sh $(kernel_source) $(DEBUG_INPUTS) $(debug_kernel)
 
 lab-debug shell-debug: %-debug: kernel-debug
-	+@$(debug_make) $*
+	$(unless_dry)@$(debug_make) $*
 
 # KASAN does the work of slub_debug, which --fast turns off. The kernel passes
 # KTAP_SLOWDOWN on to the environment, where it stretches the harnesses' deadlines.
 test-debug: kernel-debug
 	@rm -rf $(COVERAGE) && mkdir -p $(COVERAGE)/counts
-	+@$(debug_make) test NATIVE_TESTS= \
+	$(unless_dry)@$(debug_make) test NATIVE_TESTS= \
 		VM_TESTS='$(VM_TESTS) $(DEBUG_TESTS)' LAST_TESTS=tools/lab/guest/debug-end.sh \
 		TEST_BUILDS='$(filter-out $(NATIVE_TESTS) $(fuzzers),$(TEST_BUILDS))' \
 		TEST_TIMEOUT=$(if $(filter file,$(origin TEST_TIMEOUT)),1800,$(TEST_TIMEOUT)) \

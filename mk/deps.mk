@@ -8,22 +8,34 @@ LINUX := 6.12
 # Packages are installed while make parses, because build.mk files may run
 # pkg-config and the compiler as they are read.
 goals := $(or $(MAKECMDGOALS),all)
-package_groups := $(if $(filter-out clean help uninstall,$(goals)),build) \
+working_goals := $(filter-out clean help uninstall,$(goals))
+package_groups := build \
 		  $(if $(filter lab trial test test-capacity soak fuzz demo bench shell %-debug,$(goals)),lab) \
 		  $(if $(filter 6.1 module-6.1,$(LINUX) $(goals)),linux-6.1) \
 		  $(if $(filter module-arm64,$(goals)),arm64) \
 		  $(filter deb trial,$(goals)) \
 		  $(if $(filter bench,$(goals)),bench) \
 		  $(if $(filter %-debug,$(goals)),debug) \
-		  $(if $(filter lint% format,$(goals)),lint)
-dry_run := $(findstring n,$(filter-out -%,$(firstword $(MAKEFLAGS))))
+		  $(if $(filter lint% format,$(goals)),lint) \
+		  $(if $(filter ci-packages,$(goals)),lab linux-6.1 debug lint)
 
-ifeq ($(dry_run)$(MAKELEVEL),0)
+# -n, -q and -t all ask make to run no recipe.
+short_options := $(filter-out -%,$(firstword $(MAKEFLAGS)))
+dry_run := $(strip $(foreach option,n q t,$(findstring $(option),$(short_options))))
+# In place of "+" before a make that needs a fetched kernel, which a dry run may not have.
+unless_dry := $(if $(dry_run),,+)
+
+ifeq ($(dry_run)$(MAKELEVEL)$(if $(working_goals),,idle),0)
 $(shell SOFT_MRC_CACHE='$(SOFT_MRC_CACHE)' mk/install-packages.sh $(package_groups) >&2)
 ifneq ($(.SHELLSTATUS),0)
 $(error Cannot install the packages listed above)
 endif
 endif
+
+# For .ci/run, whose makes would otherwise run apt at the same time.
+.PHONY: ci-packages
+ci-packages:
+	@:
 
 LAB_KERNEL := $(SOFT_MRC_CACHE)/linux-$(LINUX)
 LAB_KERNEL_READY := $(LAB_KERNEL)/version

@@ -51,7 +51,7 @@ install_backported_qemu() {
 }
 
 # Elsewhere than on Debian, providing the tools is left to the user.
-if (($# == 0)) || ! grep -qx ID=debian /etc/os-release; then
+if ! grep -qx ID=debian /etc/os-release; then
 	exit 0
 fi
 mapfile -t missing < <(missing_packages "$@")

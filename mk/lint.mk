@@ -54,7 +54,7 @@ lint-checkpatch: $(CHECKPATCH)
 		--no-tree --strict --quiet --terse --show-types --no-summary --file
 
 lint-module: $(LAB_KERNEL_READY)
-	+@$(call kbuild_strictly,$(LAB_KERNEL)/build,$(BUILD)/lint/module,C=2)
+	$(unless_dry)@$(call kbuild_strictly,$(LAB_KERNEL)/build,$(BUILD)/lint/module,C=2)
 
 lint-tidy: $(TIDY_TARGETS)
 

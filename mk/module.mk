@@ -17,7 +17,7 @@ KVER = $(LAB_KVER)
 kernel_ready := $(LAB_KERNEL_READY)
 endif
 KDIR ?= $(or $(wildcard /lib/modules/$(KVER)/build), \
-	     $(if $(filter $(KVER),$(LAB_KVER)),$(LAB_KERNEL)/build), \
+	     $(if $(kernel_ready)$(filter $(KVER),$(LAB_KVER)),$(LAB_KERNEL)/build), \
 	     $(error No headers for Linux $(KVER): install linux-headers-$(KVER) or set KDIR))
 
 MODULE_SOURCES := Kbuild drivers kernel-include
@@ -44,7 +44,7 @@ kbuild_strictly = ! { $(call kbuild,$(1),$(2),-s W=1 KCFLAGS=-Werror $(without_b
 
 # Only to see that it builds. Debian's headers choose the compiler.
 module-6.1 module-6.12 module-backports module-arm64: module-%: $(SOFT_MRC_CACHE)/linux-%/version
-	+@$(call kbuild_strictly,$(<D)/build,$(BUILD)/lint/$@,$(module_cross_$*))
+	$(unless_dry)@$(call kbuild_strictly,$(<D)/build,$(BUILD)/lint/$@,$(module_cross_$*))
 
 module_cross_arm64 := ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-
 
@@ -52,7 +52,7 @@ module_cross_arm64 := ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-
 .PHONY: module install-module uninstall-module
 
 module: | $(kernel_ready)
-	+@$(call kbuild,$(KDIR),$(MODULE_DIR))
+	$(unless_dry)@$(call kbuild,$(KDIR),$(MODULE_DIR))
 
 install-module: module
 	install -D -m 644 $(MODULE_KO) $(MODULE_DEST)
