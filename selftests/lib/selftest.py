@@ -13,8 +13,8 @@ def by_name(*tests: Test) -> dict[str, Test]:
 
 
 def main(tests: Mapping[str, Test]) -> int:
-    """Run the tests whose names contain the program's argument, and return its exit status."""
-    names = [name for name in tests if "".join(sys.argv[1:2]) in name]
+    """Run the tests whose names contain any argument, or all, and return the exit status."""
+    names = [name for name in tests if any(text in name for text in sys.argv[1:] or [""])]
     status = 0
     print(f"KTAP version 1\n1..{len(names)}")
     for number, name in enumerate(names, 1):

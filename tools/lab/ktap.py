@@ -38,8 +38,11 @@ def _fault(planned: list[int], numbers: list[int], status: int | None) -> str | 
     return None
 
 
-def judge(lines: list[str], status: int | None) -> Verdict:
-    """Indented subtests count as output of the test whose result follows them."""
+def judge(lines: list[str], status: int | None, asked: list[str]) -> Verdict:
+    """Each text in asked must be part of some test's name.
+
+    Indented subtests count as output of the test whose result follows them.
+    """
     verdict = Verdict()
     planned: list[int] = []
     numbers: list[int] = []
@@ -49,6 +52,7 @@ def judge(lines: list[str], status: int | None) -> Verdict:
             planned.append(int(plan[1]))
         elif result := RESULT.match(line):
             numbers.append(int(result[2]))
+            asked = [text for text in asked if text not in result[3]]
             if result[1] or DIRECTIVE.search(result[3]):
                 verdict.failures.append(Failure(result[3], output))
             else:
@@ -61,4 +65,6 @@ def judge(lines: list[str], status: int | None) -> Verdict:
         verdict.failures.append(Failure(fault, output))
     elif status and not verdict.failures:
         verdict.failures.append(Failure(f"exit status {status}", output))
+    elif asked:
+        verdict.failures.append(Failure(f"has no case {', '.join(asked)}", []))
     return verdict

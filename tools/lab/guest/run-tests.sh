@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # shellcheck shell=bash
 #
-# run-tests.sh SECONDS [PROGRAM CASE]...: the guest's half of tools/lab/run-tests.
+# run-tests.sh SECONDS [PROGRAM CASES]...: the guest's half of tools/lab/run-tests.
+# CASES has a line for each of the program's arguments.
 
 # shellcheck source=tools/lab/fabric.sh
 . "$LAB/fabric.sh"
@@ -44,7 +45,8 @@ mkdir "$group" || exit
 while (($#)); do
 	(
 		echo "$BASHPID" >"$group/cgroup.procs"
-		exec timeout -k 5 "$seconds" "$1" ${2:+"$2"}
+		mapfile -t cases < <(printf %s "$2")
+		exec timeout -k 5 "$seconds" "$1" "${cases[@]}"
 	)
 	status=$?
 	clean_up || status=1

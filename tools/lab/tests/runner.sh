@@ -52,6 +52,27 @@ test_an_unknown_name_is_refused() {
 		"$lab/run-tests" --log /dev/null --native a --only b
 }
 
+# pick NAME...: what the runner says of a program with the cases "one", "two" and "three".
+pick() {
+	local dir
+
+	dir=$(mktemp -d)
+	printf '%s\n' '#!/bin/bash' '. selftests/lib/ktap.sh' 'test_one() { :; }' \
+		'test_two() { :; }' 'test_three() { :; }' 'ktap_main "$@"' >"$dir/a"
+	chmod +x "$dir/a"
+	"$lab/run-tests" --log /dev/null --native "$dir/a" --only "$@" || :
+	rm -r "$dir"
+}
+
+test_cases_of_one_program_share_a_run() {
+	assert_match "$(pick a:one a:two)" '^ok +native/a +2 passed'
+	assert_match "$(pick a:one a)" $'\n3 passed, 0 failed$'
+}
+
+test_a_case_that_is_not_there_fails() {
+	assert_match "$(pick a:one a:four)" $'has no case four\n1 passed, 1 failed$'
+}
+
 # faults LINE: how many faults the console finds in it once the job has started.
 faults() {
 	PYTHONPATH=$lab python3 -B -c 'import sys, console
