@@ -121,6 +121,22 @@ test_profiles_change_and_go() {
 	assert_eq "$(mrcctl cc-profile)" 'dev m id 5 state online algorithm none users 0'
 }
 
+test_a_signal_does_not_leave_a_change_half_made() {
+	local pid
+
+	scratch
+	two_planes
+	printf '%s\n' 'mrcctl-config 1' 'dev m netdev d0 netdev d1 check-icrc off' \
+		'ev-profile '{1..255}' count 250'$'\n''deny 1' end >"$dir/file"
+	# Each denial draws a warning, so the first line shows that the change has begun.
+	mkfifo "$dir/warnings"
+	mrcctl restore "$dir/file" 2>"$dir/warnings" &
+	pid=$!
+	{ read -r && kill "$pid" && cat >/dev/null; } <"$dir/warnings"
+	wait "$pid"
+	mrcctl -j ev-profile | holds 'length == 256'
+}
+
 test_save_reload_restore_gives_the_same_state() {
 	local before object
 

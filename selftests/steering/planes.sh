@@ -128,6 +128,13 @@ test_structured_evs_pick_the_programmed_uplink() {
 	await_more mrc2/1 tx_data_packets
 	assert_eq "$(spines_with_data leaf2 1)" spine1
 	assert_eq "$(spines_with_data leaf4 2)" spine3
+
+	# The count cannot change under traffic, so the range can shrink but not grow.
+	assert_fails 'count would go from 128 to 130.*in use' \
+		mrcctl ev-profile set mrc2 1 field 8 field 8 field 16 max 49216
+	mrcctl ev-profile set mrc2 1 field 8 field 8 field 16 max 49152
+	assert_eq "$(mrcctl -j ev show mrc2 profile 1 | jq -c 'map(.ev) | [length, unique]')" \
+		'[128,["0x0100c000"]]'
 	finish_traffic
 }
 

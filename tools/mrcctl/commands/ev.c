@@ -47,18 +47,30 @@ const struct profile *load_ev_profile(struct call *call, const char *name, uint6
 
 static int parse_ev_name(struct words *words, uint64_t *id, struct ev *name)
 {
+	enum {
+		PROFILE = BIT(0),
+		PORT = BIT(1),
+	};
 	const char *verb = words->keyword;
+	uint32_t given = match(words, "profile") ? PROFILE : 0;
 
-	if (match(words, "profile") && take_id(words, id))
+	if (given && take_id(words, id))
 		return -1;
 	words->keyword = verb;
 	if (take_ev(words, name))
 		return -1;
+	if (name->port)
+		given |= PORT;
 	while (more(words)) {
-		if (match(words, "profile") ? take_id(words, id) :
-		    match(words, "port")    ? take_u32(words, 1, MRC_MAX_PORTS, &name->port) :
-					      unexpected(words))
+		if (match(words, "profile")) {
+			if (give_once(words, &given, PROFILE) || take_id(words, id))
+				return -1;
+		} else if (!match(words, "port")) {
+			return unexpected(words);
+		} else if (give_once(words, &given, PORT) ||
+			   take_u32(words, 1, MRC_MAX_PORTS, &name->port)) {
 			return -1;
+		}
 	}
 	return 0;
 }

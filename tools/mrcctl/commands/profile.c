@@ -36,7 +36,7 @@ static int delete (struct device *want, struct profile *change)
 
 static int commit(const struct device *have, const struct device *want)
 {
-	if (check_change(have, want))
+	if (check_change(have, want) || check_paths(have, want))
 		return -1;
 	if (!apply_change(have, want))
 		return 0;

@@ -163,6 +163,22 @@ bool ev_list_has(const struct ev_list *evs, const struct ev *name)
 	return false;
 }
 
+void ev_list_deny(struct ev_list *evs, const struct ev_list *denials)
+{
+	for_each(ev, evs->items, evs->count)
+		ev->status = MRC_EV_STATUS_GOOD;
+	for_each(name, denials->items, denials->count) {
+		size_t left = name->copies ?: evs->count;
+
+		for_each(ev, evs->items, evs->count) {
+			if (left && ev_matches(ev, name)) {
+				ev->status = MRC_EV_STATUS_DENIED;
+				left--;
+			}
+		}
+	}
+}
+
 void ev_list_add(struct ev_list *list, const struct ev *ev)
 {
 	*append(list->items, list->count) = *ev;

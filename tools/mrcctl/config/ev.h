@@ -18,6 +18,8 @@ struct ev {
 	uint32_t port;
 	uint32_t index;
 	uint32_t status;
+	/* In a denial, how many copies of the EV it covers, or 0 for all. */
+	uint32_t copies;
 	unsigned int line;
 };
 
@@ -44,6 +46,8 @@ bool value_fits(const uint8_t *value, unsigned int bits);
 bool ev_matches(const struct ev *ev, const struct ev *name);
 bool ev_is_named(const struct ev *ev, const struct ev_list *names);
 bool ev_list_has(const struct ev_list *evs, const struct ev *name);
+/* Sets the status of each of @evs: denied if one of @denials covers it, otherwise good. */
+void ev_list_deny(struct ev_list *evs, const struct ev_list *denials);
 
 void ev_list_add(struct ev_list *list, const struct ev *ev);
 struct ev_list ev_list_copy(const struct ev_list *list);

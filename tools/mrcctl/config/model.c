@@ -80,6 +80,12 @@ bool same_format(const struct profile *a, const struct profile *b)
 	       !memcmp(a->widths, b->widths, a->width_count);
 }
 
+bool same_fields(const struct profile *a, const struct profile *b)
+{
+	return a->field_count == b->field_count &&
+	       !memcmp(a->fields, b->fields, a->field_count * sizeof(*a->fields));
+}
+
 uint32_t wire_mode(const struct device *device, const struct profile *profile)
 {
 	const struct profile *format = find_profile(device, FORMAT, profile->format);

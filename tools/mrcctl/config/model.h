@@ -6,6 +6,7 @@
 #include <net/if.h>
 
 #include "ev.h"
+#include "field.h"
 #include "settings.h"
 
 #define DEVICE_NAME_SIZE 64
@@ -35,10 +36,6 @@ enum given {
 	GIVEN_ALGORITHM = BIT(7),
 };
 
-struct field {
-	uint32_t width, init, min, max, mask;
-};
-
 struct profile {
 	enum profile_kind kind;
 	uint64_t id;
@@ -58,6 +55,8 @@ struct profile {
 	uint32_t format_mode;
 	uint32_t count, min_active, events;
 	struct field fields[MRC_MAX_FIELDS];
+	/* For each field, the enum field_part bits that were named. */
+	uint32_t field_parts[MRC_MAX_FIELDS];
 	size_t field_count;
 	/* The filled slots of an explicit profile. */
 	struct ev_list evs;
@@ -131,6 +130,7 @@ struct profile *put_profile(struct device *device, const struct profile *profile
 
 unsigned int format_bits(const struct profile *format);
 bool same_format(const struct profile *a, const struct profile *b);
+bool same_fields(const struct profile *a, const struct profile *b);
 /* The enum mrc_format_mode of an EV profile's EVs, or 0 if its format does not exist. */
 uint32_t wire_mode(const struct device *device, const struct profile *profile);
 

@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MAX_FIELD_WIDTH 32
-
 int take_device_name(struct words *words, char name[DEVICE_NAME_SIZE])
 {
 	return take_name(words, "a device name", name, DEVICE_NAME_SIZE);
@@ -83,22 +81,13 @@ static int take_format_clause(struct words *words, struct profile *format)
 	return unexpected(words);
 }
 
-static uint32_t low_bits(unsigned int count)
+static int add_field(struct words *words, struct profile *profile)
 {
-	return (1ULL << count) - 1;
-}
-
-static int take_field(struct words *words, struct field *field)
-{
-	enum {
-		INIT,
-		MIN,
-		MAX,
-		MASK
-	};
+	/* In the order of enum field_part. */
 	static const char *const keywords[] = { "init", "min", "max", "mask" };
+	uint32_t *given = &profile->field_parts[profile->field_count];
+	struct field *field = &profile->fields[profile->field_count++];
 	uint32_t *values[] = { &field->init, &field->min, &field->max, &field->mask };
-	uint32_t given = 0, most;
 
 	if (take_u32(words, 0, MAX_FIELD_WIDTH, &field->width))
 		return -1;
@@ -107,25 +96,12 @@ static int take_field(struct words *words, struct field *field)
 			i++;
 			continue;
 		}
-		if (give_once(words, &given, BIT(i)) ||
+		if (give_once(words, given, BIT(i)) ||
 		    take_u32(words, 0, low_bits(field->width), values[i]))
 			return -1;
 		i = 0;
 	}
-
-	if (!(given & BIT(MASK)) && given & BIT(MAX))
-		field->mask = field->max ? low_bits(32 - __builtin_clz(field->max)) : 0;
-	else if (!(given & BIT(MASK)) && given != BIT(INIT))
-		field->mask = low_bits(field->width);
-	most = low_bits(__builtin_popcount(field->mask));
-	if (!(given & BIT(MAX)))
-		field->max = most;
-
-	if (field->max > most)
-		return fail("max %u needs more bits than mask %#x has", field->max, field->mask);
-	if (field->min > field->max)
-		return fail("min %u is above max %u", field->min, field->max);
-	return 0;
+	return complete_field(field, *given);
 }
 
 static int take_format(struct words *words, struct profile *profile)
@@ -142,11 +118,21 @@ static int take_format(struct words *words, struct profile *profile)
 	return 0;
 }
 
-int add_ev(struct words *words, struct ev_list *list)
+static int add_ev(struct words *words, struct ev_list *list)
 {
 	if (list->count == MRC_MAX_PROFILE_EVS)
 		return fail("a profile has at most %d EVs", MRC_MAX_PROFILE_EVS);
 	return take_ev(words, append(list->items, list->count));
+}
+
+int add_denial(struct words *words, struct ev_list *list)
+{
+	if (add_ev(words, list))
+		return -1;
+	if (match(words, "copies") &&
+	    take_u32(words, 1, MRC_MAX_PROFILE_EVS, &list->items[list->count - 1].copies))
+		return -1;
+	return expect_end(words);
 }
 
 static int take_ev_clause(struct words *words, struct profile *profile)
@@ -158,7 +144,7 @@ static int take_ev_clause(struct words *words, struct profile *profile)
 	if (match(words, "field"))
 		return profile->field_count == MRC_MAX_FIELDS ?
 			       fail("a profile has at most %d fields", MRC_MAX_FIELDS) :
-			       take_field(words, &profile->fields[profile->field_count++]);
+			       add_field(words, profile);
 	if (match(words, "mode"))
 		return give_once(words, given, GIVEN_MODE) ?:
 			       take_choice(words, &ev_modes, &profile->mode);

@@ -14,6 +14,7 @@ int parse_device(struct words *words, struct device *device);
 int parse_port(struct words *words, struct port *port);
 /* Adds to what @profile has, so the settings may come in several lines. */
 int parse_profile(struct words *words, struct profile *profile);
-int add_ev(struct words *words, struct ev_list *list);
+/* What follows "deny" in a file. */
+int add_denial(struct words *words, struct ev_list *list);
 
 #endif

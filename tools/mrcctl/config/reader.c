@@ -100,7 +100,7 @@ static int continue_profile(struct profile *profile, struct words *words)
 	if (!profile)
 		return fail("%s belongs after an ev-profile line", *words->next);
 	if (match(words, "deny"))
-		return add_ev(words, &profile->denied) ?: expect_end(words);
+		return add_denial(words, &profile->denied);
 	return parse_profile(words, profile);
 }
 

@@ -43,32 +43,102 @@ static uint64_t combinations(const struct device *device, const struct profile *
 	uint64_t count = device->port_count;
 
 	for_each(field, profile->fields, profile->field_count) {
-		count *= field->max ? field->max - field->min + 1ULL :
-				      1ULL << __builtin_popcount(field->mask);
+		count *= field_choices(field);
 		if (count > MRC_MAX_PROFILE_EVS)
 			break;
 	}
 	return count;
 }
 
+static int count_combinations(const struct device *device, struct profile *profile)
+{
+	if (combinations(device, profile) > MRC_MAX_PROFILE_EVS)
+		return fail("the fields make more than %d EVs, so it needs a count",
+			    MRC_MAX_PROFILE_EVS);
+	profile->count = combinations(device, profile);
+	return 0;
+}
+
+/* The count of a profile that stays generated. It was derived if it equals the combinations. */
+static int recount(const struct device *device, struct profile *profile, const struct profile *old)
+{
+	uint64_t before = combinations(device, old), after = combinations(device, profile);
+
+	profile->count = old->count;
+	if (old->count > before && old->count < after)
+		return fail("its count, %u, would leave out some of the new EVs; give a count",
+			    old->count);
+	/* The count is fixed while QPs use the profile, and fewer EVs can repeat to fill it. */
+	if (old->count != before || (old->users && after <= before))
+		return 0;
+	return count_combinations(device, profile);
+}
+
 static int choose_count(const struct device *device, struct profile *profile,
 			const struct profile *old)
 {
+	bool same_mode = profile->mode == old->mode;
+
 	if (profile->given & GIVEN_COUNT)
 		return 0;
+	if (profile->mode == MRC_EV_MODE_GENERATED)
+		return same_mode ? recount(device, profile, old) :
+				   count_combinations(device, profile);
+	if (profile->mode == MRC_EV_MODE_AUTO) {
+		profile->count = same_mode ? old->count : DEFAULT_AUTO_EVS;
+		return 0;
+	}
+
+	profile->count = profile->evs.count;
+	/* A count that left slots empty was given, and stays for as long as it can. */
+	if (same_mode && (!profile->count || (!is_online(profile) && old->count > old->evs.count)))
+		profile->count = MAX(profile->count, old->count);
+	return profile->count ? 0 : fail("an explicit profile needs EVs");
+}
+
+static uint32_t implied_mode(const struct profile *profile, const struct profile *old)
+{
+	bool has_compact_list = old->mode == MRC_EV_MODE_EXPLICIT && old->field_count;
+
 	if (profile->evs.count)
-		profile->count = profile->evs.count;
-	else if (profile->mode == old->mode)
-		profile->count = old->count;
-	else if (profile->mode == MRC_EV_MODE_AUTO)
-		profile->count = DEFAULT_AUTO_EVS;
-	else if (profile->mode == MRC_EV_MODE_EXPLICIT)
-		return fail("an explicit profile needs EVs");
-	else if (combinations(device, profile) <= MRC_MAX_PROFILE_EVS)
-		profile->count = combinations(device, profile);
-	else
-		return fail("the fields make more than %d EVs, so it needs a count",
-			    MRC_MAX_PROFILE_EVS);
+		return MRC_EV_MODE_EXPLICIT;
+	/* The list stays, and the new fields expand it. */
+	if (profile->field_count && !(has_compact_list && !(profile->given & GIVEN_FORMAT)))
+		return MRC_EV_MODE_GENERATED;
+	return old->mode ?: MRC_EV_MODE_AUTO;
+}
+
+static bool all_raw(const struct ev_list *evs)
+{
+	for_each(ev, evs->items, evs->count)
+		if (ev->mode)
+			return false;
+	return true;
+}
+
+/* Fields or EVs that come with a format are a new definition, and keep nothing of the old. */
+static int inherit_fields(struct profile *profile, const struct profile *old)
+{
+	bool defines = profile->given & GIVEN_FORMAT &&
+		       (profile->field_count || profile->evs.count);
+
+	if (defines || !has_format(profile) || !all_raw(&profile->evs))
+		return 0;
+	if (!profile->field_count) {
+		memcpy(profile->fields, old->fields, sizeof(profile->fields));
+		profile->field_count = old->field_count;
+		return 0;
+	}
+	if (profile->field_count < old->field_count)
+		return fail("it has %zu fields: give them all (\"field BITS\" alone keeps one), "
+			    "or give a format too, to replace them",
+			    old->field_count);
+	if (profile->field_count > old->field_count)
+		return 0;
+	for (size_t i = 0; i < profile->field_count; i++)
+		if (profile->fields[i].width == old->fields[i].width &&
+		    merge_field(&profile->fields[i], profile->field_parts[i], &old->fields[i]))
+			return blame("field %zu", i + 1);
 	return 0;
 }
 
@@ -76,20 +146,11 @@ static int inherit_ev_profile(const struct device *device, struct profile *profi
 			      const struct profile *old)
 {
 	if (!(profile->given & GIVEN_MODE))
-		profile->mode = profile->evs.count   ? MRC_EV_MODE_EXPLICIT :
-				profile->field_count ? MRC_EV_MODE_GENERATED :
-						       (old->mode ?: MRC_EV_MODE_AUTO);
-	if (choose_count(device, profile, old))
+		profile->mode = implied_mode(profile, old);
+	if (inherit_fields(profile, old) || choose_count(device, profile, old))
 		return -1;
-	if (profile->mode == old->mode && !profile->evs.count) {
+	if (profile->mode == old->mode && !profile->evs.count)
 		profile->evs = ev_list_copy(&old->evs);
-		if (!profile->field_count) {
-			memcpy(profile->fields, old->fields, sizeof(profile->fields));
-			profile->field_count = old->field_count;
-		}
-	}
-	if (!profile->denied.count)
-		profile->denied = ev_list_copy(&old->denied);
 	if (!(profile->given & GIVEN_EVENTS))
 		profile->events = old->events;
 	/* Kept in a profile that shrinks to it, no EV could ever be assumed bad. */
@@ -138,6 +199,50 @@ static void fit_widths(struct profile *format, const struct profile *profile)
 			bits = mode_bits(format->mode);
 	for (; bits; bits -= MIN(bits, 32))
 		format->widths[format->width_count++] = MIN(bits, 32);
+}
+
+/* Whether @format has the widths that mrcctl would choose for @profile. */
+static bool is_fitted(const struct profile *format, const struct profile *profile)
+{
+	struct profile fitted = { .mode = format->mode };
+
+	fit_widths(&fitted, profile);
+	return same_format(&fitted, format);
+}
+
+/* Fails if @format would drop bits of the profile's EVs. */
+static int check_fit(const struct profile *format, const struct profile *profile)
+{
+	for (size_t i = 0; i < profile->field_count; i++) {
+		const struct field *field = &profile->fields[i];
+
+		if (i == format->width_count ||
+		    (field->init | field->mask) > low_bits(MIN(format->widths[i], MAX_FIELD_WIDTH)))
+			return fail("field %zu does not fit in format %" PRIu64, i + 1, format->id);
+	}
+	for_each(ev, profile->evs.items, profile->evs.count)
+		if (!profile->field_count && !value_fits(ev->raw, format_bits(format)))
+			return fail("EV %s is wider than the %u bits of its format",
+				    ev_text(ev).chars, format_bits(format));
+	return 0;
+}
+
+/* If the format was fitted to the old fields or EVs, asks for one that is fitted to the new. */
+static int refit_format(const struct device *device, struct profile *profile,
+			const struct profile *old)
+{
+	const struct profile *format = find_profile(device, FORMAT, profile->format);
+
+	if (!old->mode || !has_format(profile) || profile->given & GIVEN_FORMAT ||
+	    !is_online(format) || !is_fitted(format, old) || is_fitted(format, profile))
+		return 0;
+	/* Fields may also be aligned within wider ones, and that gives other EVs. */
+	if (profile->field_count && !check_fit(format, profile))
+		return fail("the fields' widths are not those of its format: give \"format %" PRIu64
+			    "\" to keep that, or \"format %s\" for one that suits them",
+			    format->id, name_of(&format_modes, format->mode));
+	profile->format_mode = format->mode;
+	return 0;
 }
 
 static int provide_format(struct device *device, struct profile *profile)
@@ -213,19 +318,51 @@ static int resolve_denied(const struct device *device, const struct profile *pro
 	return 0;
 }
 
+/*
+ * Makes @ev, a denial of @old, name the same path in @profile. Returns false if it
+ * cannot. A compact value names another path once the fields change, except in a
+ * list, where it is the name that the user gave to the EV.
+ */
+static bool carry_denial(const struct device *device, const struct profile *profile,
+			 const struct profile *old, struct ev *ev)
+{
+	bool listed = profile->mode == MRC_EV_MODE_EXPLICIT && old->mode == MRC_EV_MODE_EXPLICIT &&
+		      profile->field_count && old->field_count;
+
+	if (wire_mode(device, profile) && ev_resolve(ev, wire_mode(device, profile)))
+		return false;
+	if (listed || same_fields(profile, old))
+		return true;
+	/* The kernel expands the new fields only while the profile is online. */
+	if (ev->mode && (is_online(profile) || !profile->field_count)) {
+		ev->has_raw = false;
+		return true;
+	}
+	ev->mode = 0;
+	return profile->field_count == old->field_count &&
+	       translate_compact(ev->raw, old->fields, profile->fields, profile->field_count);
+}
+
 static int complete_ev_profile(struct device *device, struct profile *profile,
 			       const struct profile *old)
 {
 	if (inherit_ev_profile(device, profile, old) || check_shape(profile) ||
+	    refit_format(device, profile, old) ||
 	    (profile->format_mode && provide_format(device, profile)))
 		return blame_profile(profile);
 	for_each(ev, profile->evs.items, profile->evs.count)
 		if (resolve_listed(device, profile, ev))
 			return blame_line(ev->line);
-	/* One that is only inherited lapses quietly with its EV. */
 	for_each(ev, profile->denied.items, profile->denied.count)
-		if (ev->line && resolve_denied(device, profile, ev))
+		if (resolve_denied(device, profile, ev))
 			return blame_line(ev->line);
+	/* A denial that is inherited lapses quietly with its EV. */
+	for_each(ev, old->denied.items, old->denied.count) {
+		struct ev denial = *ev;
+
+		if (carry_denial(device, profile, old, &denial))
+			ev_list_add(&profile->denied, &denial);
+	}
 	return 0;
 }
 
@@ -311,5 +448,43 @@ int check_device(const struct device *device)
 			continue;
 		return blame_profile(profile);
 	}
+	return 0;
+}
+
+static bool same_evs(const struct ev_list *a, const struct ev_list *b)
+{
+	for (size_t i = 0; a->count == b->count && i < a->count; i++)
+		if (memcmp(a->items[i].raw, b->items[i].raw, MRC_EV_SIZE) != 0)
+			return false;
+	return a->count == b->count;
+}
+
+static int check_paths_of(const struct device *have, const struct device *want,
+			  const struct profile *profile)
+{
+	const struct profile *format = find_profile(want, FORMAT, profile->format);
+	const struct profile *old_format = find_profile(have, FORMAT, profile->format);
+	const struct profile *old = find_profile(have, EV_PROFILE, profile->id);
+
+	if (!format || !format->width_count)
+		return 0;
+	if (old && old_format && old->format == profile->format &&
+	    same_format(old_format, format) && same_fields(old, profile) &&
+	    same_evs(&old->evs, &profile->evs))
+		return 0;
+	for_each(ev, profile->evs.items, profile->evs.count)
+		if (ev->mode && ev->mode != format->mode)
+			return fail("its EVs are %s, so format %" PRIu64 " cannot be %s",
+				    name_of(&format_modes, ev->mode), format->id,
+				    name_of(&format_modes, format->mode));
+	return check_fit(format, profile);
+}
+
+int check_paths(const struct device *have, const struct device *want)
+{
+	for_each_profile(profile, want)
+		if (profile->state != MRC_PROFILE_STATE_INIT && has_format(profile) &&
+		    check_paths_of(have, want, profile))
+			return blame_profile(profile);
 	return 0;
 }

@@ -13,5 +13,11 @@ int define_profile(struct device *device, struct profile *profile, const struct 
 
 /* The rules that span settings or profiles. */
 int check_device(const struct device *device);
+/*
+ * Fails if an EV profile that changes, or whose format does, would have its EVs
+ * cut short or read in another mode. Files are not held to this, since they must
+ * restore whatever a controller has made.
+ */
+int check_paths(const struct device *have, const struct device *want);
 
 #endif

@@ -23,6 +23,8 @@ static void write_evs(FILE *out, const char *keyword, const struct ev_list *list
 		fprintf(out, "\n\t\t%s %s", keyword, ev_text(ev).chars);
 		if (ev->port)
 			fprintf(out, " port %u", ev->port);
+		if (ev->copies)
+			fprintf(out, " copies %u", ev->copies);
 	}
 }
 

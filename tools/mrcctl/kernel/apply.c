@@ -2,6 +2,7 @@
 #include "apply.h"
 
 #include <net/if_arp.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -57,6 +58,9 @@ int check_change(const struct device *have, const struct device *want)
 		if (!stays(have, want, old->kind, old->id)) {
 			set_failure("it is in use by %u QP%s, and the change would take it down",
 				    old->users, old->users == 1 ? "" : "s");
+			if (new &&new->count &&new->count != old->count)
+				prefix_failure("its count would go from %u to %u", old->count,
+					       new->count);
 			prefix_profile(old);
 			return blame_line(new &&new->line ? new->line : want->line);
 		}
@@ -125,25 +129,54 @@ static void warn_of_stale_denials(const struct profile *profile, const struct ev
 				name->line, ev_text(name).chars);
 }
 
+/*
+ * Adds to @changes what gives the copies of slot @first as many denials as they
+ * have in @want. The kernel cannot be told which copy to change, and no QP can
+ * tell them apart. That takes at most one change for each copy.
+ */
+static void plan_denials(const struct ev_list *have, const struct ev_list *want, size_t first,
+			 struct ev_list *changes)
+{
+	size_t copies = 0, denied = 0, wanted = 0;
+	struct ev change = have->items[first];
+
+	for (size_t i = 0; i < have->count; i++) {
+		if (!same_slot(&have->items[i], &change))
+			continue;
+		if (i < first)
+			return;
+		copies++;
+		denied += have->items[i].status == MRC_EV_STATUS_DENIED;
+		wanted += want->items[i].status == MRC_EV_STATUS_DENIED;
+	}
+	if (denied == wanted)
+		return;
+
+	change.status = wanted == copies ? MRC_EV_STATUS_DENIED : MRC_EV_STATUS_GOOD;
+	ev_list_add(changes, &change);
+	change.status = MRC_EV_STATUS_DENIED;
+	change.copies = 1;
+	for (size_t i = 0; wanted < copies && i < wanted; i++)
+		ev_list_add(changes, &change);
+}
+
 static int apply_denials(const struct device *device, const struct profile *profile)
 {
-	struct ev_list evs, changes = {};
+	struct ev_list have, want, changes = {};
 	int err;
 
-	if (load_evs(device, profile, &evs))
+	if (load_evs(device, profile, &have))
 		return -1;
-	warn_of_stale_denials(profile, &evs);
-	for_each(ev, evs.items, evs.count) {
-		bool denied = ev_is_named(ev, &profile->denied);
-
-		if (ev->port && denied != (ev->status == MRC_EV_STATUS_DENIED)) {
-			ev->status = denied ? MRC_EV_STATUS_DENIED : MRC_EV_STATUS_GOOD;
-			ev_list_add(&changes, ev);
-		}
-	}
+	warn_of_stale_denials(profile, &have);
+	want = ev_list_copy(&have);
+	ev_list_deny(&want, &profile->denied);
+	for (size_t i = 0; i < have.count; i++)
+		if (have.items[i].port)
+			plan_denials(&have, &want, i, &changes);
 	err = set_statuses(device, profile, &changes);
 	ev_list_clear(&changes);
-	ev_list_clear(&evs);
+	ev_list_clear(&want);
+	ev_list_clear(&have);
 	return err;
 }
 
@@ -159,9 +192,7 @@ static int bring_up(const struct device *device, const struct profile *profile)
 
 static int update(const struct device *device, const struct profile *old, const struct profile *new)
 {
-	bool fields = old->field_count != new->field_count ||
-		      memcmp(old->fields, new->fields, new->field_count * sizeof(*new->fields)) !=
-			      0;
+	bool fields = !same_fields(old, new);
 	bool tuning = old->events != new->events ||
 		      memcmp(old->nscc.values, new->nscc.values, sizeof(new->nscc.values)) != 0;
 
@@ -204,10 +235,23 @@ static int switch_ports(const struct device *have, const struct device *want, bo
 	return 0;
 }
 
+/* A change takes several requests. From the first on, the program runs to its end. */
+static void block_interruptions(void)
+{
+	static const int numbers[] = { SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM };
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	for_each(number, numbers, ARRAY_SIZE(numbers))
+		sigaddset(&signals, *number);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+}
+
 int apply_change(const struct device *have, const struct device *want)
 {
 	struct device differences = *want;
 
+	block_interruptions();
 	for (unsigned int slot = 0; slot < SETTING_SLOTS; slot++)
 		if (!setting_changes(have, want, slot))
 			differences.settings.given &= ~BIT(slot);
@@ -291,6 +335,7 @@ int add_device(struct device *want)
 	struct config fresh;
 	int err;
 
+	block_interruptions();
 	if (create_device(want))
 		return blame_line(want->line);
 	err = load_one(want->name, &fresh);

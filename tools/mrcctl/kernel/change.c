@@ -170,7 +170,7 @@ static void put_change(struct mrc_nl_request *request, const struct ev *old, con
 	if (new) {
 		mrc_nl_put(request, MRC_A_EV_CHANGE_NEW_VALUE, new->raw, MRC_EV_SIZE);
 		mrc_nl_put_u8(request, MRC_A_EV_CHANGE_NEW_PORT, new->port);
-	} else {
+	} else if (!old->copies) {
 		mrc_nl_put_flag(request, MRC_A_EV_CHANGE_ALL_COPIES);
 	}
 	mrc_nl_nest_end(request, nest);

@@ -22,7 +22,7 @@ int tune_profile(const struct device *device, const struct profile *profile, boo
 /* Replaces each of @old, or past its end an empty slot, by the same one of @new. */
 int replace_evs(const struct device *device, const struct profile *profile,
 		const struct ev_list *old, const struct ev_list *new);
-/* Gives every copy of each EV the status that it has in @evs. */
+/* Gives each EV the status that it has in @evs: one more copy if @copies is 1, or all if 0. */
 int set_statuses(const struct device *device, const struct profile *profile,
 		 const struct ev_list *evs);
 

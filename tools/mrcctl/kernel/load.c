@@ -235,6 +235,22 @@ int load_evs(const struct device *device, const struct profile *profile, struct 
 	return 0;
 }
 
+/* The denial of @ev, one of @evs. It has a number of copies only if some are not denied. */
+static struct ev denial_of(const struct ev *ev, const struct ev_list *evs)
+{
+	struct ev denial = *ev;
+	uint32_t copies = 0, denied = 0;
+
+	for_each(other, evs->items, evs->count) {
+		if (ev_matches(other, ev)) {
+			copies++;
+			denied += other->status == MRC_EV_STATUS_DENIED;
+		}
+	}
+	denial.copies = denied < copies ? denied : 0;
+	return denial;
+}
+
 static int load_ev_lists(const struct device *device, struct profile *profile)
 {
 	struct ev_list evs;
@@ -250,7 +266,7 @@ static int load_ev_lists(const struct device *device, struct profile *profile)
 			ev_list_add(&profile->evs, ev);
 		}
 		if (ev->status == MRC_EV_STATUS_DENIED && !ev_is_named(ev, &profile->denied))
-			ev_list_add(&profile->denied, ev);
+			*append(profile->denied.items, profile->denied.count) = denial_of(ev, &evs);
 	}
 	ev_list_clear(&evs);
 	return 0;

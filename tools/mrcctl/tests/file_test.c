@@ -131,6 +131,7 @@ static const struct example {
 	  "generated format 7 " },
 	{ "a format is not overwritten", "ev-profile 1 format udp field 4\nformat 1 mode udp widths 5",
 	  "generated format 2 " },
+	{ "some copies", "ev-profile 1\ndeny 5 port 2 copies 0x3", "deny 5 port 2 copies 3\n" },
 	{ "the least ratio", "cc-profile 1 gamma 0.00002", "gamma 0.00002\n" },
 	{ "the longest time", "cc-profile 1 base-rtt 4.294967295s", "base-rtt 4294967295ns\n" },
 }, faults[] = {
@@ -165,6 +166,7 @@ static const struct example {
 	{ "EV on no port", "ev-profile 1 format udp\nev 1 port 3", "line 4: the device has no port 3" },
 	{ "odd raw value", "ev-profile 1 format udp\nev raw=abc", "line 4: ev needs an EV" },
 	{ "stray denial", "ev-profile 1 format udp ev 1 port 1\ndeny 2", "line 4: there is no EV 2" },
+	{ "no copies", "ev-profile 1\ndeny 2 copies 0", "line 4: copies needs a number from 1" },
 	{ "empty slot", "ev-profile 1 format udp count 2 ev 1 port 1", "line 3: ev-profile 1: its count" },
 	{ "min-active", "ev-profile 1 count 2 min-active 3", "line 3: ev-profile 1: min-active 3" },
 	{ "endless fields", "ev-profile 1 format stev field 32", "line 3: ev-profile 1: the fields make" },

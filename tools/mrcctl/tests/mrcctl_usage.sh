@@ -85,6 +85,8 @@ test_bad_arguments_are_named() {
 	refused 'ev needs an EV .*not fcbb::x' ev-profile add m 1 ev fcbb::x
 	refused 'unexpected word count' cc-profile add m 1 count 1
 	refused 'deny needs an EV' ev deny m profile 1
+	refused 'port is given twice' ev deny m 5 port 1 port 2
+	refused 'profile is given twice' ev allow m profile 1 5 profile 2
 	refused 'qpn needs a device' qp show qpn 1
 	refused 'count needs a number' monitor count 0
 	refused 'interval needs a time from 10ms' top interval 1
