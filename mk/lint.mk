@@ -46,7 +46,7 @@ lint-lua:
 
 # A source root, then its layers from the top down. Commas join the members of a layer.
 lint-layers:
-	@mk/lint-layers.py rdma-core-provider ctl api verbs 'include,*.h'
+	@mk/lint-layers.py rdma-core-provider ctl api verbs netlink 'include,*.h'
 
 # Without a kernel tree checkpatch cannot check licences; lint-spdx does.
 lint-checkpatch: $(CHECKPATCH)

@@ -14,7 +14,7 @@
 #include <mrc_ctl.h>
 
 #include "api/context.h"
-#include "netlink.h"
+#include "netlink/netlink.h"
 
 struct mrc_call {
 	struct mrc_nl nl;

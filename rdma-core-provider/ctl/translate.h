@@ -5,7 +5,7 @@
 
 #include <mrc_ctl.h>
 
-#include "netlink.h"
+#include "netlink/netlink.h"
 
 /* The API's values, indexed by the kernel's, which start at 1. */
 struct mrc_translation {

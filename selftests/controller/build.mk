@@ -2,7 +2,7 @@
 #
 # ctl_api uses only the public headers. ctl_netlink borrows libmrc's netlink code.
 
-guest_netlink_c := rdma-core-provider/ctl/netlink.c
+guest_netlink_c := rdma-core-provider/netlink/netlink.c
 guest_netlink_cflags := -I$(dir $(guest_netlink_c))
 
 $(call guest_program,controller/ctl_api,selftests/controller/ctl_api/*.c)

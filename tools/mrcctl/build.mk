@@ -10,7 +10,7 @@ mrcctl_dir := tools/mrcctl
 mrcctl_out := $(BUILD)/$(mrcctl_dir)
 mrcctl_test_sources := $(wildcard $(mrcctl_dir)/tests/*.c)
 mrcctl_own_sources := $(filter-out $(mrcctl_test_sources),$(wildcard $(mrcctl_dir)/*.c $(mrcctl_dir)/*/*.c))
-mrcctl_sources := $(mrcctl_own_sources) tools/mrcperf/util.c rdma-core-provider/ctl/netlink.c
+mrcctl_sources := $(mrcctl_own_sources) tools/mrcperf/util.c rdma-core-provider/netlink/netlink.c
 # The file format: no netlink and no I/O.
 mrcctl_config_sources := $(wildcard $(mrcctl_dir)/config/*.c) tools/mrcperf/util.c
 

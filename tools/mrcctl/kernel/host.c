@@ -10,7 +10,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "ctl/netlink.h"
+#include "netlink/netlink.h"
 
 #define IPV4_OFFSET 12
 #define DISCARD_PORT 9

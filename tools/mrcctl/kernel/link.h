@@ -4,7 +4,7 @@
 #define MRCCTL_LINK_H
 
 #include "config/model.h"
-#include "ctl/netlink.h"
+#include "netlink/netlink.h"
 
 #define MODULE_NAME "rdma_mrc"
 

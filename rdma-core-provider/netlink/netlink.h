@@ -4,8 +4,8 @@
  * mrcctl is built with it too. Calls that can fail return 0 or a negative errno.
  * A socket serves one thread at a time.
  */
-#ifndef MRC_CTL_NETLINK_H
-#define MRC_CTL_NETLINK_H
+#ifndef MRC_NETLINK_CLIENT_H
+#define MRC_NETLINK_CLIENT_H
 
 #include <libmnl/libmnl.h>
 #include <stdbool.h>
@@ -109,4 +109,4 @@ const char *mrc_nl_string(const struct mrc_nl_attrs *attrs, uint16_t type);
 /* Fill @to, zero-extending, and return how many bytes came from the attribute. */
 size_t mrc_nl_bytes(const struct mrc_nl_attrs *attrs, uint16_t type, void *to, size_t size);
 
-#endif /* MRC_CTL_NETLINK_H */
+#endif /* MRC_NETLINK_CLIENT_H */
