@@ -114,6 +114,15 @@ test_srh_carries_the_rest_of_the_path() {
 	finish_traffic
 }
 
+# The second EV makes the profile send an SRH, for which the first has no segment.
+test_short_path_beside_a_long_one_works() {
+	program ev $VIA1 port 1 ev fcbb:0:102:203::,fcbb:0:101:301:: port 1
+	start_traffic 1
+	assert_match "$(capture leaf2 h2 'ip6[6] == 43 and ip6[30:2] == 0x201')" 'segleft=0'
+	assert_eq "$(spines_with_data leaf2 1)" 'spine1 spine3'
+	finish_traffic
+}
+
 test_ecn_mark_on_the_outer_header_counts() {
 	program ev $VIA1 port 1
 	defer fabric link leaf2 spine1

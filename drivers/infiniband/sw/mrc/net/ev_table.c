@@ -15,9 +15,9 @@ static void steer_srv6(const u8 *value, u16 ev, struct mrc_envelope *envelope)
 	envelope->source_port = MRC_FIRST_DYNAMIC_PORT + ev;
 	envelope->flow_label = ev + 1;
 	memcpy(&envelope->outer_destination, value, size);
-	memcpy(&envelope->segment, value + size, size);
-	/* A copy of the first container is there only for tracing. */
-	envelope->segments_left = !!memcmp(value, value + size, size);
+	/* If the path fits the first container, the SRH repeats that, only for tracing. */
+	memcpy(&envelope->segment, memchr_inv(value + size, 0, size) ? value + size : value, size);
+	envelope->segments_left = !!memcmp(value, &envelope->segment, size);
 }
 
 /* Sets the fields by which the fabric picks a path. */
