@@ -61,5 +61,6 @@ KTAP_TEST(replies_have_the_control_priority_and_data_has_not)
 	lab_undo_with(FLUSH_RULES);
 	drop_output(&h1, "meta priority != none");
 	drop_output(&h2, "meta priority != 0:7");
-	assert_devices_work();
+	connect_pair();
+	assert_can_write(&sender);
 }

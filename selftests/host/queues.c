@@ -5,24 +5,27 @@
 
 #define UNSTALL "fabric link h1 h2"
 
-/* @flows prints how many flows the qdisc holds. */
+/* @flows prints how many flows the qdisc holds. fq sorts none until it has eight packets. */
 static const struct qdisc {
 	const char *name;
 	const char *flows;
+	bool must_be_primed;
 } qdiscs[] = {
-	{ "fq_codel", "tc class show dev eth0 | grep -c '^class fq_codel'" },
-	{ "sfq", "tc class show dev eth0 | grep -c '^class sfq'" },
-	{ "cake", "tc class show dev eth0 | grep -c '^class cake'" },
-	{ "fq", "tc -s qdisc show dev eth0 | sed -n 's/^ *flows \\([0-9]*\\) .*/\\1/p'" },
+	{ "fq_codel", "tc class show dev eth0 | grep -c '^class fq_codel'", false },
+	{ "sfq", "tc class show dev eth0 | grep -c '^class sfq'", false },
+	{ "cake", "tc class show dev eth0 | grep -c '^class cake'", false },
+	{ "fq", "tc -s qdisc show dev eth0 | sed -n 's/^ *flows \\([0-9]*\\) .*/\\1/p'", true },
 };
 
-static void start_stalled_write(const char *qdisc)
+static void start_stalled_write(const char *qdisc, bool prime)
 {
 	setup.mtu = IBV_MTU_1024;
 	setup.timeout = 24;
 	connect_pair();
 	lab_undo_with(UNSTALL);
 	lab_stall_queue("eth0", qdisc);
+	if (prime)
+		run(&h1, "ping -q -c 12 -l 12 -s 1000 -w 1 10.0.0.2 >/dev/null; true");
 	counters_start();
 	post_write(&sender, 1, 0, setup.size);
 	WAIT_UNTIL(counted(&h1, "tx_data_packets") >= 5);
@@ -37,9 +40,9 @@ static void finish_stalled_write(void)
 
 static void qp_is_one_flow(const struct qdisc *qdisc)
 {
-	start_stalled_write(qdisc->name);
-	/* The host's own neighbour discovery may be a second. */
-	run(&h1, "flows=$(%s); echo \"# $flows flows\"; [ $flows = 1 ] || [ $flows = 2 ]",
+	start_stalled_write(qdisc->name, qdisc->must_be_primed);
+	/* Pings and the host's neighbour discovery may be two more; the QP has five EVs in it. */
+	run(&h1, "flows=$(%s); echo \"# $flows flows\"; [ $flows -ge 1 ] && [ $flows -le 3 ]",
 	    qdisc->flows);
 	finish_stalled_write();
 }
@@ -49,7 +52,7 @@ KTAP_TABLE(qp_is_one_flow, qdiscs)
 /* The window of 64 packets would overflow this queue at once. */
 KTAP_TEST(qp_waits_for_room_in_a_short_queue)
 {
-	start_stalled_write("pfifo limit 16");
+	start_stalled_write("pfifo limit 16", false);
 	WAIT_UNTIL(counted(&h2, "rx_data_packets") >= 2);
 	ASSERT_LT(counted(&h1, "tx_data_packets"), 16);
 	ASSERT_EQ(counted(&h1, "tx_dropped"), 0);

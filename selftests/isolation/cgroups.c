@@ -119,7 +119,7 @@ KTAP_TEST(qp_keeps_no_route_that_nobody_pays_for)
 	setup.mtu = IBV_MTU_256;
 	connect_pair();
 	lab_undo_with(RESTORE_FABRIC);
-	run(&h1, "ip route del 10.0.0.0/24");
+	run(&h1, "sysctl -qw net.ipv4.conf.all.rp_filter=0 && ip route del 10.0.0.0/24");
 	before = ipv4_routes_in_use();
 	post_write(&sender, 1, 0, 256 * 256);
 	expect_send(&sender, 1, IBV_WC_SUCCESS);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* A peer that never fills a hole uses up only the memory of the cgroup that it is connected to. */
+#include <stdio.h>
+
 #include "cgroup.h"
 #include "peer.h"
 
@@ -52,21 +54,25 @@ KTAP_TEST(held_packets_are_charged_to_the_owner_and_block_no_connection)
 	struct ibv_qp *first, *second;
 	struct packet early, next;
 	uint64_t taken, before;
-	int64_t idle;
+	int64_t idle, full;
+	char limit[32];
 
 	peer_connect(OVER_IPV4);
 	cgroup_join();
 	first = connect_hoarder();
 	second = connect_hoarder();
 	cgroup_leave();
-	cgroup_set("memory.max", "6M");
 	idle = cgroup_memory();
 
 	ASSERT_EQ(offer_window(first), WINDOW - 1);
-	ASSERT_GT(cgroup_memory() - idle, FULL_WINDOW - MIB / 2);
+	full = cgroup_memory();
+	ASSERT_GT(full - idle, FULL_WINDOW - MIB / 2);
+
+	snprintf(limit, sizeof(limit), "%lu", full + MIB);
+	cgroup_set("memory.max", limit);
 	taken = offer_window(second);
 	ASSERT_LT(taken, WINDOW / 2);
-	ASSERT_LE(cgroup_memory(), 6 * MIB);
+	ASSERT_LE(cgroup_memory(), full + MIB);
 	ASSERT_COUNTED(&h2, "tx_nacks", refused());
 
 	/* A QP of another cgroup still holds packets. */
