@@ -4,6 +4,7 @@
  * changes by a controller, and replies that may say anything. The requester must
  * keep its books straight throughout, and finish once its peer turns honest.
  */
+#include "cc/nscc.h"
 #include "requester.h"
 #include "envelope.h"
 #include "fuzz.h"
@@ -218,20 +219,20 @@ static void receive_nack(struct input *input)
 static struct mrc_cc_config take_cc(struct input *input)
 {
 	struct mrc_cc_config config = { .ops = take_bool(input) ? &mrc_cc_fixed : &mrc_cc_nscc };
-	struct mrc_nscc_params *nscc = &config.nscc;
+	struct mrc_nscc_params nscc = { 0 };
 	u32 *const numbers[] = {
-		&config.sharers,
-		&nscc->base_rtt,
-		&nscc->target_delay,
-		&nscc->max_cwnd,
-		&nscc->fi,
-		&nscc->eta,
-		&nscc->fi_scale,
-		&nscc->gamma,
-		&nscc->max_md_jump,
-		&nscc->qa_threshold,
-		&nscc->adjust_bytes_threshold,
-		&nscc->adjust_period_threshold,
+		&config.concurrent_flows,
+		&nscc.base_rtt,
+		&nscc.target_delay,
+		&nscc.max_cwnd,
+		&nscc.fi,
+		&nscc.eta,
+		&nscc.fi_scale,
+		&nscc.gamma,
+		&nscc.max_md_jump,
+		&nscc.qa_threshold,
+		&nscc.adjust_bytes_threshold,
+		&nscc.adjust_period_threshold,
 	};
 
 	for (unsigned int left = take_range(input, 0, ARRAY_SIZE(numbers)); left; left--) {
@@ -240,8 +241,10 @@ static struct mrc_cc_config take_cc(struct input *input)
 		*number = take_scaled(input, 32);
 	}
 	config.link_rate = take_scaled(input, 52);
-	nscc->qa_gate = take_scaled(input, 8);
-	nscc->disable_qa = take_bool(input);
+	nscc.qa_gate = take_scaled(input, 8);
+	nscc.disable_qa = take_bool(input);
+	if (config.ops == &mrc_cc_nscc)
+		mrc_nscc_configure(&config, &nscc);
 	return config;
 }
 

@@ -7,15 +7,16 @@ native := selftests/transport
 native_out := $(BUILD)/$(native)
 transport := drivers/infiniband/sw/mrc/transport
 
-transport_c := $(wildcard $(transport)/*.c)
+transport_c := $(wildcard $(transport)/*.c $(transport)/cc/*.c)
 sim_c := $(wildcard $(native)/sim/*.c)
 mrcsim_c := $(wildcard $(native)/mrcsim/*.c)
 native_test_c := $(wildcard $(native)/*_test.c)
 native_helper_c := $(filter-out $(native_test_c),$(wildcard $(native)/*.c))
 
 shim_headers := $(addprefix $(native_out)/include/,$(sort $(shell \
-	sed -n 's/^.include <\(linux\/.*\)>/\1/p' $(transport)/*.[ch])))
-native_cflags = $(USER_CFLAGS) -I$(native_out)/include -I$(native) -I$(transport) \
+	sed -n 's/^.include <\(linux\/.*\)>/\1/p' $(transport)/*.[ch] $(transport)/cc/*.[ch])))
+native_cflags = $(USER_CFLAGS) -fno-strict-aliasing -Ikernel-include \
+	-I$(native_out)/include -I$(native) -I$(transport) \
 	-Iselftests/lib -DEV_EXPANSIONS='"$(abspath $(native)/ev-expansion.tsv)"' \
 	-DWIRE_VECTORS='"$(abspath $(native)/wire-vectors.tsv)"'
 # The kernel builds with these warnings off.

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* NSCC against worked examples of the published algorithm, and its self-tuning rules. */
-#include "congestion.h"
+#include "cc/nscc_common.h"
 #include "ktap.h"
 #include "sim/sim.h"
 
@@ -9,24 +9,32 @@
 #define START 100000
 
 static struct mrc_cc cc = {
-	.config = { .link_rate = 100 * GBPS, .sharers = 1 },
+	.config = { .link_rate = 100 * GBPS, .concurrent_flows = 1 },
 	.packet_size = M,
 	.window_limit = 4096 * M,
 };
+static struct mrc_nscc *const nscc = (struct mrc_nscc *)cc.priv;
+static struct mrc_nscc_params settings;
 static u64 now = SECOND;
+
+static void start(void)
+{
+	mrc_nscc_configure(&cc.config, &settings);
+	cc.config.ops->init(&cc, now);
+}
 
 static void start_published(void)
 {
-	cc.config.nscc.base_rtt = R;
-	mrc_cc_nscc.init(&cc, now);
+	settings.base_rtt = R;
+	start();
 	cc.window = START;
-	cc.nscc.decreased_at = 0;
-	cc.nscc.qa_end = now + SECOND;
+	nscc->decreased_at = 0;
+	nscc->qa_end = now + SECOND;
 }
 
 static void sack(u64 rtt, u32 bytes, bool marked)
 {
-	mrc_cc_nscc.on_sack(&cc, &(struct mrc_cc_sack){ .now = now,
+	cc.config.ops->on_sack(&cc, &(struct mrc_cc_sack){ .now = now,
 							.rtt = rtt,
 							.received = bytes,
 							.in_flight = cc.window,
@@ -35,7 +43,7 @@ static void sack(u64 rtt, u32 bytes, bool marked)
 
 static void lose(enum mrc_loss_cause cause)
 {
-	mrc_cc_nscc.on_loss(&cc, &(struct mrc_cc_loss){ .now = now,
+	cc.config.ops->on_loss(&cc, &(struct mrc_cc_loss){ .now = now,
 							.size = M,
 							.in_flight = cc.window - M,
 							.cause = cause });
@@ -43,10 +51,10 @@ static void lose(enum mrc_loss_cause cause)
 
 KTAP_TEST(the_defaults_are_as_published)
 {
-	const struct mrc_nscc_params *params = &cc.nscc.in_force;
+	const struct mrc_nscc_params *params = &nscc->effective;
 
 	start_published();
-	ASSERT(params->max_cwnd == 225000 && params->target_delay == R && cc.nscc.gain == 16384);
+	ASSERT(params->max_cwnd == 225000 && params->target_delay == R && nscc->gain == 16384);
 	ASSERT(params->fi == 20480 && params->eta == 614 && params->fi_scale == MRC_NSCC_ONE / 4);
 	ASSERT(params->adjust_bytes_threshold == 8 * M && params->adjust_period_threshold == R);
 	ASSERT(params->qa_threshold == 4 * R && params->qa_gate == 3);
@@ -77,12 +85,12 @@ static void a_sack_gives(const struct example *example)
 {
 	start_published();
 	now += example->since_adjustment;
-	cc.nscc.scaled_delay = (u64)example->delay << MRC_NSCC_SHIFT;
-	cc.nscc.fast_bytes = example->fast_bytes;
+	nscc->scaled_delay = (u64)example->delay << MRC_NSCC_SHIFT;
+	nscc->fast_bytes = example->fast_bytes;
 	sack(R + example->delay, example->bytes, example->marked);
 	ASSERT_EQ(cc.window, example->window);
 	if (example == examples)
-		ASSERT_EQ(cc.nscc.increase, 1 << 28);
+		ASSERT_EQ(nscc->increase, 1 << 28);
 	if (!example->marked)
 		return;
 	sack(R + example->delay, example->bytes, true);
@@ -106,10 +114,10 @@ static const struct loss_example {
 
 static void a_loss_gives(const struct loss_example *example)
 {
-	cc.config.nscc.disable_qa = example->disable_qa;
+	settings.disable_qa = example->disable_qa;
 	start_published();
-	cc.nscc.qa_end = now;
-	cc.nscc.achieved = example->achieved;
+	nscc->qa_end = now;
+	nscc->achieved = example->achieved;
 	lose(example->cause);
 	ASSERT_EQ(cc.window, example->window);
 }
@@ -118,8 +126,8 @@ KTAP_TABLE(a_loss_gives, loss_examples)
 KTAP_TEST(great_delay_fires_quick_adapt_which_ignores_the_old_windows_marks)
 {
 	start_published();
-	cc.nscc.qa_end = now;
-	cc.nscc.scaled_delay = (5ULL * R) << MRC_NSCC_SHIFT;
+	nscc->qa_end = now;
+	nscc->scaled_delay = (5ULL * R) << MRC_NSCC_SHIFT;
 	sack(6 * R, 20000, false);
 	ASSERT_EQ(cc.window, 20000);
 	sack(6 * R, START - 1, true);
@@ -137,13 +145,13 @@ KTAP_TEST(a_penalty_holds_until_restored)
 				    .penalty = 64 };
 
 	start_published();
-	mrc_cc_nscc.on_sack(&cc, &news);
-	ASSERT(cc.window == 87712 && !cc.nscc.increase);
+	cc.config.ops->on_sack(&cc, &news);
+	ASSERT(cc.window == 87712 && !nscc->increase);
 	news.penalty = news.received = 0;
-	mrc_cc_nscc.on_sack(&cc, &news);
+	cc.config.ops->on_sack(&cc, &news);
 	ASSERT_EQ(cc.window, 87712);
 	news.restore = true;
-	mrc_cc_nscc.on_sack(&cc, &news);
+	cc.config.ops->on_sack(&cc, &news);
 	ASSERT_EQ(cc.window, START);
 }
 
@@ -151,26 +159,26 @@ KTAP_TEST(a_lower_base_lowers_the_ceiling_but_not_without_limit)
 {
 	start_published();
 	sack(R / 2, 0, false);
-	ASSERT_EQ(cc.nscc.in_force.max_cwnd, 112500);
+	ASSERT_EQ(nscc->effective.max_cwnd, 112500);
 	sack(1, 0, false);
 	ASSERT_EQ(cc.window, 225000 / 4);
 }
 
-KTAP_TEST(sharers_divide_the_starting_window)
+KTAP_TEST(concurrent_flows_divide_the_starting_window)
 {
-	cc.config.sharers = 4;
-	mrc_cc_nscc.init(&cc, now);
+	cc.config.concurrent_flows = 4;
+	start();
 	ASSERT_EQ(cc.window, 16 * M);
-	cc.config.sharers = 1000;
-	mrc_cc_nscc.init(&cc, now);
+	cc.config.concurrent_flows = 1000;
+	start();
 	ASSERT_EQ(cc.window, M);
 }
 
 KTAP_TEST(self_tuned_an_unused_window_does_not_grow)
 {
-	mrc_cc_nscc.init(&cc, now);
+	start();
 	for (int i = 0; i < 1000; i++, now += MS)
-		mrc_cc_nscc.on_sack(&cc,
+		cc.config.ops->on_sack(&cc,
 				    &(struct mrc_cc_sack){ .now = now, .rtt = MS, .received = M });
 	ASSERT_EQ(cc.window, 64 * M);
 	for (int i = 0; i < 100; i++, now += MS)
@@ -180,10 +188,10 @@ KTAP_TEST(self_tuned_an_unused_window_does_not_grow)
 
 KTAP_TEST(self_tuned_a_false_loss_is_given_back)
 {
-	mrc_cc_nscc.init(&cc, now);
+	start();
 	lose(MRC_LOSS_INFERRED);
 	ASSERT_EQ(cc.window, 63 * M);
-	mrc_cc_nscc.on_sack(&cc, &(struct mrc_cc_sack){ .now = now, .found = M });
+	cc.config.ops->on_sack(&cc, &(struct mrc_cc_sack){ .now = now, .spuriously_lost = M });
 	ASSERT_EQ(cc.window, 64 * M);
 }
 
@@ -205,23 +213,23 @@ KTAP_TEST(any_parameters_and_any_news_keep_the_window_in_bounds)
 
 		for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
 			numbers[i] = extreme(&sim);
-		memcpy(&cc.config.nscc, numbers, sizeof(numbers));
-		cc.config.nscc.qa_gate = extreme(&sim);
+		memcpy(&settings, numbers, sizeof(numbers));
+		settings.qa_gate = extreme(&sim);
 		cc.config.link_rate = extreme(&sim);
 		cc.jitter = extreme(&sim);
-		mrc_cc_nscc.init(&cc, now);
+		start();
 		for (int i = 0; i < 100; i++) {
 			struct mrc_cc_sack news = { .now = now += (u32)extreme(&sim) };
 
 			news.rtt = extreme(&sim);
 			news.received = extreme(&sim);
-			news.found = extreme(&sim);
+			news.spuriously_lost = extreme(&sim);
 			news.in_flight = extreme(&sim);
 			news.penalty = i % 8 ? 0 : extreme(&sim) % 128;
 			news.restore = i % 3;
 			news.marked = i % 2;
 			if (i % 5)
-				mrc_cc_nscc.on_sack(&cc, &news);
+				cc.config.ops->on_sack(&cc, &news);
 			else
 				lose(sim_between(&sim, MRC_LOSS_INFERRED, MRC_LOSS_REFUSED));
 			ASSERT(cc.window >= M && cc.window <= cc.window_limit);

@@ -131,7 +131,7 @@ KTAP_TEST(a_packet_found_before_its_resend_is_not_resent)
 	mrc_requester_expire(requester, rig.now);
 	ASSERT_EQ(requester->board.in_flight, 0);
 	rig_receive(sack_of(1, 2, 0));
-	ASSERT_EQ(rig.last_sack.found, requester->cc.packet_size);
+	ASSERT_EQ(rig.last_sack.spuriously_lost, requester->cc.packet_size);
 	ASSERT(!write_among(rig_send()));
 }
 

@@ -2,6 +2,7 @@
 /* What the requester sends, and what it makes of replies. */
 #include <stddef.h>
 
+#include "cc/nscc.h"
 #include "rig.h"
 
 static struct mrc_requester *const requester = &rig.requester;
@@ -283,8 +284,9 @@ KTAP_TEST(congestion_control_gets_the_rtt_without_the_service_time)
 
 KTAP_TEST(congestion_control_can_change_under_traffic)
 {
-	const struct mrc_cc_config narrow = { .ops = &mrc_cc_nscc, .nscc.max_cwnd = 5 * MTU };
+	struct mrc_cc_config narrow = { 0 };
 
+	mrc_nscc_configure(&narrow, &(struct mrc_nscc_params){ .max_cwnd = 5 * MTU });
 	rig_start();
 	rig_post(MRC_MAX_MESSAGE_SIZE);
 	rig_send();
@@ -292,7 +294,7 @@ KTAP_TEST(congestion_control_can_change_under_traffic)
 	rig_receive(sack_of(127, 127, 0));
 	ASSERT_EQ(rig_send(), 4);
 	mrc_requester_reconfigure(requester,
-				  &(struct mrc_cc_config){ .ops = &mrc_cc_fixed, .sharers = 8 },
+				  &(struct mrc_cc_config){ .ops = &mrc_cc_fixed, .concurrent_flows = 8 },
 				  rig.now);
 	ASSERT_EQ(rig_send(), 12);
 }

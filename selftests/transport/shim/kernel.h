@@ -7,6 +7,7 @@
 #define SHIM_KERNEL_H
 
 #include <asm/errno.h>
+#include <assert.h>
 #include <endian.h>
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "cc/nscc.h"
 #include "chaos.h"
 
 #define MAX_FLOWS 6
@@ -79,29 +80,31 @@ static void draw_fabric(struct chaos *chaos)
 static struct mrc_cc_config draw_cc(struct sim *sim)
 {
 	struct mrc_cc_config cc = { .ops = sim_chance(sim, 0.2) ? &mrc_cc_fixed : &mrc_cc_nscc };
-	struct mrc_nscc_params *nscc = &cc.nscc;
+	struct mrc_nscc_params nscc = { 0 };
 	u32 *const numbers[] = {
-		&nscc->base_rtt,
-		&nscc->target_delay,
-		&nscc->max_cwnd,
-		&nscc->fi,
-		&nscc->eta,
-		&nscc->fi_scale,
-		&nscc->gamma,
-		&nscc->max_md_jump,
-		&nscc->adjust_bytes_threshold,
-		&nscc->adjust_period_threshold,
-		&nscc->qa_threshold,
+		&nscc.base_rtt,
+		&nscc.target_delay,
+		&nscc.max_cwnd,
+		&nscc.fi,
+		&nscc.eta,
+		&nscc.fi_scale,
+		&nscc.gamma,
+		&nscc.max_md_jump,
+		&nscc.adjust_bytes_threshold,
+		&nscc.adjust_period_threshold,
+		&nscc.qa_threshold,
 	};
 
 	cc.link_rate = any_magnitude(sim, 0, 63);
-	cc.sharers = any_magnitude(sim, 0, 4);
+	cc.concurrent_flows = any_magnitude(sim, 0, 4);
 	if (coin(sim))
 		return cc;
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
 		*numbers[i] = coin(sim) ? any_magnitude(sim, 1, 32) : 0;
-	nscc->qa_gate = any_magnitude(sim, 0, 8);
-	nscc->disable_qa = coin(sim);
+	nscc.qa_gate = any_magnitude(sim, 0, 8);
+	nscc.disable_qa = coin(sim);
+	if (cc.ops == &mrc_cc_nscc)
+		mrc_nscc_configure(&cc, &nscc);
 	return cc;
 }
 

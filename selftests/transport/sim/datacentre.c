@@ -2,6 +2,7 @@
 /* Hardware-like hosts on a three-tier fat tree of 100 Gb/s links that mark and trim. */
 #include <math.h>
 
+#include "cc/nscc.h"
 #include "scenario.h"
 
 #define FLOW_BYTES 2000000
@@ -37,7 +38,8 @@ static struct flow *add_flow(struct sim *sim, int variant, unsigned int source,
 	config.workload.messages = messages;
 	config.workload.size = FLOW_BYTES;
 	config.cc.link_rate = 100 * GBPS;
-	config.cc.nscc.base_rtt = variant & PUBLISHED ? BASE_RTT : 0;
+	if (variant & PUBLISHED)
+		mrc_nscc_configure(&config.cc, &(struct mrc_nscc_params){ .base_rtt = BASE_RTT });
 	config.least_wait = 0;
 	config.waits_for_link = true;
 	return flow_add(sim, &config);

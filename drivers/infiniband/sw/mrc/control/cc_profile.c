@@ -3,8 +3,6 @@
 #include "cc_profile.h"
 #include "connection.h"
 
-const struct mrc_cc_ops *const mrc_cc_algorithms[] = { &mrc_cc_nscc, &mrc_cc_fixed, NULL };
-
 /* The attributes that are plain 32-bit members of the settings. */
 #define WORD_ATTRS	MRC_A_NSCC_QA_THRESHOLD
 

@@ -3,7 +3,8 @@
 #define MRC_CONTROL_CC_PROFILE_H
 
 #include "profile.h"
-#include "transport/congestion.h"
+#include "transport/cc/congestion.h"
+#include "transport/cc/nscc.h"
 
 struct mrc_cc_profile {
 	struct mrc_profile base;
@@ -15,7 +16,6 @@ struct mrc_cc_profile {
 #define to_mrc_cc_profile(profile) container_of_const(profile, struct mrc_cc_profile, base)
 
 /* Ends with NULL. */
-extern const struct mrc_cc_ops *const mrc_cc_algorithms[];
 
 int mrc_cc_profile_add_default(struct mrc_device *device);
 

@@ -132,7 +132,8 @@ void mrc_connection_close(struct mrc_qp *qp)
 void mrc_connection_cc_config(const struct mrc_qp *qp, struct mrc_cc_config *config)
 {
 	config->ops = qp->connection.cc_profile->algorithm;
-	config->nscc = qp->connection.cc_profile->nscc;
+	if (config->ops == &mrc_cc_nscc)
+		mrc_nscc_configure(config, &qp->connection.cc_profile->nscc);
 }
 
 static void follow_evs(struct mrc_qp *qp, const struct mrc_ev_table *table)

@@ -192,7 +192,7 @@ static void tell_congestion_control(struct mrc_requester *requester, const struc
 			.now = arrivals->now,
 			.rtt = rtt,
 			.received = (u32)advance << MRC_RECEIVED_SHIFT,
-			.found = arrivals->found,
+			.spuriously_lost = arrivals->found,
 			.in_flight = requester->board.in_flight,
 			.penalty = sack->penalty,
 			.restore = sack->restore,

@@ -45,7 +45,7 @@ void mrc_requester_reconfigure(struct mrc_requester *requester, const struct mrc
 			       u64 now)
 {
 	requester->cc.config = *config;
-	requester->cc.config.sharers = config->sharers ?: 1;
+	requester->cc.config.concurrent_flows = config->concurrent_flows ?: 1;
 	config->ops->init(&requester->cc, now);
 }
 

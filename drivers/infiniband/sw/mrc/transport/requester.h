@@ -9,7 +9,7 @@
 #ifndef MRC_TRANSPORT_REQUESTER_H
 #define MRC_TRANSPORT_REQUESTER_H
 
-#include "congestion.h"
+#include "cc/congestion.h"
 #include "paths.h"
 #include "rtt.h"
 #include "scoreboard.h"

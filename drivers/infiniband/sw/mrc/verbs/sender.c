@@ -207,7 +207,7 @@ int mrc_sender_start(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
 	struct mrc_requester_config config = {
 		.cc = {
 			.link_rate = mrc_ports_rate(mrc_qp_device(qp)),
-			.sharers = sharers(&attr->settings),
+			.concurrent_flows = sharers(&attr->settings),
 		},
 		.retry = mrc_qp_attr_retry(attr, qp->ib.qp_type),
 		.paths = &qp->paths,

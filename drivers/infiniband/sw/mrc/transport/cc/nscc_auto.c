@@ -1,0 +1,282 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Self-tuning NSCC, used when the controller gives no base RTT. It derives its
+ * parameters from the measured RTT and the window, and also works on fabrics that
+ * neither mark nor trim. nscc_common.c has the outline of the algorithm, and
+ * Documentation/congestion.md the reason for each difference from UET.
+ */
+#include <linux/math.h>
+#include <linux/math64.h>
+#include <linux/time64.h>
+
+#include "nscc_common.h"
+
+#define START_PACKETS		64
+/* The window, in packets, at which the gains are UET's reference values. */
+#define REFERENCE_PACKETS	36
+/* For CAUTIOUS_PERIODS after a loss, a window up to SMALL_WINDOW packets gets no scaled gains. */
+#define CAUTIOUS_PERIODS	16
+#define SMALL_WINDOW		16
+/* The fair increase grows by a step per this much RTT, so that slow flows still converge. */
+#define FAIR_INCREASE_RTT	(20 * (u32)NSEC_PER_MSEC)
+#define MAX_FAIR_STEPS		8
+/* Delay without marks or loss reduces the window only if more packets than this are queued. */
+#define BACKLOG_PACKETS		64
+/* The base RTT is measured again once no sample has come near it for both of these. */
+#define BASE_EXPIRY_NS		(10ULL * NSEC_PER_SEC)
+#define BASE_EXPIRY_RTTS	256
+/* The window during that measurement, and its duration. */
+#define DRAIN_PACKETS		4
+#define DRAIN_RTTS		3
+
+struct mrc_nscc_auto {
+	struct mrc_nscc nscc;
+	u64 base_confirmed_at;
+	u64 drain_end;		/* 0 unless the base RTT is being measured again */
+	u32 drain_min_rtt;
+	u32 marked_share;	/* the average ratio of bytes that are marked */
+	u8 cautious_periods;	/* left since the last loss */
+};
+
+static_assert(sizeof(struct mrc_nscc_auto) <= MRC_CC_PRIV_SIZE, "state does not fit");
+
+/* The RTT under load, which is how long a change of the window takes to show. */
+static u64 mrc_nscc_auto_loaded_rtt(const struct mrc_nscc *nscc)
+{
+	return nscc->base + mrc_nscc_delay(nscc);
+}
+
+/*
+ * A flow that starts late mistakes the existing queue for part of the base RTT.
+ * For flows to get equal shares, little may depend on the base: the target delay
+ * is mostly capped, and the gains are derived from the window.
+ */
+static void mrc_nscc_auto_tune(struct mrc_cc *cc)
+{
+	const struct mrc_nscc_params *given = mrc_cc_settings(cc);
+	struct mrc_nscc_auto *state = mrc_cc_priv(cc);
+	struct mrc_nscc *nscc = &state->nscc;
+	struct mrc_nscc_params *chosen = &nscc->effective;
+	u32 rtt = mrc_nscc_saturate(mrc_nscc_auto_loaded_rtt(nscc));
+	u32 idle_rtt = mrc_nscc_saturate((u64)nscc->base + cc->jitter);
+	u32 exempt = state->cautious_periods ? SMALL_WINDOW : 0;
+	u32 packets = max(cc->window / cc->packet_size, exempt) - exempt;
+	/* A square root, so that a small window grows relatively faster than a large one. */
+	u32 a = int_sqrt(packets * MRC_NSCC_ONE / REFERENCE_PACKETS) << MRC_NSCC_SHIFT / 2;
+	u32 target = min_t(u32, nscc->base, NSEC_PER_MSEC + nscc->base / 16);
+
+	chosen->target_delay = max(target, cc->jitter);
+	chosen->max_cwnd = given->max_cwnd ?:
+			   max(mrc_nscc_link_window(cc, idle_rtt), START_PACKETS * cc->packet_size);
+	/* Kept small: when queues are full, each packet of growth causes a drop. */
+	chosen->fi = cc->packet_size / 2 * clamp_t(u32, rtt / FAIR_INCREASE_RTT, 1, MAX_FAIR_STEPS);
+	chosen->eta = cc->packet_size * 15 / 100;
+	chosen->fi_scale = a / 4;
+	chosen->adjust_period_threshold = rtt;
+	chosen->qa_threshold = U32_MAX;
+	nscc->gain = mrc_nscc_scale(4 * cc->packet_size, a);
+	mrc_nscc_apply_settings(cc);
+}
+
+static void mrc_nscc_auto_init(struct mrc_cc *cc, u64 now)
+{
+	struct mrc_nscc_auto *state = mrc_cc_priv(cc);
+
+	*state = (struct mrc_nscc_auto){
+		.nscc = { .adjusted_at = now, .decreased_at = now },
+		.base_confirmed_at = now,
+	};
+	cc->window = START_PACKETS * cc->packet_size;
+	mrc_nscc_auto_tune(cc);
+	mrc_nscc_set_window(cc, cc->window / cc->config.concurrent_flows);
+}
+
+/* Updates the base RTT, and returns the queueing delay in @sample. */
+static u32 mrc_nscc_auto_sample_rtt(struct mrc_cc *cc, u64 sample)
+{
+	struct mrc_nscc *nscc = mrc_nscc_state(cc);
+	u32 rtt = mrc_nscc_saturate(sample);
+
+	if (!nscc->base || rtt < nscc->base) {
+		nscc->base = rtt;
+		mrc_nscc_auto_tune(cc);
+		mrc_nscc_set_window(cc, cc->window);
+	}
+	return rtt - nscc->base;
+}
+
+/* A sample is weighted by its @bytes' share of the window, so averages span about an RTT. */
+static void mrc_nscc_auto_average(struct mrc_cc *cc, u32 delay, bool marked, u32 bytes)
+{
+	u32 weight = div_u64((u64)min(bytes, cc->window / 2) << MRC_NSCC_SHIFT, cc->window);
+	struct mrc_nscc_auto *state = mrc_cc_priv(cc);
+
+	state->marked_share = mrc_nscc_ewma(state->marked_share, marked ? MRC_NSCC_ONE : 0, weight);
+	mrc_nscc_average_delay(&state->nscc, delay, weight);
+}
+
+/*
+ * Only ever lowers the window, and forgets a trim at the end of its period. Returns
+ * true if the caller must not change the window further for this SACK or trim.
+ */
+static bool mrc_nscc_auto_quick_adapt(struct mrc_cc *cc, bool marked, u32 delay, u32 in_flight,
+				      u64 now)
+{
+	struct mrc_nscc *nscc = mrc_nscc_state(cc);
+	u64 period;
+	bool fired;
+
+	if (marked && mrc_nscc_qa_ignore_mark(nscc))
+		return true;
+	if (!mrc_nscc_qa_period_over(nscc, now))
+		return false;
+
+	period = nscc->base + max_t(u64, mrc_nscc_delay(nscc), nscc->effective.target_delay);
+	fired = mrc_nscc_qa_end_period(cc, delay, in_flight, cc->window, now + period);
+	nscc->qa_triggered = false;
+	return fired;
+}
+
+/* Delay without a mark: a fair increase, unless too much of the window is queued already. */
+static void mrc_nscc_auto_above_target(struct mrc_cc *cc, u32 bytes, u64 now)
+{
+	struct mrc_nscc *nscc = mrc_nscc_state(cc);
+	u64 allowed = BACKLOG_PACKETS * cc->packet_size;
+	u64 queued_times_rtt = (u64)cc->window * mrc_nscc_delay(nscc);
+	u64 rtt = mrc_nscc_auto_loaded_rtt(nscc);
+
+	mrc_nscc_leave_fast_mode(nscc);
+	if (queued_times_rtt <= allowed * rtt)
+		mrc_nscc_fair_increase(nscc, bytes);
+	else if (mrc_nscc_may_decrease(nscc, rtt, now))
+		mrc_nscc_decrease(cc, (div64_u64(queued_times_rtt, rtt) - allowed) / 2, now);
+}
+
+/*
+ * A route that has become longer looks like a standing queue. To tell them apart,
+ * send almost nothing for a few RTTs so that any queue drains, then restart with
+ * the minimum RTT seen meanwhile. Returns true while that is in progress.
+ */
+static bool mrc_nscc_auto_remeasure_base(struct mrc_cc *cc, u32 delay, bool marked, u64 now)
+{
+	struct mrc_nscc_auto *state = mrc_cc_priv(cc);
+	struct mrc_nscc *nscc = &state->nscc;
+	u64 loaded_rtt = mrc_nscc_auto_loaded_rtt(nscc);
+	u32 rtt = nscc->base + delay;
+
+	if (state->drain_end) {
+		state->drain_min_rtt = min(state->drain_min_rtt, rtt);
+		if (now >= state->drain_end) {
+			rtt = state->drain_min_rtt;
+			mrc_nscc_auto_init(cc, now);
+			mrc_nscc_auto_sample_rtt(cc, rtt);
+		}
+		return true;
+	}
+
+	if (marked || delay < nscc->effective.target_delay)
+		state->base_confirmed_at = now;
+	if (now - state->base_confirmed_at < max(BASE_EXPIRY_NS, BASE_EXPIRY_RTTS * loaded_rtt))
+		return false;
+
+	state->drain_end = now + DRAIN_RTTS * loaded_rtt;
+	state->drain_min_rtt = rtt;
+	mrc_nscc_set_window(cc, min(cc->window, DRAIN_PACKETS * cc->packet_size));
+	return true;
+}
+
+static void mrc_nscc_auto_on_sack(struct mrc_cc *cc, const struct mrc_cc_sack *sack)
+{
+	struct mrc_nscc_auto *state = mrc_cc_priv(cc);
+	u32 bytes = mrc_nscc_count_acked(cc, sack);
+	struct mrc_nscc *nscc = &state->nscc;
+	u32 delay, target;
+
+	if (sack->spuriously_lost && !state->drain_end)
+		mrc_nscc_set_window(cc, (s64)cc->window + sack->spuriously_lost);
+	mrc_nscc_apply_penalty(cc, sack, bytes);
+	if (!sack->rtt)
+		return;
+
+	delay = mrc_nscc_auto_sample_rtt(cc, sack->rtt);
+	mrc_nscc_auto_average(cc, delay, sack->marked, bytes);
+	if (mrc_nscc_auto_remeasure_base(cc, delay, sack->marked, sack->now))
+		return;
+	/* Do not grow a window that is less than half used: it has not been validated. */
+	if (!sack->marked && (u64)sack->in_flight + bytes < cc->window / 2)
+		return;
+	if (mrc_nscc_auto_quick_adapt(cc, sack->marked, delay, sack->in_flight, sack->now))
+		return;
+
+	target = nscc->effective.target_delay;
+	if (delay < target) {
+		if (!sack->marked && !sack->penalty) {
+			mrc_nscc_fair_increase(nscc, bytes);
+			mrc_nscc_increase_below_target(cc, delay, bytes, target / 2);
+		}
+	} else if (sack->marked) {
+		mrc_nscc_decrease_for_mark(cc, state->marked_share, mrc_nscc_auto_loaded_rtt(nscc),
+					   sack->now);
+	} else if (!sack->penalty) {
+		mrc_nscc_auto_above_target(cc, bytes, sack->now);
+	}
+
+	if (mrc_nscc_adjust(cc, sack->now)) {
+		if (state->cautious_periods)
+			state->cautious_periods--;
+		mrc_nscc_auto_tune(cc);
+	}
+}
+
+/* Returns true if quick adapt has handled the trim. */
+static bool mrc_nscc_auto_on_trim(struct mrc_cc *cc, const struct mrc_cc_loss *loss)
+{
+	struct mrc_nscc_auto *state = mrc_cc_priv(cc);
+	struct mrc_nscc *nscc = &state->nscc;
+
+	if (!nscc->fabric_trims) {
+		nscc->fabric_trims = true;
+		mrc_nscc_auto_tune(cc);
+	}
+	/* The trimmed packet bypassed a full queue, so count a mark at the average delay. */
+	mrc_nscc_auto_average(cc, mrc_nscc_delay(nscc), true, loss->size);
+	state->base_confirmed_at = loss->now;
+	nscc->qa_triggered = true;
+	return mrc_nscc_auto_quick_adapt(cc, true, 0, loss->in_flight, loss->now);
+}
+
+/* Up to a third of a small window, for fairness; an eighth of a large one, to bear random loss. */
+static u32 mrc_nscc_auto_loss_decrease(const struct mrc_cc *cc)
+{
+	return max(cc->window / 8, min(cc->window / 3, 4 * cc->packet_size));
+}
+
+static void mrc_nscc_auto_on_loss(struct mrc_cc *cc, const struct mrc_cc_loss *loss)
+{
+	struct mrc_nscc_auto *state = mrc_cc_priv(cc);
+	struct mrc_nscc *nscc = &state->nscc;
+
+	/* A NACKed packet may have been trimmed, making its RTT too low: use it only at first. */
+	if (loss->rtt && !nscc->base)
+		mrc_nscc_auto_sample_rtt(cc, loss->rtt);
+	if (loss->cause == MRC_LOSS_REFUSED)
+		return;
+
+	nscc->ignored += loss->size;
+	state->cautious_periods = CAUTIOUS_PERIODS;
+	if (loss->cause == MRC_LOSS_TRIMMED && mrc_nscc_auto_on_trim(cc, loss))
+		return;
+
+	/* Loss together with delay is the only congestion signal that a drop-tail queue gives. */
+	if (mrc_nscc_may_decrease(nscc, mrc_nscc_auto_loaded_rtt(nscc), loss->now))
+		mrc_nscc_decrease(cc, mrc_nscc_auto_loss_decrease(cc), loss->now);
+	else
+		mrc_nscc_set_window(cc, (s64)cc->window - loss->size);
+}
+
+const struct mrc_cc_ops mrc_cc_nscc = {
+	.name = MRC_NSCC_NAME,
+	.init = mrc_nscc_auto_init,
+	.on_sack = mrc_nscc_auto_on_sack,
+	.on_loss = mrc_nscc_auto_on_loss,
+};
