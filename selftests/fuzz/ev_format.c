@@ -109,7 +109,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		field->init = take_scaled(&input, 32);
 		field->max = take_scaled(&input, 32);
 		field->min = take_scaled(&input, 32);
-		fields.count += !mrc_ev_field_fault(field);
+		fields.count += !mrc_ev_field_error(field);
 	}
 	for (unsigned int i = 0; i < MRC_EV_BYTES; i++)
 		compact.bytes[i] = ~take(&input, 1);

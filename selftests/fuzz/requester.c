@@ -77,7 +77,7 @@ static void check_state(void)
 	CHECK(requester->done <= model.vouched && requester->done <= model.message);
 	CHECK(requester->immediates <= requester->config.max_immediates);
 	CHECK(requester->cc.window >= requester->cc.packet_size);
-	if (requester->failure)
+	if (requester->error)
 		CHECK(requester->failed_message >= requester->done &&
 		      requester->failed_message < requester->posted);
 	else
@@ -122,7 +122,7 @@ static bool send(unsigned int limit)
 			return true;
 		if (limit == 1)
 			mrc_requester_pause(requester, &out);
-		CHECK(!requester->failure && out.ev < model.paths.count);
+		CHECK(!requester->error && out.ev < model.paths.count);
 		CHECK(model.paths.evs[out.ev].state != MRC_EV_DENIED || !model.paths.active);
 		if (out.packet.opcode == MRC_OP_PROBE)
 			model.last_probe_id = out.packet.probe.id;
@@ -322,7 +322,7 @@ static void step(struct input *input)
 /* With everything acknowledged, the requester must never be left waiting. */
 static void finish(void)
 {
-	while (!requester->failure && requester->done != requester->posted) {
+	while (!requester->error && requester->done != requester->posted) {
 		send_all();
 		CHECK(mrc_requester_busy(requester));
 		model.now += 1000;

@@ -22,10 +22,10 @@ static struct model {
 	u32 cack;
 	u32 messages;
 	u32 early;
-	struct mrc_packet last_put_off;
+	struct mrc_packet last_delayed;
 	struct entry entries[MAX_WINDOW];
 	/* What the host's operations answer, once @patience of them have succeeded. */
-	enum mrc_fault refusal;
+	enum mrc_qp_cause refusal;
 	unsigned int patience;
 	bool refused;
 	bool no_room;
@@ -48,14 +48,19 @@ static bool has_arrived(u32 seq)
 	       (in_window(seq) && (entry_of(seq)->held || entry_of(seq)->placed));
 }
 
-static enum mrc_fault host_answer(void)
+static const enum mrc_qp_cause host_errors[] = {
+	MRC_QP_CAUSE_NONE,	 MRC_QP_CAUSE_INVALID_REQUEST, MRC_QP_CAUSE_ACCESS,
+	MRC_QP_CAUSE_NO_RECEIVE, MRC_QP_CAUSE_CQ_OVERRUN,
+};
+
+static enum mrc_qp_cause host_answer(void)
 {
-	CHECK(!model.refused && !model.responder.fault);
+	CHECK(!model.refused && !model.responder.error);
 	model.refused = model.refusal && !model.patience--;
-	return model.refused ? model.refusal : MRC_FAULT_NONE;
+	return model.refused ? model.refusal : MRC_QP_CAUSE_NONE;
 }
 
-static enum mrc_fault settle(void)
+static enum mrc_qp_cause settle(void)
 {
 	struct entry *entry;
 
@@ -65,7 +70,7 @@ static enum mrc_fault settle(void)
 		model.messages += entry->ends_message;
 		*entry = (struct entry){};
 	}
-	return MRC_FAULT_NONE;
+	return MRC_QP_CAUSE_NONE;
 }
 
 static struct entry *admit(const struct mrc_packet *packet, u32 seq)
@@ -81,8 +86,8 @@ static struct entry *admit(const struct mrc_packet *packet, u32 seq)
 	return entry_of(seq);
 }
 
-static enum mrc_fault place(struct mrc_responder *responder, const struct mrc_packet *packet,
-			    void *buffer)
+static enum mrc_qp_cause place(struct mrc_responder *responder, const struct mrc_packet *packet,
+			       void *buffer)
 {
 	u32 seq = mrc_seq_from_psn(packet->psn, model.cack);
 
@@ -104,7 +109,7 @@ static bool hold(struct mrc_responder *responder, const struct mrc_packet *packe
 	return !model.no_room;
 }
 
-static enum mrc_fault place_held(struct mrc_responder *responder, u32 seq)
+static enum mrc_qp_cause place_held(struct mrc_responder *responder, u32 seq)
 {
 	CHECK(responder->config.place_in_order && seq == model.cack + 1);
 	CHECK(entry_of(seq)->held && !entry_of(seq)->placed);
@@ -114,8 +119,8 @@ static enum mrc_fault place_held(struct mrc_responder *responder, u32 seq)
 	return settle();
 }
 
-static enum mrc_fault deliver(struct mrc_responder *responder,
-			      const struct mrc_immediate *immediate)
+static enum mrc_qp_cause deliver(struct mrc_responder *responder,
+				 const struct mrc_immediate *immediate)
 {
 	struct entry *entry = entry_of(immediate->seq);
 
@@ -157,12 +162,12 @@ static void check_replies(const struct mrc_packet *request, const struct mrc_arr
 		if (reply.opcode == MRC_OP_SACK) {
 			check_sack(&reply.sack, request);
 		} else if (reply.opcode == MRC_OP_NACK) {
-			CHECK(model.responder.fault || reply.nack.psn == request->psn);
+			CHECK(model.responder.error || reply.nack.psn == request->psn);
 		} else {
 			CHECK(reply.ack.msn == model.messages);
 			CHECK(reply.ack.syndrome == MRC_SYNDROME_ACK ?
 				      reply.psn == (model.cack & MRC_PSN_MASK) :
-				      model.responder.fault);
+				      model.responder.error);
 		}
 	}
 }
@@ -171,24 +176,24 @@ static void receive(struct mrc_packet *request, struct mrc_arrival *arrival)
 {
 	struct mrc_responder *responder = &model.responder;
 	u32 seq = mrc_seq_from_psn(request->psn, model.cack);
-	bool is_live = !responder->fault, was_here = has_arrived(seq), fits = in_window(seq);
-	u8 put_off = responder->put_off;
+	bool is_live = !responder->error, was_here = has_arrived(seq), fits = in_window(seq);
+	u8 delayed_sacks = responder->delayed_sacks;
 	enum mrc_verdict verdict;
 
 	arrival->buffer = request;
 	verdict = mrc_responder_receive(responder, request, arrival);
 	CHECK(responder->cack == model.cack);
-	CHECK(!model.refused || responder->fault == model.refusal);
+	CHECK(!model.refused || responder->error == model.refusal);
 	CHECK(is_live == (verdict != MRC_DROP_QP_STATE));
 	if (is_live && request->opcode != MRC_OP_PROBE && !arrival->trim_reason) {
 		/* Half the PSN space away, a packet may be taken for old or for early. */
 		CHECK(verdict != MRC_DUPLICATE || was_here);
 		CHECK(verdict != MRC_DROP_OUT_OF_WINDOW || !fits);
-		CHECK(!fits || has_arrived(seq) || responder->fault ||
+		CHECK(!fits || has_arrived(seq) || responder->error ||
 		      verdict == MRC_DROP_NO_BUFFER);
 	}
-	if (responder->put_off > put_off)
-		model.last_put_off = *request;
+	if (responder->delayed_sacks > delayed_sacks)
+		model.last_delayed = *request;
 	check_replies(request, arrival);
 }
 
@@ -198,9 +203,9 @@ static void end_burst(void)
 
 	if (mrc_responder_end_burst(&model.responder, model.now, &reply)) {
 		CHECK(reply.opcode == MRC_OP_SACK && model.responder.config.sack_per_burst);
-		check_sack(&reply.sack, &model.last_put_off);
+		check_sack(&reply.sack, &model.last_delayed);
 	}
-	CHECK(!model.responder.put_off || model.responder.fault);
+	CHECK(!model.responder.delayed_sacks || model.responder.error);
 }
 
 /* Mostly well formed, since the first request that is not ends the connection. */
@@ -278,7 +283,8 @@ static void step(struct input *input)
 		break;
 	default:
 		if (!model.refused) {
-			model.refusal = take_range(input, MRC_FAULT_NONE, MRC_FAULT_CQ_OVERRUN);
+			model.refusal =
+				host_errors[take_range(input, 0, ARRAY_SIZE(host_errors) - 1)];
 			model.patience = take(input, 1);
 		}
 	}

@@ -57,7 +57,7 @@ static void expands(const void *argument)
 		field->min = take_number(&text);
 		field->max = take_number(&text);
 		field->mask = take_number(&text);
-		ASSERT(!mrc_ev_field_fault(field));
+		ASSERT(!mrc_ev_field_error(field));
 	}
 
 	ASSERT(mrc_ev_fields_fit(&fields, &format));
@@ -92,7 +92,7 @@ KTAP_TEST(fields_past_their_limits_are_faulted)
 	const struct mrc_ev_fields two = { 2, { { .width = 8 }, { .width = 9 } } };
 
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
-		ASSERT(mrc_ev_field_fault(&bad[i]));
+		ASSERT(mrc_ev_field_error(&bad[i]));
 	ASSERT(!mrc_ev_fields_fit(&two, &(struct mrc_ev_format){ 1, { 32 } }));
 	ASSERT(!mrc_ev_fields_fit(&two, &(struct mrc_ev_format){ 2, { 8, 8 } }));
 }

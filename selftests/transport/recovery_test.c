@@ -82,7 +82,7 @@ KTAP_TEST(full_host_queues_stop_packets_and_probes_but_not_the_retry_timer)
 	ASSERT_EQ(rig_send(), 0);
 	ASSERT_GT(mrc_requester_deadline(requester), rig.now + SECOND);
 	ASSERT_EQ(rig_wait(), 0);
-	ASSERT_EQ(requester->failure, MRC_FAILURE_RETRIES);
+	ASSERT_EQ(requester->error, MRC_QP_CAUSE_RETRIES_EXCEEDED);
 }
 
 KTAP_TEST(held_writes_draw_probes_and_start_when_released)
@@ -104,7 +104,7 @@ KTAP_TEST(held_writes_fail_if_the_peer_stays_silent)
 	rig_post(MTU);
 	for (unsigned int count = rig_send(); count; count = rig_wait())
 		ASSERT(!write_among(count));
-	ASSERT_EQ(requester->failure, MRC_FAILURE_RETRIES);
+	ASSERT_EQ(requester->error, MRC_QP_CAUSE_RETRIES_EXCEEDED);
 }
 
 KTAP_TEST(a_lost_resend_is_sent_again_only_on_a_probes_word)
@@ -187,7 +187,7 @@ static u64 next_timeout(u8 timeout)
 {
 	u64 began = rig.now;
 
-	while (!write_among(rig_wait()) && !requester->failure)
+	while (!write_among(rig_wait()) && !requester->error)
 		;
 	ASSERT_EQ((rig.now - began) % (1024ULL << timeout), 0);
 	return (rig.now - began) / (1024ULL << timeout);
@@ -203,10 +203,10 @@ KTAP_TEST(retries_are_linear_then_exponential_then_fatal)
 	rig_post(1);
 	rig_send();
 	for (size_t i = 0; i < ARRAY_SIZE(waits); i++) {
-		ASSERT(!requester->failure);
+		ASSERT(!requester->error);
 		ASSERT_EQ(next_timeout(14), waits[i]);
 	}
-	ASSERT(requester->failure == MRC_FAILURE_RETRIES && requester->failed_message == 1);
+	ASSERT(requester->error == MRC_QP_CAUSE_RETRIES_EXCEEDED && requester->failed_message == 1);
 	ASSERT_EQ(rig.paths.active, rig.paths.count);
 }
 
@@ -219,7 +219,7 @@ KTAP_TEST(endless_retries_level_off_at_17_seconds)
 	rig_send();
 	for (int i = 0; i < 300; i++)
 		ASSERT_EQ(next_timeout(22), 1 << min(i, 2));
-	ASSERT(!requester->failure);
+	ASSERT(!requester->error);
 }
 
 KTAP_TEST(a_timeout_shorter_than_the_round_trip_is_stretched)
@@ -270,7 +270,7 @@ static void a_nack_resends_at_once_and_spends_a_retry(const struct refusal *refu
 	requester->config.retry.nacks_are_free = false;
 	rig.now += RTT;
 	rig_receive(nack_of(0, refusal->reason, true));
-	ASSERT_EQ(requester->failure, MRC_FAILURE_RETRIES);
+	ASSERT_EQ(requester->error, MRC_QP_CAUSE_RETRIES_EXCEEDED);
 }
 KTAP_TABLE(a_nack_resends_at_once_and_spends_a_retry, refusals)
 

@@ -118,11 +118,11 @@ KTAP_TEST(an_ack_within_a_message_does_not_complete_it)
 static const struct nak {
 	const char *name;
 	u8 syndrome;
-	enum mrc_failure failure;
+	enum mrc_qp_cause error;
 } naks[] = {
-	{ "invalid request", 0x61, MRC_FAILURE_REMOTE_INVALID_REQUEST },
-	{ "access", 0x62, MRC_FAILURE_REMOTE_ACCESS },
-	{ "operation", 0x63, MRC_FAILURE_REMOTE_OPERATION },
+	{ "invalid request", 0x61, MRC_QP_CAUSE_REMOTE_INVALID_REQUEST },
+	{ "access", 0x62, MRC_QP_CAUSE_REMOTE_ACCESS },
+	{ "operation", 0x63, MRC_QP_CAUSE_REMOTE_OPERATION },
 };
 
 static void a_nak_completes_only_what_its_msn_covers(const struct nak *nak)
@@ -132,7 +132,7 @@ static void a_nak_completes_only_what_its_msn_covers(const struct nak *nak)
 		rig_post(2 * MTU);
 	rig_send();
 	rig_receive(ack_of(5, nak->syndrome, 1));
-	ASSERT_EQ(requester->failure, nak->failure);
+	ASSERT_EQ(requester->error, nak->error);
 	ASSERT(requester->done == 1 && requester->failed_message == 2);
 	ASSERT_EQ(rig_receive(ack_of(7, MRC_SYNDROME_ACK, 4)), MRC_DROP_QP_STATE);
 	ASSERT_EQ(mrc_requester_deadline(requester), MRC_NEVER);
@@ -145,8 +145,7 @@ KTAP_TEST(an_unexpected_event_is_fatal)
 	rig_post(1);
 	rig_send();
 	rig_receive(nack_of(1, MRC_NACK_UNEXPECTED_EVENT, false));
-	ASSERT(requester->failure == MRC_FAILURE_REMOTE_OPERATION &&
-	       requester->failed_message == 1);
+	ASSERT(requester->error == MRC_QP_CAUSE_REMOTE_OPERATION && requester->failed_message == 1);
 }
 
 KTAP_TEST(stale_and_forged_replies_change_nothing)
@@ -174,7 +173,7 @@ KTAP_TEST(stale_and_forged_replies_change_nothing)
 	rig_send();
 	for (size_t i = 0; i < ARRAY_SIZE(replies); i++) {
 		rig_receive(replies[i]);
-		if (requester->failure || requester->done != 1 || rig_send() ||
+		if (requester->error || requester->done != 1 || rig_send() ||
 		    requester->board.in_flight != 2 * requester->cc.packet_size)
 			FAIL("reply %zu had an effect", i);
 	}
@@ -293,9 +292,9 @@ KTAP_TEST(congestion_control_can_change_under_traffic)
 	mrc_requester_reconfigure(requester, &narrow, rig.now);
 	rig_receive(sack_of(127, 127, 0));
 	ASSERT_EQ(rig_send(), 4);
-	mrc_requester_reconfigure(requester,
-				  &(struct mrc_cc_config){ .ops = &mrc_cc_fixed, .concurrent_flows = 8 },
-				  rig.now);
+	mrc_requester_reconfigure(
+		requester, &(struct mrc_cc_config){ .ops = &mrc_cc_fixed, .concurrent_flows = 8 },
+		rig.now);
 	ASSERT_EQ(rig_send(), 12);
 }
 

@@ -14,7 +14,7 @@ static struct mrc_arrival arrival = { .entropy = 0x1234abcd, .time = 1000 };
 static u64 service_time;
 
 /* What the host will answer, and what it was asked. */
-static enum mrc_fault place_fault, deliver_fault;
+static enum mrc_qp_cause place_error, deliver_error;
 static bool no_room;
 static u32 placed[2 * WINDOW], placed_count;
 static struct mrc_immediate delivered[8];
@@ -23,16 +23,16 @@ static u32 delivered_count;
 /* The replies to the last request; the opcode is 0 if there was none. */
 static struct mrc_packet sack, nack, ack;
 
-static enum mrc_fault place_held(struct mrc_responder *self, u32 seq)
+static enum mrc_qp_cause place_held(struct mrc_responder *self, u32 seq)
 {
 	(void)self;
-	if (!place_fault)
+	if (!place_error)
 		placed[placed_count++] = (seq - FIRST_PSN) & MRC_PSN_MASK;
-	return place_fault;
+	return place_error;
 }
 
-static enum mrc_fault place(struct mrc_responder *self, const struct mrc_packet *packet,
-			    void *buffer)
+static enum mrc_qp_cause place(struct mrc_responder *self, const struct mrc_packet *packet,
+			       void *buffer)
 {
 	(void)buffer;
 	return place_held(self, packet->psn);
@@ -44,12 +44,12 @@ static bool hold(struct mrc_responder *self, const struct mrc_packet *packet, vo
 	return !no_room;
 }
 
-static enum mrc_fault deliver(struct mrc_responder *self, const struct mrc_immediate *immediate)
+static enum mrc_qp_cause deliver(struct mrc_responder *self, const struct mrc_immediate *immediate)
 {
 	(void)self;
-	if (!deliver_fault)
+	if (!deliver_error)
 		delivered[delivered_count++] = *immediate;
-	return deliver_fault;
+	return deliver_error;
 }
 
 static enum mrc_verdict receive(struct mrc_packet request)
@@ -168,7 +168,7 @@ KTAP_TEST(a_long_burst_or_a_request_does_not_wait_for_the_end)
 		receive(middle(number++));
 	ASSERT_EQ(number, 17 + 32);
 
-	while (!responder.put_off)
+	while (!responder.delayed_sacks)
 		receive(middle(number++));
 	receive(asking(middle(number)));
 	ASSERT_EQ(sack.sack.cack, PSN(number));
@@ -267,28 +267,28 @@ static const struct error {
 	const char *name;
 	u8 opcode;
 	u16 length;
-	enum mrc_fault fault;
+	enum mrc_qp_cause cause;
 	u8 syndrome;
 } errors[] = {
-	{ "a Send", 0xc4, 8, MRC_FAULT_INVALID_REQUEST, 0x61 },
-	{ "a short First", MRC_OP_WRITE_FIRST, MTU - 4, MRC_FAULT_INVALID_REQUEST, 0x61 },
-	{ "a long Middle", MRC_OP_WRITE_MIDDLE, MTU + 4, MRC_FAULT_INVALID_REQUEST, 0x61 },
-	{ "an empty Last", MRC_OP_WRITE_LAST, 0, MRC_FAULT_INVALID_REQUEST, 0x61 },
-	{ "an Only unlike its length", MRC_OP_WRITE_ONLY, 8, MRC_FAULT_INVALID_REQUEST, 0x61 },
-	{ "a bad key", MRC_OP_WRITE_LAST, 8, MRC_FAULT_ACCESS, 0x62 },
-	{ "no receive", MRC_OP_WRITE_LAST_IMM, 8, MRC_FAULT_NO_RECEIVE, 0x63 },
+	{ "a Send", 0xc4, 8, MRC_QP_CAUSE_INVALID_REQUEST, 0x61 },
+	{ "a short First", MRC_OP_WRITE_FIRST, MTU - 4, MRC_QP_CAUSE_INVALID_REQUEST, 0x61 },
+	{ "a long Middle", MRC_OP_WRITE_MIDDLE, MTU + 4, MRC_QP_CAUSE_INVALID_REQUEST, 0x61 },
+	{ "an empty Last", MRC_OP_WRITE_LAST, 0, MRC_QP_CAUSE_INVALID_REQUEST, 0x61 },
+	{ "an Only unlike its length", MRC_OP_WRITE_ONLY, 8, MRC_QP_CAUSE_INVALID_REQUEST, 0x61 },
+	{ "a bad key", MRC_OP_WRITE_LAST, 8, MRC_QP_CAUSE_ACCESS, 0x62 },
+	{ "no receive", MRC_OP_WRITE_LAST_IMM, 8, MRC_QP_CAUSE_NO_RECEIVE, 0x63 },
 };
 
 static void ends_the_connection(const struct error *error)
 {
 	receive(immediate(0));
-	place_fault = error->fault == MRC_FAULT_ACCESS ? error->fault : MRC_FAULT_NONE;
-	deliver_fault = MRC_FAULT_NO_RECEIVE;
+	place_error = error->cause == MRC_QP_CAUSE_ACCESS ? error->cause : MRC_QP_CAUSE_NONE;
+	deliver_error = MRC_QP_CAUSE_NO_RECEIVE;
 	receive((struct mrc_packet){ .opcode = error->opcode,
 				     .psn = PSN(1),
 				     .payload_length = error->length,
 				     .ack_request = true });
-	ASSERT_EQ(responder.fault, error->fault);
+	ASSERT_EQ(responder.error, error->cause);
 	ASSERT(!sack.opcode);
 	assert_ack(error->syndrome, 1, 1);
 
@@ -302,7 +302,7 @@ KTAP_TABLE(ends_the_connection, errors)
 KTAP_TEST(a_full_cq_is_an_unexpected_event)
 {
 	receive(immediate(0));
-	deliver_fault = MRC_FAULT_CQ_OVERRUN;
+	deliver_error = MRC_QP_CAUSE_CQ_OVERRUN;
 	receive(immediate(1));
 	assert_ack(MRC_SYNDROME_ACK, 0, 1);
 	ASSERT_EQ(nack.nack.reason, MRC_NACK_UNEXPECTED_EVENT);

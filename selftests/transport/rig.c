@@ -72,7 +72,7 @@ unsigned int rig_wait(void)
 {
 	unsigned int count = 0;
 
-	while (!count && !rig.requester.failure) {
+	while (!count && !rig.requester.error) {
 		ASSERT_NE(mrc_requester_deadline(&rig.requester), MRC_NEVER);
 		rig.now = max(rig.now, mrc_requester_deadline(&rig.requester));
 		mrc_requester_expire(&rig.requester, rig.now);

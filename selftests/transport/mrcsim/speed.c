@@ -37,11 +37,11 @@ struct loop {
 	u64 now;
 };
 
-static enum mrc_fault place_nothing(struct mrc_responder *responder,
-				    const struct mrc_packet *packet, void *buffer)
+static enum mrc_qp_cause place_nothing(struct mrc_responder *responder,
+				       const struct mrc_packet *packet, void *buffer)
 {
 	(void)responder, (void)packet, (void)buffer;
-	return MRC_FAULT_NONE;
+	return MRC_QP_CAUSE_NONE;
 }
 
 static void encode(struct slot *slot, const struct mrc_packet *packet, u16 ev)

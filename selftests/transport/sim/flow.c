@@ -12,12 +12,12 @@ static struct flow *flow_of(struct mrc_responder *responder)
 	return container_of(responder, struct flow, responder);
 }
 
-static enum mrc_fault place(struct mrc_responder *responder, const struct mrc_packet *header,
-			    void *buffer)
+static enum mrc_qp_cause place(struct mrc_responder *responder, const struct mrc_packet *header,
+			       void *buffer)
 {
 	(void)header;
 	ledger_place(&flow_of(responder)->ledger, buffer);
-	return MRC_FAULT_NONE;
+	return MRC_QP_CAUSE_NONE;
 }
 
 static void set_held_count(struct flow *flow, u32 count)
@@ -44,21 +44,21 @@ static bool hold(struct mrc_responder *responder, const struct mrc_packet *heade
 	return true;
 }
 
-static enum mrc_fault place_held(struct mrc_responder *responder, u32 seq)
+static enum mrc_qp_cause place_held(struct mrc_responder *responder, u32 seq)
 {
 	struct flow *flow = flow_of(responder);
 
 	ledger_place(&flow->ledger, flow->held[seq % HELD_SLOTS]);
 	packet_free(flow->ledger.sim, flow->held[seq % HELD_SLOTS]);
 	set_held_count(flow, flow->held_count - 1);
-	return MRC_FAULT_NONE;
+	return MRC_QP_CAUSE_NONE;
 }
 
-static enum mrc_fault deliver(struct mrc_responder *responder,
-			      const struct mrc_immediate *immediate)
+static enum mrc_qp_cause deliver(struct mrc_responder *responder,
+				 const struct mrc_immediate *immediate)
 {
 	ledger_deliver(&flow_of(responder)->ledger, immediate);
-	return MRC_FAULT_NONE;
+	return MRC_QP_CAUSE_NONE;
 }
 
 static const struct mrc_responder_ops responder_ops = { place, hold, place_held, deliver };
@@ -195,12 +195,12 @@ static void receive_request(struct sim *sim, void *subject)
 	flow->duplicates += verdict == MRC_DUPLICATE;
 	if (verdict == MRC_DROP_OUT_OF_WINDOW)
 		sim_violate(sim, "the requester overran the PSN window");
-	if (responder->fault)
-		sim_violate(sim, "the responder stopped with fault %d", responder->fault);
+	if (responder->error)
+		sim_violate(sim, "the responder stopped with error %d", responder->error);
 
 	while (mrc_responder_reply(responder, &packet->header, &arrival, sim->now, &header))
 		send_reply(sim, flow, &header, packet->entropy);
-	if (responder->put_off == 1)
+	if (responder->delayed_sacks == 1)
 		sim_schedule(sim, sim->now + flow->config.burst, end_burst, flow);
 	if (verdict != MRC_HELD)
 		packet_free(sim, packet);
@@ -245,8 +245,8 @@ void flow_wake(struct sim *sim, void *subject)
 	u64 deadline;
 
 	transmit(sim, flow);
-	if (flow->requester.failure)
-		sim_violate(sim, "the requester stopped with failure %d", flow->requester.failure);
+	if (flow->requester.error)
+		sim_violate(sim, "the requester stopped with error %d", flow->requester.error);
 	/* The link wakes such a flow when it falls idle. */
 	if (flow->config.waits_for_link && fabric_host_link(sim, flow->config.source)->sending)
 		return;

@@ -49,7 +49,7 @@ static int read_fields(struct mrc_ev_fields *fields, const struct nlattr *nest,
 			.max = nested_u32(attr, MRC_A_FIELD_MAX_VALUE),
 			.mask = nested_u32(attr, MRC_A_FIELD_MASK),
 		};
-		const char *fault = mrc_ev_field_fault(&field);
+		const char *fault = mrc_ev_field_error(&field);
 
 		if (fields->count == MRC_MAX_FIELDS)
 			return mrc_refuse(info, attr, E2BIG, "a profile has at most 32 fields");

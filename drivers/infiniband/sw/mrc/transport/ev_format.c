@@ -47,7 +47,7 @@ unsigned int mrc_ev_format_width(const struct mrc_ev_format *format)
 }
 
 /* What is wrong with @field, or NULL. The calls below need fields that pass. */
-const char *mrc_ev_field_fault(const struct mrc_ev_field *field)
+const char *mrc_ev_field_error(const struct mrc_ev_field *field)
 {
 	if (field->width > FIELD_BITS)
 		return "a field is at most 32 bits wide";

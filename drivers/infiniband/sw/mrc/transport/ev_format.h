@@ -36,7 +36,7 @@ struct mrc_ev_fields {
 };
 
 unsigned int mrc_ev_format_width(const struct mrc_ev_format *format);
-const char *mrc_ev_field_fault(const struct mrc_ev_field *field);
+const char *mrc_ev_field_error(const struct mrc_ev_field *field);
 bool mrc_ev_fields_fit(const struct mrc_ev_fields *fields, const struct mrc_ev_format *format);
 void mrc_ev_expand(struct mrc_ev_value *wire, const struct mrc_ev_value *compact,
 		   const struct mrc_ev_fields *fields, const struct mrc_ev_format *format);

@@ -244,9 +244,9 @@ static u32 message_holding(const struct mrc_requester *requester, u32 seq)
 	return number;
 }
 
-static void fail(struct mrc_requester *requester, enum mrc_failure failure, u32 seq)
+static void fail(struct mrc_requester *requester, enum mrc_qp_cause error, u32 seq)
 {
-	requester->failure = failure;
+	requester->error = error;
 	requester->failed_message = message_holding(requester, seq);
 }
 
@@ -263,7 +263,7 @@ static enum mrc_verdict receive_nack(struct mrc_requester *requester,
 	case MRC_NACK_UNEXPECTED_EVENT:
 		if (!mrc_seq_within(seq, requester->acked, board->newest))
 			return MRC_DROP_STALE_REPLY;
-		fail(requester, MRC_FAILURE_REMOTE_OPERATION, seq);
+		fail(requester, MRC_QP_CAUSE_REMOTE_OPERATION, seq);
 		return MRC_ACCEPTED;
 	case MRC_NACK_TRIMMED:
 	case MRC_NACK_TRIMMED_LAST_HOP:
@@ -288,7 +288,7 @@ static enum mrc_verdict receive_nack(struct mrc_requester *requester,
 		return MRC_DROP_STALE_REPLY;
 
 	if (!retry->nacks_are_free && mrc_retries_spent(retry, slot->nacks)) {
-		fail(requester, MRC_FAILURE_RETRIES, seq);
+		fail(requester, MRC_QP_CAUSE_RETRIES_EXCEEDED, seq);
 		return MRC_ACCEPTED;
 	}
 	/*
@@ -328,13 +328,13 @@ static enum mrc_verdict receive_nak(struct mrc_requester *requester, const struc
 
 	switch (nak->syndrome) {
 	case MRC_SYNDROME_INVALID_REQUEST:
-		fail(requester, MRC_FAILURE_REMOTE_INVALID_REQUEST, seq);
+		fail(requester, MRC_QP_CAUSE_REMOTE_INVALID_REQUEST, seq);
 		break;
 	case MRC_SYNDROME_ACCESS:
-		fail(requester, MRC_FAILURE_REMOTE_ACCESS, seq);
+		fail(requester, MRC_QP_CAUSE_REMOTE_ACCESS, seq);
 		break;
 	case MRC_SYNDROME_OPERATION:
-		fail(requester, MRC_FAILURE_REMOTE_OPERATION, seq);
+		fail(requester, MRC_QP_CAUSE_REMOTE_OPERATION, seq);
 		break;
 	default:
 		return MRC_DROP_STALE_REPLY;
@@ -373,7 +373,7 @@ static enum mrc_verdict receive_ack(struct mrc_requester *requester,
 enum mrc_verdict mrc_requester_receive(struct mrc_requester *requester,
 				       const struct mrc_packet *reply, u64 now)
 {
-	if (requester->failure)
+	if (requester->error)
 		return MRC_DROP_QP_STATE;
 
 	switch (reply->opcode) {

@@ -147,7 +147,7 @@ static void retry_or_give_up(struct mrc_requester *requester, u64 now)
 	enum mrc_slot_state state;
 
 	if (mrc_retries_spent(&requester->config.retry, requester->timeouts)) {
-		requester->failure = MRC_FAILURE_RETRIES;
+		requester->error = MRC_QP_CAUSE_RETRIES_EXCEEDED;
 		requester->failed_message = requester->done;
 		return;
 	}
@@ -172,7 +172,7 @@ u64 mrc_requester_deadline(const struct mrc_requester *requester)
 	u64 deadline;
 	u16 ev;
 
-	if (requester->failure || !mrc_requester_busy(requester))
+	if (requester->error || !mrc_requester_busy(requester))
 		return MRC_NEVER;
 
 	deadline = min(retry_time(requester), loss_time(requester, MRC_SLOT_SENT));
@@ -190,7 +190,7 @@ u64 mrc_requester_deadline(const struct mrc_requester *requester)
 /* Returns whether the retry timer ran out. */
 bool mrc_requester_expire(struct mrc_requester *requester, u64 now)
 {
-	if (requester->failure || !mrc_requester_busy(requester))
+	if (requester->error || !mrc_requester_busy(requester))
 		return false;
 
 	mrc_recovery_detect(requester, now);

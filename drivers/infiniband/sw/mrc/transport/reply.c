@@ -66,7 +66,7 @@ static void compose_sack(struct mrc_responder *responder, const struct mrc_packe
 		sack->trigger_offset = mrc_diff24(request->psn, cack);
 	}
 	responder->bytes_since_sack = 0;
-	responder->put_off = 0;
+	responder->delayed_sacks = 0;
 }
 
 static void compose_nack(const struct mrc_packet *request, const struct mrc_arrival *arrival,
@@ -91,20 +91,24 @@ static void compose_ack(const struct mrc_responder *responder, u8 syndrome, u32 
 	reply->ack.msn = responder->messages & MRC_PSN_MASK;
 }
 
-static void compose_fault(struct mrc_responder *responder, const struct mrc_packet *request,
+static void compose_error(struct mrc_responder *responder, const struct mrc_packet *request,
 			  const struct mrc_arrival *arrival, struct mrc_packet *reply)
 {
-	static const u8 syndromes[] = {
-		[MRC_FAULT_INVALID_REQUEST] = MRC_SYNDROME_INVALID_REQUEST,
-		[MRC_FAULT_ACCESS] = MRC_SYNDROME_ACCESS,
-		[MRC_FAULT_NO_RECEIVE] = MRC_SYNDROME_OPERATION,
-	};
+	u32 seq = responder->error_seq;
 
-	if (responder->fault == MRC_FAULT_CQ_OVERRUN)
-		compose_nack(request, arrival, MRC_NACK_UNEXPECTED_EVENT, responder->fault_seq,
-			     reply);
-	else
-		compose_ack(responder, syndromes[responder->fault], responder->fault_seq, reply);
+	switch (responder->error) {
+	case MRC_QP_CAUSE_CQ_OVERRUN:
+		compose_nack(request, arrival, MRC_NACK_UNEXPECTED_EVENT, seq, reply);
+		break;
+	case MRC_QP_CAUSE_INVALID_REQUEST:
+		compose_ack(responder, MRC_SYNDROME_INVALID_REQUEST, seq, reply);
+		break;
+	case MRC_QP_CAUSE_ACCESS:
+		compose_ack(responder, MRC_SYNDROME_ACCESS, seq, reply);
+		break;
+	default:
+		compose_ack(responder, MRC_SYNDROME_OPERATION, seq, reply);
+	}
 }
 
 /**
@@ -146,8 +150,8 @@ bool mrc_responder_reply(struct mrc_responder *responder, const struct mrc_packe
 		compose_ack(responder, MRC_SYNDROME_ACK, responder->cack, reply);
 		responder->owes_ack = false;
 	} else {
-		compose_fault(responder, request, arrival, reply);
-		responder->owes_fault = false;
+		compose_error(responder, request, arrival, reply);
+		responder->owes_error = false;
 	}
 	return true;
 }
@@ -165,6 +169,6 @@ bool mrc_responder_end_burst(struct mrc_responder *responder, u64 now, struct mr
 		.entropy = responder->trigger.entropy,
 	};
 
-	responder->owes_sack = responder->put_off && !responder->fault;
+	responder->owes_sack = responder->delayed_sacks && !responder->error;
 	return mrc_responder_reply(responder, &request, &arrival, now, reply);
 }

@@ -305,7 +305,7 @@ bool mrc_requester_next(struct mrc_requester *requester, u64 now, struct mrc_tra
 	struct mrc_paths *paths = requester->config.paths;
 	u16 ev;
 
-	if (requester->failure || mrc_paths_blocked(paths))
+	if (requester->error || mrc_paths_blocked(paths))
 		return false;
 
 	if (requester->probes_only) {

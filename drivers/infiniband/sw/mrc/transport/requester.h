@@ -4,10 +4,12 @@
  * mrc_requester_receive(), and calls mrc_requester_expire() at the time that
  * mrc_requester_deadline() gives. After any of these it sends what
  * mrc_requester_next() offers, completes messages up to @done, and looks at
- * @failure. Times are ns on a clock that never goes back.
+ * @error. Times are ns on a clock that never goes back.
  */
 #ifndef MRC_TRANSPORT_REQUESTER_H
 #define MRC_TRANSPORT_REQUESTER_H
+
+#include <uapi/rdma/mrc_netlink.h>
 
 #include "cc/congestion.h"
 #include "paths.h"
@@ -19,15 +21,6 @@
 #define MRC_MAX_TIMEOUT		24
 #define MRC_MAX_LINEAR_RETRIES	7
 #define MRC_RETRY_FOREVER	25
-
-/* Why a requester stopped for good. */
-enum mrc_failure {
-	MRC_FAILURE_NONE,
-	MRC_FAILURE_RETRIES,
-	MRC_FAILURE_REMOTE_INVALID_REQUEST,
-	MRC_FAILURE_REMOTE_ACCESS,
-	MRC_FAILURE_REMOTE_OPERATION,
-};
 
 struct mrc_message {
 	u64 remote_address;
@@ -110,8 +103,8 @@ struct mrc_requester {
 	bool probes_only;	/* set by the host: no Write may be sent yet */
 	bool write_waits;	/* one is held back by that */
 
-	enum mrc_failure failure;
-	u32 failed_message;
+	enum mrc_qp_cause error;	/* why it stopped for good, if it has */
+	u32 failed_message;		/* the message that @error is about */
 };
 
 int mrc_requester_init(struct mrc_requester *requester, const struct mrc_requester_config *config,

@@ -10,7 +10,7 @@
 /* Small packets count as this much, so that they too draw SACKs. */
 #define SACK_LEAST_CHARGE	1024
 /* With the packets that made it due, these still fit a SACK's bitmap. */
-#define MAX_PUT_OFF		32
+#define MAX_DELAYED_SACKS	32
 
 int mrc_responder_init(struct mrc_responder *responder, const struct mrc_responder_config *config)
 {
@@ -59,20 +59,20 @@ void mrc_responder_set_pressure(struct mrc_responder *responder, u8 level)
 	responder->was_pressed |= level > 0;
 }
 
-static void owe_fault(struct mrc_responder *responder)
+static void owe_error(struct mrc_responder *responder)
 {
-	responder->owes_fault = true;
+	responder->owes_error = true;
 	responder->owes_sack = false;
 	/* A NAK's MSN says what succeeded. An overrun's NACK needs an ACK for that. */
-	responder->owes_ack = responder->fault == MRC_FAULT_CQ_OVERRUN;
+	responder->owes_ack = responder->error == MRC_QP_CAUSE_CQ_OVERRUN;
 }
 
-static bool succeeded(struct mrc_responder *responder, enum mrc_fault fault, u32 seq)
+static bool succeeded(struct mrc_responder *responder, enum mrc_qp_cause error, u32 seq)
 {
-	if (fault == MRC_FAULT_NONE)
+	if (error == MRC_QP_CAUSE_NONE)
 		return true;
-	responder->fault = fault;
-	responder->fault_seq = seq;
+	responder->error = error;
+	responder->error_seq = seq;
 	return false;
 }
 
@@ -132,16 +132,16 @@ static bool is_well_formed_write(const struct mrc_packet *request, u32 mtu)
 	}
 }
 
-static enum mrc_fault check_request(const struct mrc_responder *responder,
-				    const struct mrc_packet *request, bool is_next)
+static enum mrc_qp_cause check_request(const struct mrc_responder *responder,
+				       const struct mrc_packet *request, bool is_next)
 {
 	/* The next packet's immediate is delivered without a stay in the stash. */
 	u16 stashed = is_next ? 0 : responder->stash_count;
 
 	if (!is_well_formed_write(request, responder->config.mtu) ||
 	    (mrc_op_has_immediate(request->opcode) && stashed >= responder->config.max_immediates))
-		return MRC_FAULT_INVALID_REQUEST;
-	return MRC_FAULT_NONE;
+		return MRC_QP_CAUSE_INVALID_REQUEST;
+	return MRC_QP_CAUSE_NONE;
 }
 
 /* Moves cack over the next packet, which has been placed. */
@@ -149,9 +149,9 @@ static bool advance(struct mrc_responder *responder, bool ends_message,
 		    const struct mrc_immediate *immediate)
 {
 	if (immediate) {
-		enum mrc_fault fault = responder->config.ops->deliver(responder, immediate);
+		enum mrc_qp_cause error = responder->config.ops->deliver(responder, immediate);
 
-		if (!succeeded(responder, fault, immediate->seq))
+		if (!succeeded(responder, error, immediate->seq))
 			return false;
 		/* Whoever sees the completion may destroy the QP at once. */
 		responder->owes_ack = true;
@@ -211,9 +211,9 @@ static void take_early(struct mrc_responder *responder, const struct mrc_packet 
 static bool put_off_sack(struct mrc_responder *responder, const struct mrc_packet *request,
 			 const struct mrc_arrival *arrival)
 {
-	if (!responder->config.sack_per_burst || responder->put_off == MAX_PUT_OFF)
+	if (!responder->config.sack_per_burst || responder->delayed_sacks == MAX_DELAYED_SACKS)
 		return false;
-	responder->put_off++;
+	responder->delayed_sacks++;
 	responder->trigger.time = arrival->time;
 	responder->trigger.entropy = arrival->entropy;
 	responder->trigger.psn = request->psn;
@@ -276,7 +276,7 @@ static enum mrc_verdict receive_new(struct mrc_responder *responder,
  * @arrival: how it came
  *
  * Return: what became of it. With MRC_HELD the hold operation has kept the
- * buffer. A request that ends the connection is MRC_ACCEPTED and sets @fault.
+ * buffer. A request that ends the connection is MRC_ACCEPTED and sets @error.
  */
 enum mrc_verdict mrc_responder_receive(struct mrc_responder *responder,
 				       const struct mrc_packet *request,
@@ -293,10 +293,10 @@ enum mrc_verdict mrc_responder_receive(struct mrc_responder *responder,
 	else if (paths && paths->probed_routes)
 		mrc_paths_peer_wrote(paths, arrival->entropy);
 
-	if (responder->fault) {
+	if (responder->error) {
 		/* The NAK may have been lost, and the peer deserves the real cause. */
 		if (request->resend || request->opcode == MRC_OP_PROBE)
-			owe_fault(responder);
+			owe_error(responder);
 		return MRC_DROP_QP_STATE;
 	}
 
@@ -322,7 +322,7 @@ enum mrc_verdict mrc_responder_receive(struct mrc_responder *responder,
 	}
 
 	verdict = receive_new(responder, request, arrival, seq);
-	if (responder->fault)
-		owe_fault(responder);
+	if (responder->error)
+		owe_error(responder);
 	return verdict;
 }

@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
  * The receiving half of a connection. After each mrc_responder_receive(), the
- * host sends what mrc_responder_reply() gives it, then looks at @fault.
+ * host sends what mrc_responder_reply() gives it, then looks at @error.
  *
  * A host that takes packets in bursts may let one SACK serve for a burst. It sets
- * @sack_per_burst, and calls mrc_responder_end_burst() soon after @put_off rises.
+ * @sack_per_burst, and calls mrc_responder_end_burst() soon after @delayed_sacks rises.
  */
 #ifndef MRC_TRANSPORT_RESPONDER_H
 #define MRC_TRANSPORT_RESPONDER_H
+
+#include <uapi/rdma/mrc_netlink.h>
 
 #include "paths.h"
 #include "sequence.h"
@@ -15,15 +17,6 @@
 
 #define MRC_DEFAULT_SACK_THRESHOLD	16384
 #define MRC_MAX_PRESSURE		127
-
-/* Why a responder stopped for good. */
-enum mrc_fault {
-	MRC_FAULT_NONE,
-	MRC_FAULT_INVALID_REQUEST,
-	MRC_FAULT_ACCESS,
-	MRC_FAULT_NO_RECEIVE,
-	MRC_FAULT_CQ_OVERRUN,
-};
 
 /* What the host knows of a request beyond its MRC headers. */
 struct mrc_arrival {
@@ -50,16 +43,18 @@ struct mrc_responder;
  * @place_held: as @place, for the Write that was held as @seq, and release it
  * @deliver: consume a receive and complete it
  *
- * @hold and @place_held are needed only for placement in order.
+ * @hold and @place_held are needed only for placement in order. @place,
+ * @place_held and @deliver return MRC_QP_CAUSE_NONE, or the error that stops the
+ * responder.
  */
 struct mrc_responder_ops {
-	enum mrc_fault (*place)(struct mrc_responder *responder, const struct mrc_packet *packet,
-				void *buffer);
+	enum mrc_qp_cause (*place)(struct mrc_responder *responder, const struct mrc_packet *packet,
+				   void *buffer);
 	bool (*hold)(struct mrc_responder *responder, const struct mrc_packet *packet,
 		     void *buffer, u32 seq);
-	enum mrc_fault (*place_held)(struct mrc_responder *responder, u32 seq);
-	enum mrc_fault (*deliver)(struct mrc_responder *responder,
-				  const struct mrc_immediate *immediate);
+	enum mrc_qp_cause (*place_held)(struct mrc_responder *responder, u32 seq);
+	enum mrc_qp_cause (*deliver)(struct mrc_responder *responder,
+				     const struct mrc_immediate *immediate);
 };
 
 struct mrc_responder_config {
@@ -107,11 +102,11 @@ struct mrc_responder {
 	/* Replies owed for the latest arrival. */
 	bool owes_sack;
 	bool owes_ack;
-	bool owes_fault;
+	bool owes_error;
 	u8 owed_nack_reason;
 
 	/* Arrivals since a SACK fell due and was put off, and the last of them. */
-	u8 put_off;
+	u8 delayed_sacks;
 	struct {
 		u64 time;
 		u32 entropy;
@@ -119,8 +114,8 @@ struct mrc_responder {
 		struct mrc_stamp stamp;
 	} trigger;
 
-	enum mrc_fault fault;
-	u32 fault_seq;
+	enum mrc_qp_cause error;	/* why it stopped for good, if it has */
+	u32 error_seq;
 };
 
 int mrc_responder_init(struct mrc_responder *responder, const struct mrc_responder_config *config);
@@ -135,7 +130,7 @@ bool mrc_responder_end_burst(struct mrc_responder *responder, u64 now, struct mr
 
 static inline bool mrc_responder_owes_reply(const struct mrc_responder *responder)
 {
-	return responder->owes_sack || responder->owes_ack || responder->owes_fault ||
+	return responder->owes_sack || responder->owes_ack || responder->owes_error ||
 	       responder->owed_nack_reason;
 }
 

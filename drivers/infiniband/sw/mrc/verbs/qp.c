@@ -164,7 +164,7 @@ static bool is_listening(const struct mrc_qp *qp, const struct mrc_packet *packe
 {
 	/* A responder that has failed goes on telling the peer why. */
 	return qp->state == IB_QPS_RTR || qp->state == IB_QPS_RTS ||
-	       (qp->state == IB_QPS_ERR && qp->responder.fault && !mrc_op_is_reply(packet->opcode));
+	       (qp->state == IB_QPS_ERR && qp->responder.error && !mrc_op_is_reply(packet->opcode));
 }
 
 static bool admits(struct mrc_qp *qp, const struct mrc_incoming *in)

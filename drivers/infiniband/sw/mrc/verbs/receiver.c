@@ -10,24 +10,24 @@ static struct mrc_qp *responder_qp(struct mrc_responder *responder)
 	return container_of(responder, struct mrc_qp, responder);
 }
 
-static enum mrc_fault place_payload(struct mrc_qp *qp, u32 rkey, u64 address,
+static enum mrc_qp_cause place_payload(struct mrc_qp *qp, u32 rkey, u64 address,
 				    struct mrc_payload payload, u32 length)
 {
 	struct mrc_span span;
 
 	/* MRC programs set no access flags, or the wrong ones, and expect Writes to land. */
 	if (qp->ib.qp_type == IB_QPT_RC && !(qp->attr.access & IB_ACCESS_REMOTE_WRITE))
-		return MRC_FAULT_ACCESS;
+		return MRC_QP_CAUSE_ACCESS;
 	/* An empty Write touches no memory, and needs no key. */
 	if (!length)
-		return MRC_FAULT_NONE;
+		return MRC_QP_CAUSE_NONE;
 	if (!mrc_mr_access(&span, qp->ib.pd, rkey, address, length, IB_ACCESS_REMOTE_WRITE) ||
 	    mrc_span_fill(span, payload, length))
-		return MRC_FAULT_ACCESS;
-	return MRC_FAULT_NONE;
+		return MRC_QP_CAUSE_ACCESS;
+	return MRC_QP_CAUSE_NONE;
 }
 
-static enum mrc_fault place(struct mrc_responder *responder, const struct mrc_packet *packet,
+static enum mrc_qp_cause place(struct mrc_responder *responder, const struct mrc_packet *packet,
 			    void *buffer)
 {
 	const struct mrc_incoming *in = buffer;
@@ -45,14 +45,14 @@ static bool hold(struct mrc_responder *responder, const struct mrc_packet *packe
 	return mrc_held_add(&qp->held, qp->owner.memcg, buffer, seq);
 }
 
-static enum mrc_fault place_held(struct mrc_responder *responder, u32 seq)
+static enum mrc_qp_cause place_held(struct mrc_responder *responder, u32 seq)
 {
 	struct mrc_qp *qp = responder_qp(responder);
 	struct mrc_held_packet *packet = mrc_held_first(&qp->held);
-	enum mrc_fault fault;
+	enum mrc_qp_cause fault;
 
 	if (WARN_ON_ONCE(!packet || packet->seq != seq))
-		return MRC_FAULT_INVALID_REQUEST;
+		return MRC_QP_CAUSE_INVALID_REQUEST;
 	fault = place_payload(qp, packet->rkey, packet->address,
 			      (struct mrc_payload){ .bytes = packet->payload }, packet->length);
 	mrc_held_remove(&qp->held, packet);
@@ -71,7 +71,7 @@ static bool complete_receive(struct mrc_qp *qp, struct mrc_abi_cqe *cqe, bool so
 	return mrc_cq_push(to_mrc_cq(qp->ib.recv_cq), cqe, solicited);
 }
 
-static enum mrc_fault deliver(struct mrc_responder *responder,
+static enum mrc_qp_cause deliver(struct mrc_responder *responder,
 			      const struct mrc_immediate *immediate)
 {
 	struct mrc_qp *qp = responder_qp(responder);
@@ -83,9 +83,9 @@ static enum mrc_fault deliver(struct mrc_responder *responder,
 	};
 
 	if (!mrc_ring_posted(&qp->rq))
-		return MRC_FAULT_NO_RECEIVE;
-	return complete_receive(qp, &cqe, immediate->solicited) ? MRC_FAULT_NONE :
-								  MRC_FAULT_CQ_OVERRUN;
+		return MRC_QP_CAUSE_NO_RECEIVE;
+	return complete_receive(qp, &cqe, immediate->solicited) ? MRC_QP_CAUSE_NONE :
+								  MRC_QP_CAUSE_CQ_OVERRUN;
 }
 
 void mrc_receiver_flush(struct mrc_qp *qp)
@@ -145,16 +145,16 @@ int mrc_receiver_start(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
 
 static void fail(struct mrc_qp *qp, const struct mrc_port *port)
 {
-	switch (qp->responder.fault) {
-	case MRC_FAULT_INVALID_REQUEST:
+	switch (qp->responder.error) {
+	case MRC_QP_CAUSE_INVALID_REQUEST:
 		mrc_count(port, MRC_RX_INVALID_REQUESTS);
 		mrc_qp_fail(qp, MRC_QP_CAUSE_INVALID_REQUEST);
 		break;
-	case MRC_FAULT_ACCESS:
+	case MRC_QP_CAUSE_ACCESS:
 		mrc_count(port, MRC_RX_ACCESS_ERRORS);
 		mrc_qp_fail(qp, MRC_QP_CAUSE_ACCESS);
 		break;
-	case MRC_FAULT_NO_RECEIVE:
+	case MRC_QP_CAUSE_NO_RECEIVE:
 		mrc_count(port, MRC_RX_NO_RECEIVE);
 		mrc_qp_fail(qp, MRC_QP_CAUSE_NO_RECEIVE);
 		break;
@@ -188,7 +188,7 @@ static void end_burst(struct work_struct *work)
 	local_bh_disable();
 	rcu_read_lock();
 	spin_lock(&qp->lock);
-	if ((qp->state == IB_QPS_RTR || qp->state == IB_QPS_RTS) && qp->responder.put_off) {
+	if ((qp->state == IB_QPS_RTR || qp->state == IB_QPS_RTS) && qp->responder.delayed_sacks) {
 		mrc_responder_set_pressure(&qp->responder, mrc_held_pressure(&qp->held));
 		if (mrc_responder_end_burst(&qp->responder, ktime_get_ns(), &sack))
 			mrc_transmit_control(&replies, &qp->flow,
@@ -251,10 +251,10 @@ void mrc_receiver_receive(struct mrc_qp *qp, struct mrc_incoming *in, struct sk_
 		mrc_count(in->port, MRC_RX_ECN_MARKED);
 	if (mrc_responder_owes_reply(&qp->responder))
 		build_replies(qp, in, &arrival, replies);
-	if (qp->responder.put_off == 1)
+	if (qp->responder.delayed_sacks == 1)
 		queue_work(system_bh_wq, &qp->burst_work);
 
-	if (qp->responder.fault && qp->state != IB_QPS_ERR)
+	if (qp->responder.error && qp->state != IB_QPS_ERR)
 		fail(qp, in->port);
 	else
 		mrc_count_received(in->port, &in->packet, verdict);

@@ -15,13 +15,6 @@
 #define LEAST_TIMER_NS	(50 * NSEC_PER_USEC)
 #define MAX_SHARERS	U16_MAX
 
-static const enum mrc_qp_cause causes[] = {
-	[MRC_FAILURE_RETRIES] = MRC_QP_CAUSE_RETRIES_EXCEEDED,
-	[MRC_FAILURE_REMOTE_INVALID_REQUEST] = MRC_QP_CAUSE_REMOTE_INVALID_REQUEST,
-	[MRC_FAILURE_REMOTE_ACCESS] = MRC_QP_CAUSE_REMOTE_ACCESS,
-	[MRC_FAILURE_REMOTE_OPERATION] = MRC_QP_CAUSE_REMOTE_OPERATION,
-};
-
 /* Completes what is finished, for better or worse. False if the QP has failed. */
 static bool settle(struct mrc_qp *qp)
 {
@@ -29,8 +22,8 @@ static bool settle(struct mrc_qp *qp)
 
 	if (!mrc_sq_complete(qp, requester->done))
 		mrc_qp_fail(qp, MRC_QP_CAUSE_CQ_OVERRUN);
-	else if (requester->failure)
-		mrc_qp_fail(qp, causes[requester->failure]);
+	else if (requester->error)
+		mrc_qp_fail(qp, requester->error);
 	else if (qp->sq.refusal && requester->done == requester->posted)
 		mrc_qp_fail(qp, qp->sq.refusal);
 	return qp->state == IB_QPS_RTS;
