@@ -35,18 +35,18 @@ static void start_published(void)
 static void sack(u64 rtt, u32 bytes, bool marked)
 {
 	cc.config.ops->on_sack(&cc, &(struct mrc_cc_sack){ .now = now,
-							.rtt = rtt,
-							.received = bytes,
-							.in_flight = cc.window,
-							.marked = marked });
+							   .rtt = rtt,
+							   .received = bytes,
+							   .in_flight = cc.window,
+							   .marked = marked });
 }
 
 static void lose(enum mrc_loss_cause cause)
 {
 	cc.config.ops->on_loss(&cc, &(struct mrc_cc_loss){ .now = now,
-							.size = M,
-							.in_flight = cc.window - M,
-							.cause = cause });
+							   .size = M,
+							   .in_flight = cc.window - M,
+							   .cause = cause });
 }
 
 KTAP_TEST(the_defaults_are_as_published)
@@ -178,8 +178,8 @@ KTAP_TEST(self_tuned_an_unused_window_does_not_grow)
 {
 	start();
 	for (int i = 0; i < 1000; i++, now += MS)
-		cc.config.ops->on_sack(&cc,
-				    &(struct mrc_cc_sack){ .now = now, .rtt = MS, .received = M });
+		cc.config.ops->on_sack(&cc, &(struct mrc_cc_sack){
+						    .now = now, .rtt = MS, .received = M });
 	ASSERT_EQ(cc.window, 64 * M);
 	for (int i = 0; i < 100; i++, now += MS)
 		sack(MS, 8 * M, false);

@@ -157,7 +157,7 @@ KTAP_TEST(a_denied_ev_carries_nothing)
 	ASSERT_EQ(probe_for(SECOND, 0, true), 0);
 	for (u32 i = 0; i < 1000; i++) {
 		ASSERT_EQ(mrc_paths_pick(&paths), EVS - 1);
-		ASSERT_EQ(mrc_paths_pick_proven(&paths), EVS - 1);
+		ASSERT_EQ(mrc_paths_pick_known_good(&paths), EVS - 1);
 		ASSERT_EQ(mrc_paths_pick_reply(&paths, i), EVS - 1);
 	}
 

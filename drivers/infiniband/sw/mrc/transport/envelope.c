@@ -38,12 +38,12 @@ enum { BTH_VARIANT = 4 };
 /* The CRC register after the eight bytes of ones that open every iCRC. */
 #define ICRC_AFTER_PREAMBLE	0xdebb20e3
 
-static bool is_ipv6(const u8 *ip)
+static bool mrc_envelope_is_ipv6(const u8 *ip)
 {
 	return ip[0] >> 4 == 6;
 }
 
-static u16 ipv4_checksum(const u8 *ip)
+static u16 mrc_envelope_ipv4_checksum(const u8 *ip)
 {
 	unsigned int i;
 	u64 sum = 0;
@@ -55,7 +55,8 @@ static u16 ipv4_checksum(const u8 *ip)
 	return ~sum;
 }
 
-static u8 *encode_ipv4(const struct mrc_envelope *envelope, u8 *ip, unsigned int payload)
+static u8 *mrc_envelope_encode_ipv4(const struct mrc_envelope *envelope, u8 *ip,
+				    unsigned int payload)
 {
 	ip[0] = V4_WITHOUT_OPTIONS;
 	ip[V4_TOS] = envelope->tos;
@@ -67,12 +68,13 @@ static u8 *encode_ipv4(const struct mrc_envelope *envelope, u8 *ip, unsigned int
 	put_unaligned_be16(0, ip + V4_CHECKSUM);
 	memcpy(ip + V4_SOURCE, envelope->source.bytes + V4_IN_MAPPED_ADDRESS, 4);
 	memcpy(ip + V4_DESTINATION, envelope->destination.bytes + V4_IN_MAPPED_ADDRESS, 4);
-	put_unaligned_be16(ipv4_checksum(ip), ip + V4_CHECKSUM);
+	put_unaligned_be16(mrc_envelope_ipv4_checksum(ip), ip + V4_CHECKSUM);
 	return ip + MRC_IPV4_SIZE;
 }
 
-static u8 *encode_ipv6(const struct mrc_envelope *envelope, u8 *ip, unsigned int payload,
-		       u8 next, const struct mrc_address *destination)
+static u8 *mrc_envelope_encode_ipv6(const struct mrc_envelope *envelope, u8 *ip,
+				    unsigned int payload, u8 next,
+				    const struct mrc_address *destination)
 {
 	put_unaligned_be32(FIELD_PREP(V6_VERSION, 6) | FIELD_PREP(V6_TOS, envelope->tos) |
 			   FIELD_PREP(V6_FLOW_LABEL, envelope->flow_label), ip);
@@ -84,16 +86,19 @@ static u8 *encode_ipv6(const struct mrc_envelope *envelope, u8 *ip, unsigned int
 	return ip + MRC_IPV6_SIZE;
 }
 
-static u8 *encode_outer(const struct mrc_envelope *envelope, u8 *ip, unsigned int wire_size)
+static u8 *mrc_envelope_encode_outer(const struct mrc_envelope *envelope, u8 *ip,
+				     unsigned int wire_size)
 {
 	unsigned int payload = mrc_envelope_size(envelope) - MRC_IPV6_SIZE + wire_size;
 	u8 inner = envelope->ipv6 ? PROTOCOL_IPV6 : PROTOCOL_IPV4;
 	u8 *srh;
 
 	if (envelope->encapsulation == MRC_ENCAP_SRV6)
-		return encode_ipv6(envelope, ip, payload, inner, &envelope->outer_destination);
+		return mrc_envelope_encode_ipv6(envelope, ip, payload, inner,
+						&envelope->outer_destination);
 
-	srh = encode_ipv6(envelope, ip, payload, PROTOCOL_ROUTING, &envelope->outer_destination);
+	srh = mrc_envelope_encode_ipv6(envelope, ip, payload, PROTOCOL_ROUTING,
+				       &envelope->outer_destination);
 	memset(srh, 0, SRH_SEGMENT);
 	srh[SRH_NEXT] = inner;
 	srh[SRH_LENGTH] = SRH_ONE_SEGMENT;
@@ -110,11 +115,12 @@ void mrc_envelope_encode(const struct mrc_envelope *envelope, u8 *ip, unsigned i
 	u8 *udp;
 
 	if (envelope->encapsulation != MRC_ENCAP_NONE)
-		ip = encode_outer(envelope, ip, wire_size);
+		ip = mrc_envelope_encode_outer(envelope, ip, wire_size);
 	if (envelope->ipv6)
-		udp = encode_ipv6(envelope, ip, datagram, PROTOCOL_UDP, &envelope->destination);
+		udp = mrc_envelope_encode_ipv6(envelope, ip, datagram, PROTOCOL_UDP,
+					       &envelope->destination);
 	else
-		udp = encode_ipv4(envelope, ip, datagram);
+		udp = mrc_envelope_encode_ipv4(envelope, ip, datagram);
 
 	put_unaligned_be16(envelope->source_port, udp + UDP_SOURCE);
 	put_unaligned_be16(envelope->destination_port, udp + UDP_DESTINATION);
@@ -122,24 +128,24 @@ void mrc_envelope_encode(const struct mrc_envelope *envelope, u8 *ip, unsigned i
 	put_unaligned_be16(0, udp + UDP_CHECKSUM);
 }
 
-static void map_ipv4(struct mrc_address *address, const u8 *ipv4)
+static void mrc_envelope_map_ipv4(struct mrc_address *address, const u8 *ipv4)
 {
 	*address = (struct mrc_address){ .bytes = { [10] = 0xff, [11] = 0xff } };
 	memcpy(address->bytes + V4_IN_MAPPED_ADDRESS, ipv4, 4);
 }
 
-static bool decode_ipv4(struct mrc_envelope *envelope, const u8 *ip)
+static bool mrc_envelope_decode_ipv4(struct mrc_envelope *envelope, const u8 *ip)
 {
 	envelope->tos = ip[V4_TOS];
 	envelope->hop_limit = ip[V4_TTL];
 	envelope->flow_label = 0;
-	map_ipv4(&envelope->source, ip + V4_SOURCE);
-	map_ipv4(&envelope->destination, ip + V4_DESTINATION);
+	mrc_envelope_map_ipv4(&envelope->source, ip + V4_SOURCE);
+	mrc_envelope_map_ipv4(&envelope->destination, ip + V4_DESTINATION);
 	return ip[0] == V4_WITHOUT_OPTIONS && ip[V4_PROTOCOL] == PROTOCOL_UDP &&
 	       !(get_unaligned_be16(ip + V4_FRAGMENT) & V4_IS_FRAGMENT);
 }
 
-static bool decode_ipv6(struct mrc_envelope *envelope, const u8 *ip)
+static bool mrc_envelope_decode_ipv6(struct mrc_envelope *envelope, const u8 *ip)
 {
 	envelope->tos = FIELD_GET(V6_TOS, get_unaligned_be32(ip));
 	envelope->flow_label = FIELD_GET(V6_FLOW_LABEL, get_unaligned_be32(ip));
@@ -149,8 +155,8 @@ static bool decode_ipv6(struct mrc_envelope *envelope, const u8 *ip)
 	return ip[V6_NEXT] == PROTOCOL_UDP;
 }
 
-static enum mrc_verdict decode_outer(struct mrc_envelope *envelope, const u8 *ip,
-				     unsigned int size)
+static enum mrc_verdict mrc_envelope_decode_outer(struct mrc_envelope *envelope, const u8 *ip,
+						  unsigned int size)
 {
 	const u8 *srh = ip + MRC_IPV6_SIZE;
 	u8 next = ip[V6_NEXT];
@@ -171,7 +177,7 @@ static enum mrc_verdict decode_outer(struct mrc_envelope *envelope, const u8 *ip
 }
 
 /* Switches mark and trim by the outer header alone. */
-static u8 merge_outer_tos(u8 inner, const u8 *outer_ip)
+static u8 mrc_envelope_merge_outer_tos(u8 inner, const u8 *outer_ip)
 {
 	u8 outer = FIELD_GET(V6_TOS, get_unaligned_be32(outer_ip));
 
@@ -198,14 +204,15 @@ enum mrc_verdict mrc_envelope_decode(struct mrc_envelope *envelope, struct mrc_l
 
 	if (size < MRC_IPV4_SIZE)
 		return MRC_DROP_TRUNCATED;
-	layout->end = is_ipv6(ip) ? MRC_IPV6_SIZE + get_unaligned_be16(ip + V6_LENGTH) :
-				    get_unaligned_be16(ip + V4_LENGTH);
+	layout->end = mrc_envelope_is_ipv6(ip) ?
+			      MRC_IPV6_SIZE + get_unaligned_be16(ip + V6_LENGTH) :
+			      get_unaligned_be16(ip + V4_LENGTH);
 	if (layout->end > size)
 		return MRC_DROP_TRUNCATED;
 
 	envelope->encapsulation = MRC_ENCAP_NONE;
-	if (is_ipv6(ip) && ip[V6_NEXT] != PROTOCOL_UDP) {
-		enum mrc_verdict verdict = decode_outer(envelope, ip, layout->end);
+	if (mrc_envelope_is_ipv6(ip) && ip[V6_NEXT] != PROTOCOL_UDP) {
+		enum mrc_verdict verdict = mrc_envelope_decode_outer(envelope, ip, layout->end);
 
 		if (verdict != MRC_ACCEPTED)
 			return verdict;
@@ -215,14 +222,15 @@ enum mrc_verdict mrc_envelope_decode(struct mrc_envelope *envelope, struct mrc_l
 	if (layout->end <= layout->inner)
 		return MRC_DROP_TRUNCATED;
 	inner = ip + layout->inner;
-	envelope->ipv6 = is_ipv6(inner);
+	envelope->ipv6 = mrc_envelope_is_ipv6(inner);
 	layout->bth = mrc_envelope_size(envelope);
 	if (layout->end < layout->bth)
 		return MRC_DROP_TRUNCATED;
-	if (!(envelope->ipv6 ? decode_ipv6(envelope, inner) : decode_ipv4(envelope, inner)))
+	if (!(envelope->ipv6 ? mrc_envelope_decode_ipv6(envelope, inner) :
+			       mrc_envelope_decode_ipv4(envelope, inner)))
 		return MRC_DROP_BAD_VERSION;
 	if (layout->inner)
-		envelope->tos = merge_outer_tos(envelope->tos, ip);
+		envelope->tos = mrc_envelope_merge_outer_tos(envelope->tos, ip);
 
 	udp = ip + layout->bth - MRC_UDP_SIZE;
 	envelope->source_port = get_unaligned_be16(udp + UDP_SOURCE);
@@ -246,7 +254,7 @@ u32 mrc_icrc_begin(const u8 *inner, unsigned int size)
 	u8 *udp;
 
 	/* Fields that change on the way count as all ones. */
-	if (is_ipv6(inner)) {
+	if (mrc_envelope_is_ipv6(inner)) {
 		covered = sizeof(masked);
 		memcpy(masked, inner, covered);
 		put_unaligned_be32(FIELD_PREP(V6_VERSION, 6) | V6_TOS | V6_FLOW_LABEL, masked);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* What carries an MRC packet: [outer IPv6, [SRH]], IPv4 or IPv6, and UDP. */
+/* The headers in front of the BTH: [outer IPv6, [SRH]], IPv4 or IPv6, and UDP. */
 #ifndef MRC_TRANSPORT_ENVELOPE_H
 #define MRC_TRANSPORT_ENVELOPE_H
 
@@ -89,7 +89,7 @@ static inline void mrc_envelope_set_entropy(struct mrc_envelope *envelope, u32 e
 	envelope->source_port = entropy;
 }
 
-/* The size that both ends charge for a packet, whatever its IP version. */
+/* The size that both ends account for a packet, whatever its IP version. */
 static inline unsigned int mrc_nominal_size(const struct mrc_packet *packet)
 {
 	return MRC_IPV6_SIZE + MRC_UDP_SIZE + mrc_wire_size(packet);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Runs when a profile changes, never for a packet, so it goes bit by bit. */
+/* Expands and generates EVs. This runs only when a profile changes, so it can work bit by bit. */
 #include <linux/bits.h>
 #include <linux/limits.h>
 #include <linux/minmax.h>
@@ -9,12 +9,12 @@
 #define FIELD_BITS	32
 #define EV_BITS		(8 * MRC_EV_BYTES)
 
-static u32 all_ones(unsigned int width)
+static u32 mrc_ev_all_ones(unsigned int width)
 {
 	return BIT_ULL(width) - 1;
 }
 
-static unsigned int varying_bits(const struct mrc_ev_field *field)
+static unsigned int mrc_ev_varying_bits(const struct mrc_ev_field *field)
 {
 	unsigned int bits = 0;
 	u32 mask;
@@ -24,13 +24,14 @@ static unsigned int varying_bits(const struct mrc_ev_field *field)
 	return bits;
 }
 
-static bool get_bit(const struct mrc_ev_value *value, unsigned int position)
+static bool mrc_ev_get_bit(const struct mrc_ev_value *value, unsigned int position)
 {
 	return position < EV_BITS && (value->bytes[position / 8] & 0x80 >> position % 8);
 }
 
 /* Puts the low bits of @bits just before position @end, in up to @width places. */
-static void put_bits(struct mrc_ev_value *value, unsigned int end, unsigned int width, u32 bits)
+static void mrc_ev_put_bits(struct mrc_ev_value *value, unsigned int end, unsigned int width,
+			    u32 bits)
 {
 	for (; width && bits; width--, bits >>= 1)
 		if (--end < EV_BITS && (bits & 1))
@@ -46,14 +47,14 @@ unsigned int mrc_ev_format_width(const struct mrc_ev_format *format)
 	return width;
 }
 
-/* What is wrong with @field, or NULL. The calls below need fields that pass. */
+/* Returns what is wrong with @field, or NULL. The functions below need valid fields. */
 const char *mrc_ev_field_error(const struct mrc_ev_field *field)
 {
 	if (field->width > FIELD_BITS)
 		return "a field is at most 32 bits wide";
-	if ((field->init | field->mask) & ~all_ones(field->width))
+	if ((field->init | field->mask) & ~mrc_ev_all_ones(field->width))
 		return "init and mask must lie within the field's width";
-	if (field->max > all_ones(varying_bits(field)))
+	if (field->max > mrc_ev_all_ones(mrc_ev_varying_bits(field)))
 		return "max needs more bits than the mask has";
 	if (field->min > field->max)
 		return "min is above max";
@@ -81,10 +82,10 @@ void mrc_ev_expand(struct mrc_ev_value *wire, const struct mrc_ev_value *compact
 		u32 bit, bits = field->init & ~field->mask;
 
 		for (bit = BIT(FIELD_BITS - 1); bit; bit >>= 1)
-			if ((field->mask & bit) && get_bit(compact, taken++))
+			if ((field->mask & bit) && mrc_ev_get_bit(compact, taken++))
 				bits |= bit;
 		end += format->widths[i];
-		put_bits(wire, end, format->widths[i], bits);
+		mrc_ev_put_bits(wire, end, format->widths[i], bits);
 	}
 }
 
@@ -101,13 +102,13 @@ void mrc_ev_generate(struct mrc_ev_value *compact, const struct mrc_ev_fields *f
 	*compact = (struct mrc_ev_value){};
 	for (i = 0; i < fields->count; i++) {
 		const struct mrc_ev_field *field = &fields->field[i];
-		unsigned int width = varying_bits(field);
-		u32 span = (field->max ?: all_ones(width)) - field->min;
+		unsigned int width = mrc_ev_varying_bits(field);
+		u32 span = (field->max ?: mrc_ev_all_ones(width)) - field->min;
 		u32 choices = min_t(u32, span, U32_MAX - 1) + 1;
 
 		sum += number % choices;
 		number /= choices;
 		end += width;
-		put_bits(compact, end, width, field->min + sum % choices);
+		mrc_ev_put_bits(compact, end, width, field->min + sum % choices);
 	}
 }

@@ -1,48 +1,49 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * What a requester learns from replies. They may be late, repeated, reordered
- * or forged, so each is held against what is really outstanding.
+ * The requester's processing of replies. They may be late, duplicated, reordered
+ * or forged, so each is checked against what is really outstanding.
  */
 #include <linux/math64.h>
 
 #include "recovery.h"
 
 #define NACKS_TO_PAUSE		8
-/* The usual delay is an average over about this many packets. */
-#define USUAL_DELAY_PACKETS	32
+/* avg_delay is an average over about this many packets. */
+#define AVG_DELAY_PACKETS	32
 
-/* What one reply says about the packets that it is the first to acknowledge. */
+/* Statistics of the packets that one reply newly acknowledges. */
 struct arrivals {
 	u64 now;
-	/* Over those sent only once. */
+	/* These three cover only packets that were never resent. */
 	u64 longest_delay;
 	u64 total_delay;
 	u32 timed;
-	u32 found;		/* bytes that had been given up for lost */
-	bool prompt;		/* the reply was not drawn by an attempt at recovery */
+	u32 spuriously_lost;	/* bytes that had been declared lost */
+	bool original;		/* a SACK triggered by a first copy, not a probe or resend */
 	bool any;
 };
 
-static u64 age(u64 sent_at, u64 now)
+static u64 mrc_feedback_elapsed(u64 sent_at, u64 now)
 {
-	/* Send times can run a little ahead of the clock. */
+	/* mrc_scoreboard_stamp() can put a send time slightly ahead of the clock. */
 	return now > sent_at ? now - sent_at : 1;
 }
 
-/* Every packet's delay says something of its path, not only that of a SACK's trigger. */
-static void note_delay(struct mrc_requester *requester, u16 ev, u64 delay,
-		       struct arrivals *arrivals)
+/* Load balancing uses the delay of every packet, not only of those that trigger a SACK. */
+static void mrc_feedback_record_delay(struct mrc_requester *requester, u16 ev, u64 delay,
+				      struct arrivals *arrivals)
 {
-	u64 usual = requester->usual_delay - requester->usual_delay / 32;
+	u64 average = requester->avg_delay - requester->avg_delay / 32;
 
 	arrivals->longest_delay = max(arrivals->longest_delay, delay);
 	arrivals->total_delay += delay;
 	arrivals->timed++;
-	if (delay < usual)
-		mrc_paths_early(requester->config.paths, ev, delay, usual);
+	if (delay < average)
+		mrc_paths_early(requester->config.paths, ev, delay, average);
 }
 
-static void note_arrival(struct mrc_requester *requester, u32 seq, struct arrivals *arrivals)
+static void mrc_feedback_ack_packet(struct mrc_requester *requester, u32 seq,
+				    struct arrivals *arrivals)
 {
 	struct mrc_scoreboard *board = &requester->board;
 	struct mrc_slot *slot = mrc_scoreboard_slot(board, seq);
@@ -50,120 +51,125 @@ static void note_arrival(struct mrc_requester *requester, u32 seq, struct arriva
 	if (slot->state == MRC_SLOT_ARRIVED)
 		return;
 
-	/* A resend draws a SACK of its own, so news from another is of the first copy. */
-	if (slot->state == MRC_SLOT_LOST || (slot->resends == 1 && arrivals->prompt))
-		arrivals->found += slot->size;
+	/* A resend triggers its own SACK, so any other SACK reports the original. */
+	if (slot->state == MRC_SLOT_LOST || (slot->resends == 1 && arrivals->original))
+		arrivals->spuriously_lost += slot->size;
 
-	/* Of a packet sent twice, we cannot tell here which copy arrived. */
+	/* Do not time a resent packet: it is not known here which copy arrived. */
 	if (!slot->resends) {
 		u64 sent_at = mrc_scoreboard_sent_at(board, slot);
-		u64 delay = age(sent_at, arrivals->now);
+		u64 delay = mrc_feedback_elapsed(sent_at, arrivals->now);
 
-		requester->overtaker_sent_at = max(requester->overtaker_sent_at, sent_at);
-		if (arrivals->prompt)
-			note_delay(requester, slot->ev, delay, arrivals);
-		if (slot->asked)
-			mrc_paths_unheard(requester->config.paths, slot->ev,
-					  delay > mrc_recovery_reply_wait(requester));
+		requester->delivered_sent_at = max(requester->delivered_sent_at, sent_at);
+		if (arrivals->original)
+			mrc_feedback_record_delay(requester, slot->ev, delay, arrivals);
+		if (slot->ack_requested)
+			mrc_paths_reply_missed(requester->config.paths, slot->ev,
+					       delay > mrc_recovery_reply_wait(requester));
 	}
 	mrc_scoreboard_move(board, seq, MRC_SLOT_ARRIVED);
 	arrivals->any = true;
 }
 
-static void sum_up(struct mrc_requester *requester, const struct arrivals *arrivals)
+static void mrc_feedback_apply_arrivals(struct mrc_requester *requester,
+					const struct arrivals *arrivals)
 {
-	u64 usual = requester->usual_delay;
+	u64 average = requester->avg_delay;
 
-	requester->config.paths->answered_sent_at = max(requester->overtaker_sent_at,
+	requester->config.paths->answered_sent_at = max(requester->delivered_sent_at,
 							requester->answered_probe_sent_at);
 	if (arrivals->any)
 		mrc_recovery_progress(requester, arrivals->now);
 	if (!arrivals->timed)
 		return;
 
-	/* Packets wait at the responder for a SACK, and that must not pass for loss. */
+	/* Include the time that packets wait for a SACK, or it would be taken for loss. */
 	mrc_rtt_note_delay(&requester->rtt, arrivals->longest_delay, arrivals->now);
-	if (!usual || arrivals->timed >= USUAL_DELAY_PACKETS)
-		requester->usual_delay = div_u64(arrivals->total_delay, arrivals->timed);
+	if (!average || arrivals->timed >= AVG_DELAY_PACKETS)
+		requester->avg_delay = div_u64(arrivals->total_delay, arrivals->timed);
 	else
-		requester->usual_delay = (usual * (USUAL_DELAY_PACKETS - arrivals->timed) +
-					  arrivals->total_delay) / USUAL_DELAY_PACKETS;
+		requester->avg_delay =
+			(average * (AVG_DELAY_PACKETS - arrivals->timed) + arrivals->total_delay) /
+			AVG_DELAY_PACKETS;
 }
 
 /*
- * Only the responder's own cack moves ours. Bitmaps may show a later one, but
- * the responder's window starts where it says it does.
+ * Advance cack only as far as the responder reports it. Bitmaps may imply a later
+ * one, but the responder's PSN window starts at its own cack.
  */
-static void note_cack(struct mrc_requester *requester, u32 cack, struct arrivals *arrivals)
+static void mrc_feedback_advance_cack(struct mrc_requester *requester, u32 cack,
+				      struct arrivals *arrivals)
 {
 	while (mrc_seq_after(cack, requester->board.cack)) {
-		note_arrival(requester, ++requester->board.cack, arrivals);
+		mrc_feedback_ack_packet(requester, ++requester->board.cack, arrivals);
 		requester->peer_full = false;
 	}
 }
 
-static void note_bitmap(struct mrc_requester *requester, u32 base, u64 bitmap,
-			struct arrivals *arrivals)
+static void mrc_feedback_ack_bitmap(struct mrc_requester *requester, u32 base, u64 bitmap,
+				    struct arrivals *arrivals)
 {
 	struct mrc_scoreboard *board = &requester->board;
-	u64 news = bitmap & mrc_seq_mask64(base, board->newest) &
+	u64 newly_acked = bitmap & mrc_seq_mask64(base, board->newest) &
 		   ~mrc_seq_mask64(base, board->cack) & ~mrc_seq_read64(&board->arrived, base);
 
-	for (; news; news &= news - 1)
-		note_arrival(requester, base + __ffs64(news), arrivals);
+	for (; newly_acked; newly_acked &= newly_acked - 1)
+		mrc_feedback_ack_packet(requester, base + __ffs64(newly_acked), arrivals);
 }
 
 /* The round trip of something sent at @sent_at, less the responder's service time. */
-static u64 sample_rtt(struct mrc_requester *requester, const struct mrc_packet *reply,
-		      u64 sent_at, u64 now)
+static u64 mrc_feedback_sample_rtt(struct mrc_requester *requester, const struct mrc_packet *reply,
+				   u64 sent_at, u64 now)
 {
 	u64 service = (u64)reply->stamp.value << MRC_STAMP_SHIFT;
-	u64 elapsed = age(sent_at, now);
+	u64 elapsed = mrc_feedback_elapsed(sent_at, now);
 
 	/* Timers must allow for the service time; congestion control must not. */
 	mrc_rtt_sample(&requester->rtt, elapsed, now);
 	return elapsed > service ? elapsed - service : elapsed;
 }
 
-/* Whether @reply can only have been drawn by the latest copy of the packet. */
-static bool answers_latest_copy(const struct mrc_slot *slot, const struct mrc_packet *reply)
+/* Whether @reply can only have been triggered by the latest copy of the packet. */
+static bool mrc_feedback_is_for_latest_copy(const struct mrc_slot *slot,
+					    const struct mrc_packet *reply)
 {
 	return slot->resends == reply->resend;
 }
 
-static u64 note_trigger(struct mrc_requester *requester, const struct mrc_packet *reply, u32 seq,
-			u64 now, struct arrivals *arrivals)
+static u64 mrc_feedback_ack_trigger(struct mrc_requester *requester, const struct mrc_packet *reply,
+				    u32 seq, u64 now, struct arrivals *arrivals)
 {
 	struct mrc_scoreboard *board = &requester->board;
 	struct mrc_slot *slot = mrc_scoreboard_slot(board, seq);
-	bool is_news = slot->state != MRC_SLOT_ARRIVED;
+	bool is_new = slot->state != MRC_SLOT_ARRIVED;
 	u64 sent_at;
 
 	if (!mrc_scoreboard_remembers(board, seq))
 		return 0;
 
 	sent_at = mrc_scoreboard_sent_at(board, slot);
-	slot->asked = false;
-	note_arrival(requester, seq, arrivals);
-	if (!answers_latest_copy(slot, reply)) {
-		/* The first copy was only slow: it outlasted the wait, and then some. */
+	slot->ack_requested = false;
+	mrc_feedback_ack_packet(requester, seq, arrivals);
+	if (!mrc_feedback_is_for_latest_copy(slot, reply)) {
+		/* A spurious resend: the original was only slow. Lengthen the reorder wait. */
 		if (slot->resends == 1)
 			mrc_rtt_note_delay(&requester->rtt,
-					   requester->rtt.mean + age(sent_at, now), now);
+					   requester->rtt.mean + mrc_feedback_elapsed(sent_at, now),
+					   now);
 		return 0;
 	}
 
-	/* An old slot's time may have wrapped, or the network kept a copy for long. */
-	if (!is_news && !mrc_requester_busy(requester))
+	/* An old slot's send time may have wrapped, or this may be a long-delayed duplicate. */
+	if (!is_new && !mrc_requester_busy(requester))
 		return 0;
-	requester->overtaker_sent_at = max(requester->overtaker_sent_at, sent_at);
-	mrc_paths_answered(requester->config.paths, slot->ev, age(sent_at, now));
+	requester->delivered_sent_at = max(requester->delivered_sent_at, sent_at);
+	mrc_paths_answered(requester->config.paths, slot->ev, mrc_feedback_elapsed(sent_at, now));
 	mrc_paths_marked(requester->config.paths, slot->ev, reply->sack.mark);
-	return sample_rtt(requester, reply, sent_at, now);
+	return mrc_feedback_sample_rtt(requester, reply, sent_at, now);
 }
 
-static void note_probe_reply(struct mrc_requester *requester, const struct mrc_packet *reply,
-			     u64 now)
+static void mrc_feedback_probe_reply(struct mrc_requester *requester,
+				     const struct mrc_packet *reply, u64 now)
 {
 	u64 sent_at = mrc_paths_probe_answered(requester->config.paths, reply->sack.probe_id,
 					       reply->sack.mark, now);
@@ -172,16 +178,17 @@ static void note_probe_reply(struct mrc_requester *requester, const struct mrc_p
 		return;
 	requester->answered_probe_sent_at = sent_at;
 	/*
-	 * Probes pass through no sender's queue, so they stand in only for want of better.
-	 * Under too low an estimate, every Write is resent before its reply can come, and
-	 * so none would ever correct it.
+	 * Probes bypass the sender's queue, so use their RTT only if there has
+	 * been no other sample since. It is needed then: if the estimate is too
+	 * low, every Write is resent before its reply arrives, and so never gives
+	 * a sample.
 	 */
 	if (requester->rtt.sampled_at < sent_at)
-		mrc_rtt_raise(&requester->rtt, age(sent_at, now), now);
+		mrc_rtt_raise(&requester->rtt, mrc_feedback_elapsed(sent_at, now), now);
 }
 
-static void tell_congestion_control(struct mrc_requester *requester, const struct mrc_sack *sack,
-				    u64 rtt, const struct arrivals *arrivals)
+static void mrc_feedback_notify_cc(struct mrc_requester *requester, const struct mrc_sack *sack,
+				   u64 rtt, const struct arrivals *arrivals)
 {
 	const struct mrc_cc_ops *ops = requester->cc.config.ops;
 	s32 advance = max(mrc_diff24(sack->received, requester->peer_received), 0);
@@ -192,7 +199,7 @@ static void tell_congestion_control(struct mrc_requester *requester, const struc
 			.now = arrivals->now,
 			.rtt = rtt,
 			.received = (u32)advance << MRC_RECEIVED_SHIFT,
-			.spuriously_lost = arrivals->found,
+			.spuriously_lost = arrivals->spuriously_lost,
 			.in_flight = requester->board.in_flight,
 			.penalty = sack->penalty,
 			.restore = sack->restore,
@@ -200,11 +207,11 @@ static void tell_congestion_control(struct mrc_requester *requester, const struc
 		});
 }
 
-static enum mrc_verdict receive_sack(struct mrc_requester *requester,
-				     const struct mrc_packet *reply, u64 now)
+static enum mrc_verdict mrc_feedback_receive_sack(struct mrc_requester *requester,
+						  const struct mrc_packet *reply, u64 now)
 {
 	const struct mrc_sack *sack = &reply->sack;
-	struct arrivals arrivals = { .now = now, .prompt = !sack->probe_reply && !reply->resend };
+	struct arrivals arrivals = { .now = now, .original = !sack->probe_reply && !reply->resend };
 	struct mrc_scoreboard *board = &requester->board;
 	u32 cack = mrc_seq_from_psn(sack->cack, board->cack);
 	u64 rtt = 0;
@@ -216,24 +223,28 @@ static enum mrc_verdict receive_sack(struct mrc_requester *requester,
 		requester->psn_window = min(sack->mpr, requester->config.mpr) * MRC_PSNS_PER_MPR;
 
 	if (sack->probe_reply)
-		note_probe_reply(requester, reply, now);
+		mrc_feedback_probe_reply(requester, reply, now);
 	else
-		rtt = note_trigger(requester, reply, cack + sack->trigger_offset, now, &arrivals);
-	note_cack(requester, cack, &arrivals);
-	note_bitmap(requester, cack + sack->bitmap_offset, sack->bitmap, &arrivals);
-	sum_up(requester, &arrivals);
+		rtt = mrc_feedback_ack_trigger(requester, reply, cack + sack->trigger_offset, now,
+					       &arrivals);
+	mrc_feedback_advance_cack(requester, cack, &arrivals);
+	mrc_feedback_ack_bitmap(requester, cack + sack->bitmap_offset, sack->bitmap, &arrivals);
+	mrc_feedback_apply_arrivals(requester, &arrivals);
 
-	/* A probe brought the last news, so the ACK went missing with the SACK. */
+	/*
+	 * Only a probe reported the last packets: their SACK was lost, so assume
+	 * the ACK was too.
+	 */
 	if (sack->probe_reply && arrivals.any && board->cack == board->newest)
 		requester->duplicate_wanted = true;
 
-	tell_congestion_control(requester, sack, rtt, &arrivals);
+	mrc_feedback_notify_cc(requester, sack, rtt, &arrivals);
 	mrc_recovery_detect(requester, now);
 	return MRC_ACCEPTED;
 }
 
 /* @seq must be above @acked and have been sent. */
-static u32 message_holding(const struct mrc_requester *requester, u32 seq)
+static u32 mrc_feedback_seq_to_message(const struct mrc_requester *requester, u32 seq)
 {
 	u32 number = requester->done;
 
@@ -244,14 +255,15 @@ static u32 message_holding(const struct mrc_requester *requester, u32 seq)
 	return number;
 }
 
-static void fail(struct mrc_requester *requester, enum mrc_qp_cause error, u32 seq)
+static void mrc_feedback_set_error(struct mrc_requester *requester, enum mrc_qp_cause error,
+				   u32 seq)
 {
 	requester->error = error;
-	requester->failed_message = message_holding(requester, seq);
+	requester->failed_message = mrc_feedback_seq_to_message(requester, seq);
 }
 
-static enum mrc_verdict receive_nack(struct mrc_requester *requester,
-				     const struct mrc_packet *reply, u64 now)
+static enum mrc_verdict mrc_feedback_receive_nack(struct mrc_requester *requester,
+						  const struct mrc_packet *reply, u64 now)
 {
 	const struct mrc_retry_policy *retry = &requester->config.retry;
 	struct mrc_scoreboard *board = &requester->board;
@@ -263,7 +275,7 @@ static enum mrc_verdict receive_nack(struct mrc_requester *requester,
 	case MRC_NACK_UNEXPECTED_EVENT:
 		if (!mrc_seq_within(seq, requester->acked, board->newest))
 			return MRC_DROP_STALE_REPLY;
-		fail(requester, MRC_QP_CAUSE_REMOTE_OPERATION, seq);
+		mrc_feedback_set_error(requester, MRC_QP_CAUSE_REMOTE_OPERATION, seq);
 		return MRC_ACCEPTED;
 	case MRC_NACK_TRIMMED:
 	case MRC_NACK_TRIMMED_LAST_HOP:
@@ -280,20 +292,25 @@ static enum mrc_verdict receive_nack(struct mrc_requester *requester,
 	    slot->state != (reply->resend ? MRC_SLOT_RESENT : MRC_SLOT_SENT))
 		return MRC_DROP_STALE_REPLY;
 
-	/* Resends all look alike, so a repeated NACK could keep two of them going round. */
+	/*
+	 * A NACK does not say which resend it is for, so a duplicated NACK could
+	 * keep two copies circulating. Drop one that comes too soon to be for the
+	 * latest.
+	 */
 	sent_at = mrc_scoreboard_sent_at(board, slot);
-	if (answers_latest_copy(slot, reply) || slot->vanished)
-		mrc_rtt_note_least(&requester->rtt, age(sent_at, now));
-	else if (age(sent_at, now) < requester->rtt.least / 2)
+	if (mrc_feedback_is_for_latest_copy(slot, reply) || slot->loss_inferred)
+		mrc_rtt_note_least(&requester->rtt, mrc_feedback_elapsed(sent_at, now));
+	else if (mrc_feedback_elapsed(sent_at, now) < requester->rtt.least / 2)
 		return MRC_DROP_STALE_REPLY;
 
 	if (!retry->nacks_are_free && mrc_retries_spent(retry, slot->nacks)) {
-		fail(requester, MRC_QP_CAUSE_RETRIES_EXCEEDED, seq);
+		mrc_feedback_set_error(requester, MRC_QP_CAUSE_RETRIES_EXCEEDED, seq);
 		return MRC_ACCEPTED;
 	}
 	/*
-	 * Copies and their NACKs can keep a slow link or a CPU too busy for anything
-	 * else. So now and then the resend is left to the timers, which back off.
+	 * Resends and their NACKs can saturate a slow link or a CPU. So leave
+	 * every NACKS_TO_PAUSE-th resend of a packet to the timers, which back
+	 * off.
 	 */
 	if (!(++slot->nacks % NACKS_TO_PAUSE))
 		return MRC_ACCEPTED;
@@ -302,11 +319,11 @@ static enum mrc_verdict receive_nack(struct mrc_requester *requester,
 		requester->peer_full = true;
 	if (reply->nack.reason == MRC_NACK_TRIMMED)
 		mrc_paths_marked(requester->config.paths, slot->ev, MRC_MARK_SKIP_ONCE);
-	/* A trimmed packet jumps the queues, so its trip says nothing of other packets'. */
-	if (answers_latest_copy(slot, reply))
-		rtt = age(sent_at, now);
-	/* NACKs restart the timers, so they must also expose the packets that drew none. */
-	requester->overtaker_sent_at = max(requester->overtaker_sent_at, sent_at);
+	/* A trimmed packet bypasses the queues, so keep this RTT out of the timers' mean. */
+	if (mrc_feedback_is_for_latest_copy(slot, reply))
+		rtt = mrc_feedback_elapsed(sent_at, now);
+	/* A NACK restarts the timers, so it must also expose earlier packets that got no reply. */
+	requester->delivered_sent_at = max(requester->delivered_sent_at, sent_at);
 	mrc_recovery_lose(requester, seq,
 			  mrc_is_trim_nack(reply) ? MRC_LOSS_TRIMMED : MRC_LOSS_REFUSED, rtt, now);
 	mrc_recovery_progress(requester, now);
@@ -314,40 +331,40 @@ static enum mrc_verdict receive_nack(struct mrc_requester *requester,
 	return MRC_ACCEPTED;
 }
 
-static void complete_before(struct mrc_requester *requester, u32 end)
+static void mrc_feedback_complete_before(struct mrc_requester *requester, u32 end)
 {
 	for (; requester->done != end; requester->done++)
 		requester->immediates -= mrc_requester_message(requester,
 							       requester->done)->has_immediate;
 }
 
-static enum mrc_verdict receive_nak(struct mrc_requester *requester, const struct mrc_ack *nak,
-				    u32 seq)
+static enum mrc_verdict mrc_feedback_receive_nak(struct mrc_requester *requester,
+						 const struct mrc_ack *nak, u32 seq)
 {
 	u32 succeeded = (nak->msn - requester->done) & MRC_PSN_MASK;
 
 	switch (nak->syndrome) {
 	case MRC_SYNDROME_INVALID_REQUEST:
-		fail(requester, MRC_QP_CAUSE_REMOTE_INVALID_REQUEST, seq);
+		mrc_feedback_set_error(requester, MRC_QP_CAUSE_REMOTE_INVALID_REQUEST, seq);
 		break;
 	case MRC_SYNDROME_ACCESS:
-		fail(requester, MRC_QP_CAUSE_REMOTE_ACCESS, seq);
+		mrc_feedback_set_error(requester, MRC_QP_CAUSE_REMOTE_ACCESS, seq);
 		break;
 	case MRC_SYNDROME_OPERATION:
-		fail(requester, MRC_QP_CAUSE_REMOTE_OPERATION, seq);
+		mrc_feedback_set_error(requester, MRC_QP_CAUSE_REMOTE_OPERATION, seq);
 		break;
 	default:
 		return MRC_DROP_STALE_REPLY;
 	}
 
-	/* The PSN may lie above a hole, so only the MSN vouches for earlier messages. */
+	/* Packets before the NAK's PSN may be missing, so only the MSN shows what succeeded. */
 	if (succeeded <= requester->failed_message - requester->done)
-		complete_before(requester, requester->done + succeeded);
+		mrc_feedback_complete_before(requester, requester->done + succeeded);
 	return MRC_ACCEPTED;
 }
 
-static enum mrc_verdict receive_ack(struct mrc_requester *requester,
-				    const struct mrc_packet *reply, u64 now)
+static enum mrc_verdict mrc_feedback_receive_ack(struct mrc_requester *requester,
+						 const struct mrc_packet *reply, u64 now)
 {
 	struct arrivals arrivals = { .now = now };
 	u32 seq = mrc_seq_from_psn(reply->psn, requester->acked);
@@ -358,18 +375,18 @@ static enum mrc_verdict receive_ack(struct mrc_requester *requester,
 		return is_ack && !mrc_seq_after(seq, requester->acked) ? MRC_ACCEPTED :
 									 MRC_DROP_STALE_REPLY;
 	if (!is_ack)
-		return receive_nak(requester, &reply->ack, seq);
+		return mrc_feedback_receive_nak(requester, &reply->ack, seq);
 
-	note_cack(requester, seq, &arrivals);
-	sum_up(requester, &arrivals);
+	mrc_feedback_advance_cack(requester, seq, &arrivals);
+	mrc_feedback_apply_arrivals(requester, &arrivals);
 	requester->acked = seq;
 	requester->duplicate_wanted = false;
-	complete_before(requester, message_holding(requester, seq + 1));
+	mrc_feedback_complete_before(requester, mrc_feedback_seq_to_message(requester, seq + 1));
 	mrc_recovery_progress(requester, now);
 	return MRC_ACCEPTED;
 }
 
-/* Takes a SACK, NACK, ACK or NAK that passed the host's checks. */
+/* Processes a SACK, NACK, ACK or NAK that has passed the host's checks. */
 enum mrc_verdict mrc_requester_receive(struct mrc_requester *requester,
 				       const struct mrc_packet *reply, u64 now)
 {
@@ -378,10 +395,10 @@ enum mrc_verdict mrc_requester_receive(struct mrc_requester *requester,
 
 	switch (reply->opcode) {
 	case MRC_OP_SACK:
-		return receive_sack(requester, reply, now);
+		return mrc_feedback_receive_sack(requester, reply, now);
 	case MRC_OP_NACK:
-		return receive_nack(requester, reply, now);
+		return mrc_feedback_receive_nack(requester, reply, now);
 	default:
-		return receive_ack(requester, reply, now);
+		return mrc_feedback_receive_ack(requester, reply, now);
 	}
 }

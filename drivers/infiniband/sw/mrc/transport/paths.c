@@ -10,24 +10,31 @@
 #include "paths.h"
 #include "wire.h"
 
-#define PROBES_TO_CONDEMN	6
-/* Signs of a failed link: so many EVs lose packets at once, or one loses so many probes. */
-#define LOSERS_TO_SWEEP		8
+#define PROBES_TO_ASSUME_BAD	6
+/* Signs of a failed link: this many EVs lose packets at once, or one loses this many probes. */
+#define SUSPECTS_TO_SWEEP	8
 #define PROBES_TO_SWEEP		3
 #define MAX_SWEPT		256
-#define UNHEARD_TO_SUSPECT	2
-/* A bad EV is probed every so many reply waits, but within these bounds. */
+#define MISSES_TO_SUSPECT	2
+/*
+ * A bad EV is probed every BAD_PROBE_WAITS reply waits; see mrc_paths_long_wait()
+ * for the bounds.
+ */
 #define BAD_PROBE_WAITS		32
 #define BAD_PROBE_MAX_NS	500000000ULL
-/* A full queue would drop the tail of a burst of probes, the same ones each time. */
+/* Probes are paced, or a full queue would drop the same tail of each burst of them. */
 #define PROBES_PER_WAIT		64
 #define PROBES_PER_PACKET	4
 #define PROBE_BURST		4
-/* After so many reply waits in which nothing arrived, the pace slackens. */
-#define PATIENT_WAITS		4
+/* Probing slows down after this many reply waits in which nothing arrived. */
+#define FULL_RATE_WAITS		4
 #define PROBE_SERIAL_MASK	(U16_MAX >> MRC_EV_INDEX_BITS)
 
-/* The share of a turn that a packet earns by arriving in no time at all, and the most. */
+/*
+ * A packet that is faster than average earns its EV part of an extra turn, in
+ * units of 1/WHOLE_TURN: EARLINESS_GAIN times the share of the delay saved, up to
+ * MAX_EARNED.
+ */
 #define WHOLE_TURN		256
 #define EARLINESS_GAIN		(4 * WHOLE_TURN)
 #define MAX_EARNED		(WHOLE_TURN * 7 / 8)
@@ -47,7 +54,7 @@ int mrc_paths_init(struct mrc_paths *paths, u16 count, u16 min_active, u32 seed)
 		.active_on_port = { count },
 		.active_ports = BIT(0),
 		.min_active = max_t(u16, min_active, 1),
-		.proven_reply = MRC_NO_INDEX,
+		.known_good_reply = MRC_NO_INDEX,
 	};
 	if (!paths->evs || !paths->links || !paths->routes) {
 		mrc_paths_destroy(paths);
@@ -60,8 +67,8 @@ int mrc_paths_init(struct mrc_paths *paths, u16 count, u16 min_active, u32 seed)
 	}
 	for (i = 0; i < MRC_EV_GOOD; i++)
 		mrc_list_init(&paths->lists[i]);
-	for (i = 0; i < MRC_PROVEN_EVS; i++)
-		paths->proven[i] = MRC_NO_INDEX;
+	for (i = 0; i < MRC_KNOWN_GOOD_EVS; i++)
+		paths->known_good[i] = MRC_NO_INDEX;
 
 	/* A stride that shares no factor with the count visits every EV once a round. */
 	paths->cursor = mrc_paths_random(paths, count);
@@ -71,7 +78,7 @@ int mrc_paths_init(struct mrc_paths *paths, u16 count, u16 min_active, u32 seed)
 	return 0;
 }
 
-/* Leaves @paths all zero, and accepts one that is. */
+/* Zeroes @paths. Safe to call on one that is already zeroed. */
 void mrc_paths_destroy(struct mrc_paths *paths)
 {
 	kvfree(paths->evs);
@@ -80,7 +87,7 @@ void mrc_paths_destroy(struct mrc_paths *paths)
 	*paths = (struct mrc_paths){};
 }
 
-static void count_active(struct mrc_paths *paths, u8 port, int change)
+static void mrc_paths_count_active(struct mrc_paths *paths, u8 port, int change)
 {
 	paths->active += change;
 	paths->active_on_port[port] += change;
@@ -96,20 +103,21 @@ void mrc_paths_set_port(struct mrc_paths *paths, u16 index, u8 port)
 	struct mrc_ev *ev = &paths->evs[index];
 
 	if (ev->state == MRC_EV_GOOD) {
-		count_active(paths, ev->port, -1);
-		count_active(paths, port, 1);
+		mrc_paths_count_active(paths, ev->port, -1);
+		mrc_paths_count_active(paths, port, 1);
 	}
 	ev->port = port;
 }
 
-static void set_state(struct mrc_paths *paths, u16 ev, enum mrc_ev_state state)
+static void mrc_paths_set_state(struct mrc_paths *paths, u16 ev, enum mrc_ev_state state)
 {
 	bool bad = state == MRC_EV_ASSUMED_BAD;
 	u8 old = paths->evs[ev].state;
 	bool was_bad = old == MRC_EV_ASSUMED_BAD;
 
 	paths->evs[ev].state = state;
-	count_active(paths, paths->evs[ev].port, (state == MRC_EV_GOOD) - (old == MRC_EV_GOOD));
+	mrc_paths_count_active(paths, paths->evs[ev].port,
+			       (state == MRC_EV_GOOD) - (old == MRC_EV_GOOD));
 	paths->probing += (state == MRC_EV_PROBING) - (old == MRC_EV_PROBING);
 	paths->denied += (state == MRC_EV_DENIED) - (old == MRC_EV_DENIED);
 	if (old < MRC_EV_GOOD)
@@ -121,7 +129,7 @@ static void set_state(struct mrc_paths *paths, u16 ev, enum mrc_ev_state state)
 		paths->health_changed(paths, ev, bad);
 }
 
-/* If that leaves too few EVs in use, the least suspect are brought back. */
+/* Denies or allows an EV. If too few are left in use, the least suspect are brought back. */
 void mrc_paths_deny(struct mrc_paths *paths, u16 ev, bool denied)
 {
 	bool was_denied = paths->evs[ev].state == MRC_EV_DENIED;
@@ -129,70 +137,70 @@ void mrc_paths_deny(struct mrc_paths *paths, u16 ev, bool denied)
 
 	if (denied == was_denied)
 		return;
-	set_state(paths, ev, denied ? MRC_EV_DENIED : MRC_EV_GOOD);
+	mrc_paths_set_state(paths, ev, denied ? MRC_EV_DENIED : MRC_EV_GOOD);
 
 	for (state = 0; state < MRC_EV_GOOD; state++)
 		while (paths->active < paths->min_active && !mrc_list_empty(&paths->lists[state]))
-			set_state(paths, paths->lists[state].first, MRC_EV_GOOD);
+			mrc_paths_set_state(paths, paths->lists[state].first, MRC_EV_GOOD);
 }
 
-static u16 *find_proof(struct mrc_paths *paths, u16 ev)
+static u16 *mrc_paths_find_known_good(struct mrc_paths *paths, u16 ev)
 {
 	unsigned int i;
 
-	for (i = 0; i < MRC_PROVEN_EVS; i++)
-		if (paths->proven[i] == ev)
-			return &paths->proven[i];
+	for (i = 0; i < MRC_KNOWN_GOOD_EVS; i++)
+		if (paths->known_good[i] == ev)
+			return &paths->known_good[i];
 	return NULL;
 }
 
-static void forget_proof(struct mrc_paths *paths, u16 ev)
+static void mrc_paths_forget_known_good(struct mrc_paths *paths, u16 ev)
 {
-	u16 *proof;
+	u16 *entry;
 
-	while ((proof = find_proof(paths, ev)))
-		*proof = MRC_NO_INDEX;
+	while ((entry = mrc_paths_find_known_good(paths, ev)))
+		*entry = MRC_NO_INDEX;
 }
 
-/* Forgets all that was learned of an EV that now names another path. A denial stands. */
+/* Resets an EV's state and statistics when it is given another path. It stays denied if it was. */
 void mrc_paths_reset(struct mrc_paths *paths, u16 index)
 {
 	struct mrc_ev *ev = &paths->evs[index];
 
 	if (ev->state != MRC_EV_DENIED)
-		set_state(paths, index, MRC_EV_GOOD);
+		mrc_paths_set_state(paths, index, MRC_EV_GOOD);
 	*ev = (struct mrc_ev){
 		.port = ev->port,
 		.state = ev->state,
 		.probe_serial = ev->probe_serial,
 	};
-	forget_proof(paths, index);
+	mrc_paths_forget_known_good(paths, index);
 }
 
-static u16 next_in_rotation(const struct mrc_paths *paths, u16 ev)
+static u16 mrc_paths_next_in_rotation(const struct mrc_paths *paths, u16 ev)
 {
 	ev += paths->stride;
 	return ev >= paths->count ? ev - paths->count : ev;
 }
 
-/* A busy port is passed over as long as there is another. */
-static bool is_available(const struct mrc_paths *paths, const struct mrc_ev *ev)
+/* Skip EVs on a busy port, unless all ports are busy. */
+static bool mrc_paths_is_available(const struct mrc_paths *paths, const struct mrc_ev *ev)
 {
 	return ev->state == MRC_EV_GOOD &&
 	       (!(paths->busy_ports & BIT(ev->port)) || mrc_paths_blocked(paths));
 }
 
-/* Ends, because each visit uses up a skip. */
-static u16 rotate(struct mrc_paths *paths)
+/* Advances to the next usable EV. The loop terminates because each visit consumes a skip. */
+static u16 mrc_paths_rotate(struct mrc_paths *paths)
 {
 	u16 index = paths->cursor;
 
 	while (paths->active) {
 		struct mrc_ev *ev;
 
-		index = next_in_rotation(paths, index);
+		index = mrc_paths_next_in_rotation(paths, index);
 		ev = &paths->evs[index];
-		if (!is_available(paths, ev))
+		if (!mrc_paths_is_available(paths, ev))
 			continue;
 		if (!ev->skips)
 			break;
@@ -202,92 +210,97 @@ static u16 rotate(struct mrc_paths *paths)
 	return index;
 }
 
-/* Never the same twice running if there is a choice, and DENIED only if all are. */
+/*
+ * Picks the next EV: not the previous one if there is a choice, and a DENIED one
+ * only if all are.
+ */
 u16 mrc_paths_pick(struct mrc_paths *paths)
 {
 	u16 ev;
 
 	while (paths->extra_out != paths->extra_in) {
 		ev = paths->extra[paths->extra_out++ % MRC_EXTRA_TURNS];
-		if (is_available(paths, &paths->evs[ev]) && !paths->evs[ev].skips &&
+		if (mrc_paths_is_available(paths, &paths->evs[ev]) && !paths->evs[ev].skips &&
 		    ev != paths->last_picked)
 			goto picked;
 	}
-	ev = rotate(paths);
+	ev = mrc_paths_rotate(paths);
 	if (ev == paths->last_picked)
-		ev = rotate(paths);
+		ev = mrc_paths_rotate(paths);
 picked:
 	paths->last_picked = ev;
 	return ev;
 }
 
-/* Just after a failure many EVs are dead unnoticed, and repairs must not try them. */
-u16 mrc_paths_pick_proven(struct mrc_paths *paths)
+/* For resends and probes: just after a link fails, many EVs are dead but not yet suspected. */
+u16 mrc_paths_pick_known_good(struct mrc_paths *paths)
 {
 	unsigned int i;
 
-	for (i = 0; i < MRC_PROVEN_EVS; i++) {
-		u16 ev = paths->proven[paths->proven_out++ % MRC_PROVEN_EVS];
+	for (i = 0; i < MRC_KNOWN_GOOD_EVS; i++) {
+		u16 ev = paths->known_good[paths->known_good_out++ % MRC_KNOWN_GOOD_EVS];
 
-		if (ev != MRC_NO_INDEX && is_available(paths, &paths->evs[ev]))
+		if (ev != MRC_NO_INDEX && mrc_paths_is_available(paths, &paths->evs[ev]))
 			return ev;
 	}
 	return mrc_paths_pick(paths);
 }
 
-static void note_round_trip(struct mrc_ev *ev, u64 rtt)
+static void mrc_paths_record_rtt(struct mrc_ev *ev, u64 rtt)
 {
 	u32 sample = min_t(u64, rtt, U32_MAX);
 
 	ev->rtt = ev->rtt ? ev->rtt - ev->rtt / 4 + sample / 4 : sample;
-	ev->unheard = 0;
+	ev->missed_replies = 0;
 }
 
 /*
- * A Write on this EV drew a reply after @rtt. A probe's reply is no such proof:
- * one more probe would make the peer answer by another path.
+ * A Write on this EV got a reply after @rtt, so the EV is known to be good. A
+ * probe's reply does not count: probing that EV again would make the peer move its
+ * replies to another path.
  */
 void mrc_paths_answered(struct mrc_paths *paths, u16 ev, u64 rtt)
 {
-	note_round_trip(&paths->evs[ev], rtt);
-	paths->proven[paths->proven_in++ % MRC_PROVEN_EVS] = ev;
+	mrc_paths_record_rtt(&paths->evs[ev], rtt);
+	paths->known_good[paths->known_good_in++ % MRC_KNOWN_GOOD_EVS] = ev;
 }
 
-static void retire(struct mrc_paths *paths, u16 ev, enum mrc_ev_state state)
+static void mrc_paths_retire(struct mrc_paths *paths, u16 ev, enum mrc_ev_state state)
 {
-	forget_proof(paths, ev);
+	mrc_paths_forget_known_good(paths, ev);
 	if (paths->evs[ev].state != MRC_EV_GOOD || paths->active <= paths->min_active)
 		return;
 	paths->evs[ev].unanswered = 0;
-	set_state(paths, ev, state);
+	mrc_paths_set_state(paths, ev, state);
 }
 
 /*
- * A packet that asked for a reply has arrived, but the news came another way.
- * Unless its own reply is @overdue, that may just have been overtaken.
+ * A packet that requested an ACK was acknowledged by another packet's reply, so
+ * its own may have been lost. Unless that reply is @overdue it may only be
+ * reordered, so wait for a second case.
  */
-void mrc_paths_unheard(struct mrc_paths *paths, u16 index, bool overdue)
+void mrc_paths_reply_missed(struct mrc_paths *paths, u16 index, bool overdue)
 {
 	struct mrc_ev *ev = &paths->evs[index];
 
-	if (!overdue && ++ev->unheard < UNHEARD_TO_SUSPECT)
+	if (!overdue && ++ev->missed_replies < MISSES_TO_SUSPECT)
 		return;
-	ev->unheard = 0;
-	retire(paths, index, MRC_EV_SUSPECT);
+	ev->missed_replies = 0;
+	mrc_paths_retire(paths, index, MRC_EV_SUSPECT);
 }
 
 /*
- * A packet took @delay, less than the @usual, so its path has room for another.
- * The turn is given at once. Slow EVs could sit out turns instead, but only a
- * round later, and by then a short queue has run dry.
+ * A packet took @delay, less than the @average, so its path has spare capacity and
+ * earns part of an extra turn, taken at once. Skipping slow EVs instead would act
+ * only a round later, by when a short queue has emptied.
  */
-void mrc_paths_early(struct mrc_paths *paths, u16 ev, u64 delay, u64 usual)
+void mrc_paths_early(struct mrc_paths *paths, u16 ev, u64 delay, u64 average)
 {
 	u8 waiting = paths->extra_in - paths->extra_out;
 
 	if (waiting == MRC_EXTRA_TURNS)
 		return;
-	paths->extra_credit += min_t(u64, div64_u64((usual - delay) * EARLINESS_GAIN, usual),
+	paths->extra_credit += min_t(u64, div64_u64((average - delay) * EARLINESS_GAIN, average),
 				     MAX_EARNED);
 	if (paths->extra_credit < WHOLE_TURN)
 		return;
@@ -301,22 +314,22 @@ void mrc_paths_marked(struct mrc_paths *paths, u16 ev, u8 mark)
 		paths->evs[ev].marks++;
 		paths->evs[ev].skips = 1;
 	} else if (mark == MRC_MARK_ALWAYS_SKIP) {
-		retire(paths, ev, MRC_EV_ASSUMED_BAD);
+		mrc_paths_retire(paths, ev, MRC_EV_ASSUMED_BAD);
 	}
 }
 
 void mrc_paths_lost(struct mrc_paths *paths, u16 ev)
 {
-	retire(paths, ev, MRC_EV_SUSPECT);
+	mrc_paths_retire(paths, ev, MRC_EV_SUSPECT);
 }
 
-/* Silence counts against an EV only while the peer answers on others. */
-static bool probe_was_overtaken(const struct mrc_paths *paths, u16 ev)
+/* An unanswered probe counts against an EV only if something sent later has been answered. */
+static bool mrc_paths_probe_overtaken(const struct mrc_paths *paths, u16 ev)
 {
 	return paths->evs[ev].probed_at < paths->answered_sent_at;
 }
 
-static u64 long_wait(u64 reply_wait)
+static u64 mrc_paths_long_wait(u64 reply_wait)
 {
 	return max(reply_wait, min(reply_wait * BAD_PROBE_WAITS, BAD_PROBE_MAX_NS));
 }
@@ -338,10 +351,10 @@ u64 mrc_paths_probe_due(const struct mrc_paths *paths, u64 reply_wait, u16 *ev)
 			continue;
 
 		due = paths->evs[first].probed_at;
-		if (state == MRC_EV_PROBING && probe_was_overtaken(paths, first))
+		if (state == MRC_EV_PROBING && mrc_paths_probe_overtaken(paths, first))
 			due += reply_wait;
 		else if (state != MRC_EV_SUSPECT)
-			due += long_wait(reply_wait);
+			due += mrc_paths_long_wait(reply_wait);
 		if (due < earliest) {
 			earliest = due;
 			*ev = first;
@@ -351,60 +364,66 @@ u64 mrc_paths_probe_due(const struct mrc_paths *paths, u64 reply_wait, u16 *ev)
 }
 
 /*
- * A link that fails takes many EVs with it. Finding each by a lost Write is slow,
- * and slower with every loss that shrinks the window, so the EVs that are next in
- * the rotation are all probed at once. Those just proven carry on meanwhile.
+ * A failed link takes many EVs with it. Finding each by a lost Write is slow, and
+ * slower as each loss shrinks the window. So suspect, and thus probe, the next EVs
+ * in the rotation all at once. The known-good EVs carry the traffic meanwhile.
  */
-static void sweep(struct mrc_paths *paths, u64 *last_sweep, u64 reply_wait, u64 now)
+static void mrc_paths_sweep(struct mrc_paths *paths, u64 *last_sweep, u64 reply_wait, u64 now)
 {
 	unsigned int left = min_t(unsigned int, paths->count, MAX_SWEPT);
 	u16 ev = paths->cursor;
 
-	if (*last_sweep && now < *last_sweep + long_wait(reply_wait))
+	if (*last_sweep && now < *last_sweep + mrc_paths_long_wait(reply_wait))
 		return;
 	*last_sweep = now;
 	while (left--) {
-		ev = next_in_rotation(paths, ev);
-		if (!find_proof(paths, ev))
-			retire(paths, ev, MRC_EV_SUSPECT);
+		ev = mrc_paths_next_in_rotation(paths, ev);
+		if (!mrc_paths_find_known_good(paths, ev))
+			mrc_paths_retire(paths, ev, MRC_EV_SUSPECT);
 	}
 }
 
 /*
- * Probes are outside the congestion window. On a slow link their full pace would
- * keep the queue too full for any Write, so a small window slows them too.
+ * Probes do not count against the congestion window. At their full rate they would
+ * fill a slow link's queue and crowd out Writes, so scale the rate with the
+ * window.
  */
 void mrc_paths_pace_probes(struct mrc_paths *paths, u32 window_packets)
 {
 	paths->probes_per_wait = min_t(u32, window_packets * PROBES_PER_PACKET, PROBES_PER_WAIT);
 }
 
-/* Trimmed probes go ahead of Writes, so they may be why nothing gets through. */
-static u64 probe_gap(const struct mrc_paths *paths, u64 reply_wait, u64 now)
+/* Slow down while nothing arrives: trimmed probes have priority, and may be starving Writes. */
+static u64 mrc_paths_probe_gap(const struct mrc_paths *paths, u64 reply_wait, u64 now)
 {
 	u64 silence = now - min(now, paths->answered_sent_at);
 
-	return div_u64(clamp(silence / PATIENT_WAITS, reply_wait, long_wait(reply_wait)),
+	return div_u64(clamp(silence / FULL_RATE_WAITS, reply_wait,
+			     mrc_paths_long_wait(reply_wait)),
 		       paths->probes_per_wait);
 }
 
-/* Returns the probe's id, which names the EV: peers may echo entropy either way round. */
+/*
+ * Returns the probe's id, which contains the EV's index. The echoed entropy cannot
+ * identify the EV, because peers may echo it either way round.
+ */
 u16 mrc_paths_probe_sent(struct mrc_paths *paths, u16 index, u64 reply_wait, u64 now)
 {
 	struct mrc_ev *ev = &paths->evs[index];
-	u64 gap = probe_gap(paths, reply_wait, now);
+	u64 gap = mrc_paths_probe_gap(paths, reply_wait, now);
 
-	if (ev->state == MRC_EV_PROBING && probe_was_overtaken(paths, index) &&
+	if (ev->state == MRC_EV_PROBING && mrc_paths_probe_overtaken(paths, index) &&
 	    ++ev->unanswered == PROBES_TO_SWEEP)
-		sweep(paths, &paths->swept_for_silence_at, reply_wait, now);
-	else if (ev->state == MRC_EV_SUSPECT && paths->probing + 1 == LOSERS_TO_SWEEP)
-		sweep(paths, &paths->swept_for_losses_at, reply_wait, now);
+		mrc_paths_sweep(paths, &paths->swept_for_silence_at, reply_wait, now);
+	else if (ev->state == MRC_EV_SUSPECT && paths->probing + 1 == SUSPECTS_TO_SWEEP)
+		mrc_paths_sweep(paths, &paths->swept_for_losses_at, reply_wait, now);
 
 	if (ev->state == MRC_EV_ASSUMED_BAD)
-		set_state(paths, index, MRC_EV_ASSUMED_BAD);
+		mrc_paths_set_state(paths, index, MRC_EV_ASSUMED_BAD);
 	else if (ev->state < MRC_EV_GOOD)
-		set_state(paths, index, ev->unanswered < PROBES_TO_CONDEMN ?
-					MRC_EV_PROBING : MRC_EV_ASSUMED_BAD);
+		mrc_paths_set_state(paths, index,
+				    ev->unanswered < PROBES_TO_ASSUME_BAD ? MRC_EV_PROBING :
+									    MRC_EV_ASSUMED_BAD);
 
 	if (now > paths->next_probe_at + PROBE_BURST * gap)
 		paths->next_probe_at = now - PROBE_BURST * gap;
@@ -426,10 +445,10 @@ u64 mrc_paths_probe_answered(struct mrc_paths *paths, u16 probe_id, u8 mark, u64
 
 	ev = &paths->evs[index];
 	if (ev->state < MRC_EV_GOOD && mark != MRC_MARK_ALWAYS_SKIP)
-		set_state(paths, index, MRC_EV_GOOD);
+		mrc_paths_set_state(paths, index, MRC_EV_GOOD);
 	mrc_paths_marked(paths, index, mark);
 	if (probe_id >> MRC_EV_INDEX_BITS != ev->probe_serial)
 		return 0;
-	note_round_trip(ev, max(now, ev->probed_at) - ev->probed_at);
+	mrc_paths_record_rtt(ev, max(now, ev->probed_at) - ev->probed_at);
 	return ev->probed_at;
 }

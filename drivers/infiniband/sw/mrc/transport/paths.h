@@ -16,19 +16,20 @@
 #define MRC_DEFAULT_EVS		128
 #define MRC_DEFAULT_MIN_ACTIVE	8
 #define MRC_NEVER		U64_MAX
-#define MRC_PROVEN_EVS		4
+#define MRC_KNOWN_GOOD_EVS	4
 #define MRC_EXTRA_TURNS		16
 /* Ports are numbered below this. */
 #define MRC_PORT_NUMBERS	16
 
 /*
- * A loss alone proves little, since full queues drop packets too. It takes the
- * EV out of use until a probe has been answered, and only silence condemns it.
+ * One loss does not show that a path is dead, since full queues drop packets too.
+ * It takes the EV out of use until a probe is answered; only unanswered probes
+ * make it ASSUMED_BAD.
  */
 enum mrc_ev_state {
 	MRC_EV_SUSPECT,		/* lost a packet; to be probed at once */
 	MRC_EV_PROBING,		/* waiting for that probe's reply */
-	MRC_EV_ASSUMED_BAD,	/* probed now and then */
+	MRC_EV_ASSUMED_BAD,	/* probed at long intervals */
 	MRC_EV_GOOD,		/* SKIP while @skips is set */
 	MRC_EV_DENIED,		/* carries nothing at all */
 };
@@ -41,17 +42,17 @@ struct mrc_ev {
 	u32 rtt;		/* ns, smoothed; 0 until measured */
 	u8 port;
 	u8 state;
-	u8 skips;		/* 1 if it sits out its next turn */
+	u8 skips;		/* 1 if its next turn is skipped */
 	u8 probe_serial;
-	u8 unanswered;		/* probes in a row */
-	u8 unheard;		/* evidence that its replies get lost */
+	u8 unanswered;		/* consecutive unanswered probes */
+	u8 missed_replies;	/* consecutive ACK requests without their own reply */
 };
 
 /* How to answer the peer's EVs whose entropy hashes to one index. */
 struct mrc_reply_route {
 	u16 ev;
-	u8 prober;		/* more bits of the hash of the last probe's entropy */
-	u8 probes;		/* from it, with no data since */
+	u8 probe_tag;		/* more bits of the hash of the last probe's entropy */
+	u8 probes;		/* probes received with no data since */
 };
 
 struct mrc_paths {
@@ -59,15 +60,15 @@ struct mrc_paths {
 	struct mrc_link *links;
 	/* Optional; called on each move into or out of ASSUMED_BAD, except by denial. */
 	void (*health_changed)(struct mrc_paths *paths, u16 ev, bool bad);
-	u64 answered_sent_at;	/* of the latest packet or probe known to have arrived */
+	u64 answered_sent_at;	/* send time of the latest packet or probe that arrived */
 	u64 swept_for_losses_at;
 	u64 swept_for_silence_at;
 	u64 next_probe_at;
 	/* The EVs in each state before GOOD, longest waiting first. */
 	struct mrc_list lists[MRC_EV_GOOD];
-	u16 proven[MRC_PROVEN_EVS];	/* the last to make a round trip */
-	u8 proven_in;
-	u8 proven_out;
+	u16 known_good[MRC_KNOWN_GOOD_EVS];	/* the latest to complete a round trip */
+	u8 known_good_in;
+	u8 known_good_out;
 	u16 extra[MRC_EXTRA_TURNS];	/* EVs that go ahead of the rotation */
 	u8 extra_in;
 	u8 extra_out;
@@ -89,7 +90,7 @@ struct mrc_paths {
 	struct mrc_reply_route *routes;
 	u32 random;
 	u16 probed_routes;
-	u16 proven_reply;
+	u16 known_good_reply;
 };
 
 int mrc_paths_init(struct mrc_paths *paths, u16 count, u16 min_active, u32 seed);
@@ -99,11 +100,11 @@ void mrc_paths_deny(struct mrc_paths *paths, u16 ev, bool denied);
 void mrc_paths_reset(struct mrc_paths *paths, u16 ev);
 
 u16 mrc_paths_pick(struct mrc_paths *paths);
-u16 mrc_paths_pick_proven(struct mrc_paths *paths);
+u16 mrc_paths_pick_known_good(struct mrc_paths *paths);
 
 void mrc_paths_answered(struct mrc_paths *paths, u16 ev, u64 rtt);
-void mrc_paths_unheard(struct mrc_paths *paths, u16 ev, bool overdue);
-void mrc_paths_early(struct mrc_paths *paths, u16 ev, u64 delay, u64 usual);
+void mrc_paths_reply_missed(struct mrc_paths *paths, u16 ev, bool overdue);
+void mrc_paths_early(struct mrc_paths *paths, u16 ev, u64 delay, u64 average);
 void mrc_paths_marked(struct mrc_paths *paths, u16 ev, u8 mark);
 void mrc_paths_lost(struct mrc_paths *paths, u16 ev);
 
@@ -127,7 +128,7 @@ static inline bool mrc_paths_blocked(const struct mrc_paths *paths)
 	return paths->active_ports && !(paths->active_ports & ~paths->busy_ports);
 }
 
-/* Spraying needs only an even spread, and the simulator needs to replay it. */
+/* A simple LCG: spraying needs only an even spread, and the simulator must be able to replay it. */
 static inline u32 mrc_paths_random(struct mrc_paths *paths, u32 bound)
 {
 	paths->random = paths->random * 1664525 + 1013904223;

@@ -1,27 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Finds lost packets, by three means of growing patience:
+ * Detects lost packets in three ways, from fastest to slowest:
  *
  * - Fast detection. A packet is lost once one sent after it has arrived and it
- *   is older than the slowest path explains. This resends it at most once.
- * - Probes. They go out after a short silence, or when a resend looks lost. The
- *   reply overtakes everything sent before the probe, resends included. If all
- *   has arrived and only the ACK is missing, a duplicate goes instead.
- * - The retry timer, which runs from the last progress and alone can give up.
+ *   is older than the slowest path's RTT. This resends a packet at most once.
+ * - Probes. They are sent after a short time without replies, or when a resend
+ *   looks lost. The reply exposes the loss of anything sent before the probe,
+ *   resends included. If every packet has arrived and only the ACK is missing,
+ *   a duplicate is sent instead.
+ * - The retry timer. It runs from the last progress, and is the only one of the
+ *   three that can fail the connection.
  */
 #include "recovery.h"
 
 #define TIMEOUT_UNIT_NS		1024ULL
-/* With half the paths dead most probes vanish, so they multiply before they back off. */
+/* If half the paths are dead most probes are lost, so send more at once before backing off. */
 #define MAX_PROBES_AT_ONCE	4
-#define PROMPT_PROBES		6
+#define BACKOFF_AFTER		6
 #define MAX_PROBE_BACKOFF	16
-#define LEAST_RETRY_WAITS	2
+#define MIN_RETRY_WAITS		2
 
 void mrc_recovery_progress(struct mrc_requester *requester, u64 now)
 {
 	requester->timer_started = now;
-	requester->quiet_since = now;
+	requester->last_activity = now;
 	requester->timeouts = 0;
 	requester->probes = 0;
 }
@@ -34,8 +36,8 @@ void mrc_recovery_lose(struct mrc_requester *requester, u32 seq, enum mrc_loss_c
 	const struct mrc_cc_ops *ops = requester->cc.config.ops;
 
 	mrc_scoreboard_move(board, seq, MRC_SLOT_LOST);
-	slot->vanished = cause == MRC_LOSS_INFERRED;
-	requester->config.paths->evs[slot->ev].losses += !slot->never_left;
+	slot->loss_inferred = cause == MRC_LOSS_INFERRED;
+	requester->config.paths->evs[slot->ev].losses += !slot->host_dropped;
 	if (ops->on_loss)
 		ops->on_loss(&requester->cc, &(struct mrc_cc_loss){
 			.now = now,
@@ -47,7 +49,8 @@ void mrc_recovery_lose(struct mrc_requester *requester, u32 seq, enum mrc_loss_c
 }
 
 /* When the oldest packet in @state was sent, or MRC_NEVER. */
-static u64 oldest_sent_at(const struct mrc_scoreboard *board, enum mrc_slot_state state)
+static u64 mrc_recovery_oldest_sent_at(const struct mrc_scoreboard *board,
+				       enum mrc_slot_state state)
 {
 	u16 first = board->lists[state].first;
 
@@ -55,47 +58,50 @@ static u64 oldest_sent_at(const struct mrc_scoreboard *board, enum mrc_slot_stat
 				       mrc_scoreboard_sent_at(board, &board->slots[first]);
 }
 
-static u32 oldest_seq(const struct mrc_scoreboard *board, enum mrc_slot_state state)
+static u32 mrc_recovery_oldest_seq(const struct mrc_scoreboard *board, enum mrc_slot_state state)
 {
 	return mrc_scoreboard_seq(board, board->lists[state].first);
 }
 
-/* When the oldest packet in @state will count as lost, on today's evidence. */
-static u64 loss_time(const struct mrc_requester *requester, enum mrc_slot_state state)
+/* When the oldest packet in @state will count as lost, if no further reply arrives. */
+static u64 mrc_recovery_loss_time(const struct mrc_requester *requester, enum mrc_slot_state state)
 {
-	u64 sent_at = oldest_sent_at(&requester->board, state);
+	u64 sent_at = mrc_recovery_oldest_sent_at(&requester->board, state);
 	u64 evidence = requester->answered_probe_sent_at;
 
 	if (state == MRC_SLOT_SENT)
-		evidence = max(evidence, requester->overtaker_sent_at);
+		evidence = max(evidence, requester->delivered_sent_at);
 	return sent_at < evidence ? sent_at + mrc_recovery_reorder_wait(requester) : MRC_NEVER;
 }
 
-/* When to ask about a resend that was overtaken and that no answered probe covers. */
-static u64 resend_probe_time(const struct mrc_requester *requester)
+/* When to probe for a resend: a later packet has arrived, but no later probe has been answered. */
+static u64 mrc_recovery_resend_probe_time(const struct mrc_requester *requester)
 {
-	u64 sent_at = oldest_sent_at(&requester->board, MRC_SLOT_RESENT);
+	u64 sent_at = mrc_recovery_oldest_sent_at(&requester->board, MRC_SLOT_RESENT);
 
-	if (sent_at >= requester->overtaker_sent_at || sent_at < requester->answered_probe_sent_at)
+	if (sent_at >= requester->delivered_sent_at || sent_at < requester->answered_probe_sent_at)
 		return MRC_NEVER;
 	if (requester->probe_sent_at < sent_at)
 		return sent_at + mrc_recovery_reorder_wait(requester);
-	/* Once the peer falls silent, the probes for that take over and back off. */
+	/* No progress since the last probe: leave it to the idle probes, which back off. */
 	if (requester->probe_sent_at > requester->timer_started)
 		return MRC_NEVER;
-	/* A probe voids the last on its EV, so the gaps must grow until a reply fits in one. */
+	/*
+	 * A new probe invalidates the previous one on its EV, so the interval must
+	 * grow until it exceeds the RTT.
+	 */
 	return requester->probe_sent_at +
 	       max(mrc_recovery_reply_wait(requester), (requester->probe_sent_at - sent_at) / 2);
 }
 
-static u64 silence_probe_time(const struct mrc_requester *requester)
+static u64 mrc_recovery_idle_probe_time(const struct mrc_requester *requester)
 {
-	unsigned int backoff = max_t(u8, requester->probes, PROMPT_PROBES) - PROMPT_PROBES;
+	unsigned int backoff = max_t(u8, requester->probes, BACKOFF_AFTER) - BACKOFF_AFTER;
 
-	return requester->quiet_since + (mrc_recovery_reply_wait(requester) << backoff);
+	return requester->last_activity + (mrc_recovery_reply_wait(requester) << backoff);
 }
 
-static u64 retry_time(const struct mrc_requester *requester)
+static u64 mrc_recovery_retry_time(const struct mrc_requester *requester)
 {
 	const struct mrc_retry_policy *retry = &requester->config.retry;
 	unsigned int doublings = max(requester->timeouts, retry->linear) - retry->linear;
@@ -103,7 +109,7 @@ static u64 retry_time(const struct mrc_requester *requester)
 
 	/* A timeout meant for hardware may be shorter than a round trip in software. */
 	return requester->timer_started +
-	       max(wait, LEAST_RETRY_WAITS * mrc_recovery_reply_wait(requester));
+	       max(wait, MIN_RETRY_WAITS * mrc_recovery_reply_wait(requester));
 }
 
 void mrc_recovery_detect(struct mrc_requester *requester, u64 now)
@@ -112,36 +118,36 @@ void mrc_recovery_detect(struct mrc_requester *requester, u64 now)
 	enum mrc_slot_state state;
 
 	for (state = MRC_SLOT_SENT; state <= MRC_SLOT_RESENT; state++) {
-		while (loss_time(requester, state) <= now) {
-			u32 seq = oldest_seq(board, state);
+		while (mrc_recovery_loss_time(requester, state) <= now) {
+			u32 seq = mrc_recovery_oldest_seq(board, state);
 			const struct mrc_slot *slot = mrc_scoreboard_slot(board, seq);
 
-			if (!slot->never_left)
+			if (!slot->host_dropped)
 				mrc_paths_lost(requester->config.paths, slot->ev);
 			mrc_recovery_lose(requester, seq, MRC_LOSS_INFERRED, 0, now);
 		}
 	}
-	if (resend_probe_time(requester) <= now)
+	if (mrc_recovery_resend_probe_time(requester) <= now)
 		requester->probes_wanted = requester->probes_wanted ?: 1;
 }
 
-static bool all_arrived(const struct mrc_requester *requester)
+static bool mrc_recovery_all_arrived(const struct mrc_requester *requester)
 {
 	return requester->board.cack == requester->board.newest;
 }
 
-static void break_silence(struct mrc_requester *requester, u64 now)
+static void mrc_recovery_idle_probe(struct mrc_requester *requester, u64 now)
 {
-	if (all_arrived(requester) && !requester->probes_only)
+	if (mrc_recovery_all_arrived(requester) && !requester->probes_only)
 		requester->duplicate_wanted = true;
 	else
 		requester->probes_wanted = min(requester->probes + 1, MAX_PROBES_AT_ONCE);
-	requester->quiet_since = now;
-	if (requester->probes < PROMPT_PROBES + MAX_PROBE_BACKOFF)
+	requester->last_activity = now;
+	if (requester->probes < BACKOFF_AFTER + MAX_PROBE_BACKOFF)
 		requester->probes++;
 }
 
-static void retry_or_give_up(struct mrc_requester *requester, u64 now)
+static void mrc_recovery_retry_timeout(struct mrc_requester *requester, u64 now)
 {
 	struct mrc_scoreboard *board = &requester->board;
 	enum mrc_slot_state state;
@@ -157,16 +163,20 @@ static void retry_or_give_up(struct mrc_requester *requester, u64 now)
 
 	if (requester->probes_only)
 		requester->probes_wanted = 1;
-	/* What arrived may lack only its ACK, and must not be blamed if we give up. */
+	/*
+	 * Packets up to cack may lack only their ACK. Send a duplicate to get one,
+	 * so that their messages are not reported as failed if the retries run
+	 * out.
+	 */
 	if (requester->acked != board->cack)
 		requester->duplicate_wanted = true;
 	for (state = MRC_SLOT_SENT; state <= MRC_SLOT_RESENT; state++)
 		while (!mrc_list_empty(&board->lists[state]))
-			mrc_recovery_lose(requester, oldest_seq(board, state), MRC_LOSS_INFERRED, 0,
-					  now);
+			mrc_recovery_lose(requester, mrc_recovery_oldest_seq(board, state),
+					  MRC_LOSS_INFERRED, 0, now);
 }
 
-/* When mrc_requester_expire() has work, or MRC_NEVER. Calling it early is harmless. */
+/* When to call mrc_requester_expire(), or MRC_NEVER. Calling it early is harmless. */
 u64 mrc_requester_deadline(const struct mrc_requester *requester)
 {
 	u64 deadline;
@@ -175,30 +185,32 @@ u64 mrc_requester_deadline(const struct mrc_requester *requester)
 	if (requester->error || !mrc_requester_busy(requester))
 		return MRC_NEVER;
 
-	deadline = min(retry_time(requester), loss_time(requester, MRC_SLOT_SENT));
-	deadline = min(deadline, loss_time(requester, MRC_SLOT_RESENT));
-	/* No probe could be sent, and the silence is the host's own doing. */
+	deadline = min(mrc_recovery_retry_time(requester),
+		       mrc_recovery_loss_time(requester, MRC_SLOT_SENT));
+	deadline = min(deadline, mrc_recovery_loss_time(requester, MRC_SLOT_RESENT));
+	/* The host's queues are full: that explains the lack of replies, and blocks probes. */
 	if (mrc_paths_blocked(requester->config.paths))
 		return deadline;
 
-	deadline = min(deadline, silence_probe_time(requester));
-	deadline = min(deadline, resend_probe_time(requester));
+	deadline = min(deadline, mrc_recovery_idle_probe_time(requester));
+	deadline = min(deadline, mrc_recovery_resend_probe_time(requester));
 	return min(deadline, mrc_paths_probe_due(requester->config.paths,
 						 mrc_recovery_reply_wait(requester), &ev));
 }
 
-/* Returns whether the retry timer ran out. */
+/* Returns whether the retry timer expired. */
 bool mrc_requester_expire(struct mrc_requester *requester, u64 now)
 {
 	if (requester->error || !mrc_requester_busy(requester))
 		return false;
 
 	mrc_recovery_detect(requester, now);
-	if (retry_time(requester) <= now) {
-		retry_or_give_up(requester, now);
+	if (mrc_recovery_retry_time(requester) <= now) {
+		mrc_recovery_retry_timeout(requester, now);
 		return true;
 	}
-	if (silence_probe_time(requester) <= now && !mrc_paths_blocked(requester->config.paths))
-		break_silence(requester, now);
+	if (mrc_recovery_idle_probe_time(requester) <= now &&
+	    !mrc_paths_blocked(requester->config.paths))
+		mrc_recovery_idle_probe(requester, now);
 	return false;
 }

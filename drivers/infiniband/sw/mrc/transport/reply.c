@@ -2,8 +2,8 @@
 /* Composes the SACKs, NACKs, ACKs and NAKs that a responder owes. */
 #include "responder.h"
 
-static u16 returned_stamp(const struct mrc_responder *responder, const struct mrc_stamp *stamp,
-			  u64 service_ns)
+static u16 mrc_reply_stamp(const struct mrc_responder *responder, const struct mrc_stamp *stamp,
+			   u64 service_ns)
 {
 	u16 service = 0;
 
@@ -14,8 +14,8 @@ static u16 returned_stamp(const struct mrc_responder *responder, const struct mr
 	return stamp->private_unit ? stamp->value : stamp->value + service;
 }
 
-/* Successive bitmaps walk up from the oldest news until they reach the top. */
-static u32 next_bitmap_base(struct mrc_responder *responder)
+/* Successive bitmaps move up from the oldest unreported packet to the highest received. */
+static u32 mrc_reply_next_bitmap_base(struct mrc_responder *responder)
 {
 	u32 base = mrc_seq_max(responder->unreported, responder->cack);
 
@@ -25,8 +25,8 @@ static u32 next_bitmap_base(struct mrc_responder *responder)
 	return base;
 }
 
-/* The window that is enforced stays whole, since packets in flight may fill it. */
-static u8 advertised_mpr(const struct mrc_responder *responder)
+/* Only the advertised window shrinks. The enforced one cannot: packets in flight may fill it. */
+static u8 mrc_reply_advertised_mpr(const struct mrc_responder *responder)
 {
 	u8 mpr = responder->config.mpr;
 
@@ -35,10 +35,10 @@ static u8 advertised_mpr(const struct mrc_responder *responder)
 	return mpr - mpr * responder->pressure / (MRC_MAX_PRESSURE + 1);
 }
 
-static void compose_sack(struct mrc_responder *responder, const struct mrc_packet *request,
-			 const struct mrc_arrival *arrival, struct mrc_packet *reply)
+static void mrc_reply_build_sack(struct mrc_responder *responder, const struct mrc_packet *request,
+				 const struct mrc_arrival *arrival, struct mrc_packet *reply)
 {
-	u32 base = next_bitmap_base(responder), cack = responder->cack;
+	u32 base = mrc_reply_next_bitmap_base(responder), cack = responder->cack;
 	struct mrc_sack *sack = &reply->sack;
 
 	reply->opcode = MRC_OP_SACK;
@@ -53,10 +53,10 @@ static void compose_sack(struct mrc_responder *responder, const struct mrc_packe
 		.bitmap_offset = base - cack,
 		.out_of_order = responder->out_of_order,
 		.mark = arrival->ecn_marked ? MRC_MARK_SKIP_ONCE : MRC_MARK_NONE,
-		.mpr = advertised_mpr(responder),
+		.mpr = mrc_reply_advertised_mpr(responder),
 		.penalty = responder->pressure,
-		/* Any one SACK may be lost, and saying it again does no harm. */
-		.restore = responder->was_pressed && !responder->pressure,
+		/* Set in every SACK, since any one may be lost and repeating it is harmless. */
+		.restore = responder->had_pressure && !responder->pressure,
 		.probe_reply = request->opcode == MRC_OP_PROBE,
 	};
 	if (sack->probe_reply) {
@@ -69,8 +69,9 @@ static void compose_sack(struct mrc_responder *responder, const struct mrc_packe
 	responder->delayed_sacks = 0;
 }
 
-static void compose_nack(const struct mrc_packet *request, const struct mrc_arrival *arrival,
-			 u8 reason, u32 seq, struct mrc_packet *reply)
+static void mrc_reply_build_nack(const struct mrc_packet *request,
+				 const struct mrc_arrival *arrival, u8 reason, u32 seq,
+				 struct mrc_packet *reply)
 {
 	reply->opcode = MRC_OP_NACK;
 	reply->resend = request->resend;
@@ -82,8 +83,8 @@ static void compose_nack(const struct mrc_packet *request, const struct mrc_arri
 	};
 }
 
-static void compose_ack(const struct mrc_responder *responder, u8 syndrome, u32 seq,
-			struct mrc_packet *reply)
+static void mrc_reply_build_ack(const struct mrc_responder *responder, u8 syndrome, u32 seq,
+				struct mrc_packet *reply)
 {
 	reply->opcode = MRC_OP_ACK;
 	reply->psn = seq & MRC_PSN_MASK;
@@ -91,28 +92,28 @@ static void compose_ack(const struct mrc_responder *responder, u8 syndrome, u32 
 	reply->ack.msn = responder->messages & MRC_PSN_MASK;
 }
 
-static void compose_error(struct mrc_responder *responder, const struct mrc_packet *request,
-			  const struct mrc_arrival *arrival, struct mrc_packet *reply)
+static void mrc_reply_build_error(struct mrc_responder *responder, const struct mrc_packet *request,
+				  const struct mrc_arrival *arrival, struct mrc_packet *reply)
 {
 	u32 seq = responder->error_seq;
 
 	switch (responder->error) {
 	case MRC_QP_CAUSE_CQ_OVERRUN:
-		compose_nack(request, arrival, MRC_NACK_UNEXPECTED_EVENT, seq, reply);
+		mrc_reply_build_nack(request, arrival, MRC_NACK_UNEXPECTED_EVENT, seq, reply);
 		break;
 	case MRC_QP_CAUSE_INVALID_REQUEST:
-		compose_ack(responder, MRC_SYNDROME_INVALID_REQUEST, seq, reply);
+		mrc_reply_build_ack(responder, MRC_SYNDROME_INVALID_REQUEST, seq, reply);
 		break;
 	case MRC_QP_CAUSE_ACCESS:
-		compose_ack(responder, MRC_SYNDROME_ACCESS, seq, reply);
+		mrc_reply_build_ack(responder, MRC_SYNDROME_ACCESS, seq, reply);
 		break;
 	default:
-		compose_ack(responder, MRC_SYNDROME_OPERATION, seq, reply);
+		mrc_reply_build_ack(responder, MRC_SYNDROME_OPERATION, seq, reply);
 	}
 }
 
 /**
- * mrc_responder_reply - take the next reply owed for the latest request
+ * mrc_responder_reply - get the next reply owed for the latest request
  * @responder: the connection's receiving half
  * @request: as given to mrc_responder_receive()
  * @arrival: likewise
@@ -137,26 +138,27 @@ bool mrc_responder_reply(struct mrc_responder *responder, const struct mrc_packe
 		.psn = responder->cack & MRC_PSN_MASK,
 		.requester_id = config->remote_qpn,
 		.responder_id = config->local_qpn,
-		.stamp.value = returned_stamp(responder, &request->stamp, now - arrival->time),
+		.stamp.value = mrc_reply_stamp(responder, &request->stamp, now - arrival->time),
 	};
 
 	if (responder->owed_nack_reason) {
-		compose_nack(request, arrival, responder->owed_nack_reason, request->psn, reply);
+		mrc_reply_build_nack(request, arrival, responder->owed_nack_reason, request->psn,
+				     reply);
 		responder->owed_nack_reason = 0;
 	} else if (responder->owes_sack) {
-		compose_sack(responder, request, arrival, reply);
+		mrc_reply_build_sack(responder, request, arrival, reply);
 		responder->owes_sack = false;
 	} else if (responder->owes_ack) {
-		compose_ack(responder, MRC_SYNDROME_ACK, responder->cack, reply);
+		mrc_reply_build_ack(responder, MRC_SYNDROME_ACK, responder->cack, reply);
 		responder->owes_ack = false;
 	} else {
-		compose_error(responder, request, arrival, reply);
+		mrc_reply_build_error(responder, request, arrival, reply);
 		responder->owes_error = false;
 	}
 	return true;
 }
 
-/* Takes the SACK that was put off, unless another has gone out since. */
+/* Gets the delayed SACK, unless another SACK has been sent since. */
 bool mrc_responder_end_burst(struct mrc_responder *responder, u64 now, struct mrc_packet *reply)
 {
 	const struct mrc_packet request = {

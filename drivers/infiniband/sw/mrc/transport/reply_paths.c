@@ -1,21 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Chooses the EVs of replies. A responder never hears what became of them, but
- * it answers each of the peer's EVs on a fixed EV of its own, so the peer does:
- * it finds that round trip silent and probes it. A probe that comes again, with
- * no data in between, thus says that the reply was lost, and data that follows
- * says that the next one was not.
+ * Chooses the EVs of replies. A responder never learns whether a reply arrived.
+ * But it answers each of the peer's EVs on a fixed EV of its own, so the peer sees
+ * that round trip fail, and probes it. A second probe with no data in between
+ * therefore means that the reply was lost, and data after it means that the next
+ * reply arrived.
  */
 #include <linux/hash.h>
 
 #include "paths.h"
 
-static struct mrc_reply_route *route_of(const struct mrc_paths *paths, u32 entropy)
+static struct mrc_reply_route *mrc_paths_reply_route(const struct mrc_paths *paths, u32 entropy)
 {
 	return &paths->routes[hash_32(entropy, 16) * paths->count >> 16];
 }
 
-static u8 prober_tag(u32 entropy)
+static u8 mrc_paths_probe_tag(u32 entropy)
 {
 	return hash_32(entropy, 24);
 }
@@ -23,7 +23,7 @@ static u8 prober_tag(u32 entropy)
 /* Returns a DENIED EV only if all are. */
 u16 mrc_paths_pick_reply(const struct mrc_paths *paths, u32 trigger_entropy)
 {
-	u16 ev = route_of(paths, trigger_entropy)->ev;
+	u16 ev = mrc_paths_reply_route(paths, trigger_entropy)->ev;
 	unsigned int left;
 
 	for (left = paths->count; left; left--) {
@@ -38,19 +38,19 @@ u16 mrc_paths_pick_reply(const struct mrc_paths *paths, u32 trigger_entropy)
 
 void mrc_paths_peer_probed(struct mrc_paths *paths, u32 entropy)
 {
-	struct mrc_reply_route *route = route_of(paths, entropy);
+	struct mrc_reply_route *route = mrc_paths_reply_route(paths, entropy);
 
 	paths->probed_routes += !route->probes;
-	/* Two EVs that share a route and take turns to probe must move it too. */
-	route->prober = prober_tag(entropy);
+	/* Count probes from any EV, so that two that share a route and alternate still move it. */
+	route->probe_tag = mrc_paths_probe_tag(entropy);
 	route->probes = route->probes == U8_MAX ? 2 : route->probes + 1;
 	if (route->probes == 1)
 		return;
 
-	/* What was proven may have died since, so every other try is a fresh draw. */
-	if (route->probes % 2 == 0 && paths->proven_reply != MRC_NO_INDEX &&
-	    paths->proven_reply != route->ev)
-		route->ev = paths->proven_reply;
+	/* The known-good EV may have failed since, so every other attempt picks at random. */
+	if (route->probes % 2 == 0 && paths->known_good_reply != MRC_NO_INDEX &&
+	    paths->known_good_reply != route->ev)
+		route->ev = paths->known_good_reply;
 	else
 		route->ev = mrc_paths_random(paths, paths->count);
 }
@@ -58,12 +58,12 @@ void mrc_paths_peer_probed(struct mrc_paths *paths, u32 entropy)
 /* Need not be called while @probed_routes is 0. */
 void mrc_paths_peer_wrote(struct mrc_paths *paths, u32 entropy)
 {
-	struct mrc_reply_route *route = route_of(paths, entropy);
+	struct mrc_reply_route *route = mrc_paths_reply_route(paths, entropy);
 
-	if (!route->probes || route->prober != prober_tag(entropy))
+	if (!route->probes || route->probe_tag != mrc_paths_probe_tag(entropy))
 		return;
 	if (route->probes > 1)
-		paths->proven_reply = route->ev;
+		paths->known_good_reply = route->ev;
 	route->probes = 0;
 	paths->probed_routes--;
 }

@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Cuts messages into packets and decides which goes next. */
+/* Segments messages into packets and decides which packet to send next. */
 #include "envelope.h"
 #include "recovery.h"
 #include "responder.h"
 
 /* A signalled message waits at most this many packets for an ACK request, */
 #define ACK_REQUEST_SPACING	16
-/* or this many if its poster is far ahead. */
+/* or this many if more messages are unsent than in flight. */
 #define BACKLOG_SPACING		64
-/* A window that holds enough SACK thresholds to keep moving by those SACKs alone. */
+/* A window this large is kept moving by the SACKs that the responder's byte threshold triggers. */
 #define LARGE_WINDOW		(3 * MRC_DEFAULT_SACK_THRESHOLD)
-#define PROVEN_PROBES		2
-/* Far enough inside the PSN space that an old packet still reads as a duplicate. */
+#define KNOWN_GOOD_PROBES	2
+/* Well within half the PSN space, so that the responder still sees an old packet as a duplicate. */
 #define MAX_UNACKED		BIT(22)
 
 int mrc_requester_init(struct mrc_requester *requester, const struct mrc_requester_config *config,
@@ -33,14 +33,14 @@ int mrc_requester_init(struct mrc_requester *requester, const struct mrc_request
 	return mrc_scoreboard_init(&requester->board, requester->psn_window, config->first_psn);
 }
 
-/* Leaves @requester all zero, and accepts one that is. */
+/* Zeroes @requester. Safe to call on one that is already zeroed. */
 void mrc_requester_destroy(struct mrc_requester *requester)
 {
 	mrc_scoreboard_destroy(&requester->board);
 	*requester = (struct mrc_requester){};
 }
 
-/* Starts congestion control afresh, as on a new connection. */
+/* Restarts congestion control, as on a new connection. */
 void mrc_requester_reconfigure(struct mrc_requester *requester, const struct mrc_cc_config *config,
 			       u64 now)
 {
@@ -58,22 +58,25 @@ void mrc_requester_post(struct mrc_requester *requester, const struct mrc_messag
 	*mrc_requester_message(requester, requester->posted++) = *message;
 }
 
-static bool congestion_allows(const struct mrc_requester *requester)
+static bool mrc_requester_cwnd_allows(const struct mrc_requester *requester)
 {
 	u32 in_flight = requester->board.in_flight;
 
 	if (in_flight + requester->cc.packet_size <= requester->cc.window)
 		return true;
-	/* The window shrank onto packets too few to draw a SACK; one more must ask for it. */
-	return in_flight <= requester->unasked_bytes && in_flight < LARGE_WINDOW / 2;
+	/*
+	 * The window has shrunk, and the packets in flight requested no ACK and
+	 * are too few to trigger a SACK. Allow one more, which will request one.
+	 */
+	return in_flight <= requester->unrequested_bytes && in_flight < LARGE_WINDOW / 2;
 }
 
-static bool psn_window_allows(const struct mrc_requester *requester, u32 seq)
+static bool mrc_requester_psn_window_allows(const struct mrc_requester *requester, u32 seq)
 {
 	return seq - requester->board.cack <= (requester->peer_full ? 1 : requester->psn_window);
 }
 
-static bool has_new_packet(const struct mrc_requester *requester)
+static bool mrc_requester_has_new_packet(const struct mrc_requester *requester)
 {
 	if (requester->sending == requester->posted ||
 	    requester->board.newest - requester->acked >= MAX_UNACKED)
@@ -83,13 +86,13 @@ static bool has_new_packet(const struct mrc_requester *requester)
 	       requester->immediates < requester->config.max_immediates;
 }
 
-static bool can_send_new(const struct mrc_requester *requester)
+static bool mrc_requester_can_send_new(const struct mrc_requester *requester)
 {
-	return has_new_packet(requester) && congestion_allows(requester) &&
-	       psn_window_allows(requester, requester->board.newest + 1);
+	return mrc_requester_has_new_packet(requester) && mrc_requester_cwnd_allows(requester) &&
+	       mrc_requester_psn_window_allows(requester, requester->board.newest + 1);
 }
 
-static u8 write_opcode(const struct mrc_message *message, bool first, bool last)
+static u8 mrc_requester_write_opcode(const struct mrc_message *message, bool first, bool last)
 {
 	if (!last)
 		return first ? MRC_OP_WRITE_FIRST : MRC_OP_WRITE_MIDDLE;
@@ -98,8 +101,8 @@ static u8 write_opcode(const struct mrc_message *message, bool first, bool last)
 	return message->has_immediate ? MRC_OP_WRITE_LAST_IMM : MRC_OP_WRITE_LAST;
 }
 
-static void compose_write(struct mrc_requester *requester, u32 number, u32 seq, u16 ev,
-			  struct mrc_transmission *out)
+static void mrc_requester_build_write(struct mrc_requester *requester, u32 number, u32 seq, u16 ev,
+				      struct mrc_transmission *out)
 {
 	const struct mrc_message *message = mrc_requester_message(requester, number);
 	const struct mrc_requester_config *config = &requester->config;
@@ -112,7 +115,7 @@ static void compose_write(struct mrc_requester *requester, u32 number, u32 seq, 
 	out->ev = ev;
 	config->paths->evs[ev].packets++;
 	out->packet = (struct mrc_packet){
-		.opcode = write_opcode(message, !offset, last),
+		.opcode = mrc_requester_write_opcode(message, !offset, last),
 		.solicited = last && message->has_immediate && message->solicited,
 		.pkey = config->pkey,
 		.payload_length = last ? left : config->mtu,
@@ -129,7 +132,7 @@ static void compose_write(struct mrc_requester *requester, u32 number, u32 seq, 
 	};
 }
 
-static bool completion_is_awaited(const struct mrc_requester *requester)
+static bool mrc_requester_completion_awaited(const struct mrc_requester *requester)
 {
 	u32 unsent = requester->posted - requester->sending;
 	bool backlog = unsent > requester->sending - requester->done;
@@ -139,34 +142,36 @@ static bool completion_is_awaited(const struct mrc_requester *requester)
 }
 
 /*
- * Asks before falling idle, and soon after a message whose completion is awaited.
- * A busy sender fills its window after every SACK, and asking each time would
- * cut its bursts ever finer, down to a SACK and an ACK for every packet.
+ * Request an ACK before going idle, and soon after a message whose completion is
+ * awaited. Do not request one whenever the window fills: a busy sender fills it
+ * after every SACK, so its bursts would shrink until each packet cost a SACK and
+ * an ACK.
  */
-static bool should_request_ack(const struct mrc_requester *requester)
+static bool mrc_requester_should_request_ack(const struct mrc_requester *requester)
 {
 	const struct mrc_cc *cc = &requester->cc;
 
-	if (!has_new_packet(requester) || cc->window < MRC_DEFAULT_SACK_THRESHOLD ||
-	    completion_is_awaited(requester))
+	if (!mrc_requester_has_new_packet(requester) || cc->window < MRC_DEFAULT_SACK_THRESHOLD ||
+	    mrc_requester_completion_awaited(requester))
 		return true;
-	if (!psn_window_allows(requester, requester->board.newest + 1))
+	if (!mrc_requester_psn_window_allows(requester, requester->board.newest + 1))
 		return requester->since_ack_request >= requester->psn_window / 2;
 	if (requester->board.in_flight + cc->packet_size <= cc->window)
 		return false;
-	return cc->window < LARGE_WINDOW || requester->unasked_bytes >= cc->window / 2;
+	return cc->window < LARGE_WINDOW || requester->unrequested_bytes >= cc->window / 2;
 }
 
-static void request_ack(struct mrc_requester *requester, struct mrc_packet *newest)
+static void mrc_requester_request_ack(struct mrc_requester *requester, struct mrc_packet *newest)
 {
 	newest->ack_request = true;
-	mrc_scoreboard_slot(&requester->board, requester->board.newest)->asked = true;
+	mrc_scoreboard_slot(&requester->board, requester->board.newest)->ack_requested = true;
 	requester->since_ack_request = 0;
-	requester->unasked_bytes = 0;
+	requester->unrequested_bytes = 0;
 	requester->ack_wanted = false;
 }
 
-static void send_new(struct mrc_requester *requester, u64 now, struct mrc_transmission *out)
+static void mrc_requester_send_new(struct mrc_requester *requester, u64 now,
+				   struct mrc_transmission *out)
 {
 	struct mrc_message *message = mrc_requester_message(requester, requester->sending);
 	u32 seq = requester->board.newest + 1;
@@ -174,7 +179,7 @@ static void send_new(struct mrc_requester *requester, u64 now, struct mrc_transm
 
 	if (!mrc_requester_busy(requester))
 		mrc_recovery_progress(requester, now);
-	requester->quiet_since = now;
+	requester->last_activity = now;
 
 	if (!requester->sending_offset) {
 		message->first_seq = seq;
@@ -182,12 +187,12 @@ static void send_new(struct mrc_requester *requester, u64 now, struct mrc_transm
 		requester->rqmsn += message->has_immediate;
 		message->rqmsn = requester->rqmsn;
 	}
-	compose_write(requester, requester->sending, seq, mrc_paths_pick(requester->config.paths),
-		      out);
+	mrc_requester_build_write(requester, requester->sending, seq,
+				  mrc_paths_pick(requester->config.paths), out);
 	size = mrc_nominal_size(&out->packet);
 	mrc_scoreboard_sent(&requester->board, requester->sending, size, out->ev, now);
 	requester->since_ack_request++;
-	requester->unasked_bytes += size;
+	requester->unrequested_bytes += size;
 
 	requester->sending_offset += out->packet.payload_length;
 	if (mrc_op_ends_message(out->packet.opcode)) {
@@ -195,72 +200,75 @@ static void send_new(struct mrc_requester *requester, u64 now, struct mrc_transm
 		requester->sending_offset = 0;
 		requester->sending++;
 	}
-	if (should_request_ack(requester))
-		request_ack(requester, &out->packet);
+	if (mrc_requester_should_request_ack(requester))
+		mrc_requester_request_ack(requester, &out->packet);
 }
 
-/* Once the peer has fallen silent, what was proven before counts for nothing. */
-static u16 pick_for_repair(struct mrc_requester *requester)
+/* Prefer known-good EVs, unless a timeout or unanswered probes show that they may be dead too. */
+static u16 mrc_requester_pick_recovery_ev(struct mrc_requester *requester)
 {
-	if (requester->timeouts || requester->probes > PROVEN_PROBES)
+	if (requester->timeouts || requester->probes > KNOWN_GOOD_PROBES)
 		return mrc_paths_pick(requester->config.paths);
-	return mrc_paths_pick_proven(requester->config.paths);
+	return mrc_paths_pick_known_good(requester->config.paths);
 }
 
-static u16 pick_for_resend(struct mrc_requester *requester, const struct mrc_slot *slot)
+static u16 mrc_requester_pick_resend_ev(struct mrc_requester *requester,
+					const struct mrc_slot *slot)
 {
 	struct mrc_paths *paths = requester->config.paths;
-	bool was_nacked = slot->state == MRC_SLOT_LOST && !slot->vanished;
-	u16 ev = was_nacked ? mrc_paths_pick(paths) : pick_for_repair(requester);
+	bool was_nacked = slot->state == MRC_SLOT_LOST && !slot->loss_inferred;
+	u16 ev = was_nacked ? mrc_paths_pick(paths) : mrc_requester_pick_recovery_ev(requester);
 
 	return ev == slot->ev ? mrc_paths_pick(paths) : ev;
 }
 
-static void send_again(struct mrc_requester *requester, u32 number, u32 seq, u64 now,
-		       struct mrc_transmission *out)
+static void mrc_requester_resend_packet(struct mrc_requester *requester, u32 number, u32 seq,
+					u64 now, struct mrc_transmission *out)
 {
 	struct mrc_scoreboard *board = &requester->board;
+	u16 ev = mrc_requester_pick_resend_ev(requester, mrc_scoreboard_slot(board, seq));
 
-	compose_write(requester, number, seq,
-		      pick_for_resend(requester, mrc_scoreboard_slot(board, seq)), out);
+	mrc_requester_build_write(requester, number, seq, ev, out);
 	if (mrc_scoreboard_remembers(board, seq))
 		mrc_scoreboard_resent(board, seq, out->ev, now);
 	out->packet.resend = true;
 	out->packet.ack_request = true;
-	requester->unasked_bytes = 0;
-	requester->quiet_since = now;
+	requester->unrequested_bytes = 0;
+	requester->last_activity = now;
 }
 
-static bool resend_lost(struct mrc_requester *requester, u64 now, struct mrc_transmission *out)
+static bool mrc_requester_resend_lost(struct mrc_requester *requester, u64 now,
+				      struct mrc_transmission *out)
 {
 	struct mrc_scoreboard *board = &requester->board;
 	const struct mrc_slot *hole = mrc_scoreboard_slot(board, board->cack + 1);
 	u16 index = board->lists[MRC_SLOT_LOST].first;
 
-	if (index == MRC_NO_INDEX || !congestion_allows(requester))
+	if (index == MRC_NO_INDEX || !mrc_requester_cwnd_allows(requester))
 		return false;
 
-	/* A responder that is short of room refuses all but the packet after cack. */
+	/* A responder that is out of buffers accepts only the packet after cack. */
 	if (hole->state == MRC_SLOT_LOST)
 		index = hole - board->slots;
 	else if (requester->peer_full)
 		return false;
 
-	/* The first fits unless the peer has shrunk its window. */
+	/* The first lost packet is within the PSN window unless the peer has shrunk that. */
 	for (; index != MRC_NO_INDEX; index = board->links[index].next) {
 		u32 seq = mrc_scoreboard_seq(board, index);
 		u16 messages_ahead = board->slots[index].message - requester->done;
 
-		if (psn_window_allows(requester, seq)) {
-			send_again(requester, requester->done + messages_ahead, seq, now, out);
+		if (mrc_requester_psn_window_allows(requester, seq)) {
+			mrc_requester_resend_packet(requester, requester->done + messages_ahead,
+						    seq, now, out);
 			return true;
 		}
 	}
 	return false;
 }
 
-static void send_probe(struct mrc_requester *requester, u16 ev, u64 now,
-		       struct mrc_transmission *out)
+static void mrc_requester_send_probe(struct mrc_requester *requester, u16 ev, u64 now,
+				     struct mrc_transmission *out)
 {
 	const struct mrc_requester_config *config = &requester->config;
 	u64 sent_at = mrc_scoreboard_stamp(&requester->board, now);
@@ -280,26 +288,27 @@ static void send_probe(struct mrc_requester *requester, u16 ev, u64 now,
 	};
 }
 
-static bool resend(struct mrc_requester *requester, u64 now, struct mrc_transmission *out)
+static bool mrc_requester_resend(struct mrc_requester *requester, u64 now,
+				 struct mrc_transmission *out)
 {
 	if (!requester->duplicate_wanted)
-		return resend_lost(requester, now, out);
+		return mrc_requester_resend_lost(requester, now, out);
 	requester->duplicate_wanted = false;
-	send_again(requester, requester->done, requester->acked + 1, now, out);
+	mrc_requester_resend_packet(requester, requester->done, requester->acked + 1, now, out);
 	return true;
 }
 
-/* A Write that is held back starts the timers, so that a silent peer still fails it. */
-static void hold_writes(struct mrc_requester *requester, u64 now)
+/* Start the timers for a Write that @probes_only blocks, so that it fails if the peer is dead. */
+static void mrc_requester_block_writes(struct mrc_requester *requester, u64 now)
 {
-	if (requester->write_waits || !has_new_packet(requester))
+	if (requester->write_blocked || !mrc_requester_has_new_packet(requester))
 		return;
-	requester->write_waits = true;
+	requester->write_blocked = true;
 	requester->probes_wanted = 1;
 	mrc_recovery_progress(requester, now);
 }
 
-/* Takes the next packet to send, if any. One that the host then drops is just lost. */
+/* Gets the next packet to send, if any. If the host then drops it, it is recovered as a loss. */
 bool mrc_requester_next(struct mrc_requester *requester, u64 now, struct mrc_transmission *out)
 {
 	struct mrc_paths *paths = requester->config.paths;
@@ -309,45 +318,50 @@ bool mrc_requester_next(struct mrc_requester *requester, u64 now, struct mrc_tra
 		return false;
 
 	if (requester->probes_only) {
-		hold_writes(requester, now);
+		mrc_requester_block_writes(requester, now);
 	} else {
-		requester->write_waits = false;
-		if (resend(requester, now, out))
+		requester->write_blocked = false;
+		if (mrc_requester_resend(requester, now, out))
 			return true;
 	}
 	if (requester->probes_wanted) {
 		requester->probes_wanted--;
-		send_probe(requester, pick_for_repair(requester), now, out);
+		mrc_requester_send_probe(requester, mrc_requester_pick_recovery_ev(requester), now,
+					 out);
 		return true;
 	}
 	if (mrc_paths_need_probes(paths) && mrc_requester_busy(requester) &&
 	    mrc_paths_probe_due(paths, mrc_recovery_reply_wait(requester), &ev) <= now) {
-		send_probe(requester, ev, now, out);
+		mrc_requester_send_probe(requester, ev, now, out);
 		return true;
 	}
-	if (requester->probes_only || !can_send_new(requester))
+	if (requester->probes_only || !mrc_requester_can_send_new(requester))
 		return false;
-	send_new(requester, now, out);
+	mrc_requester_send_new(requester, now, out);
 	return true;
 }
 
 /*
- * The host will take no more for a while after @last, which it has just taken.
- * That must draw a reply, or the silence would pass for loss.
+ * The host's queues are full, and @last is the last packet that it will send for a
+ * while. Make @last request an ACK, or the lack of replies would be taken for
+ * loss.
  */
 void mrc_requester_pause(struct mrc_requester *requester, struct mrc_transmission *last)
 {
-	/* Resends and probes draw one anyway. */
+	/* Resends and probes always trigger a reply. */
 	if (mrc_op_is_write(last->packet.opcode) && !last->packet.resend)
-		request_ack(requester, &last->packet);
+		mrc_requester_request_ack(requester, &last->packet);
 }
 
-/* A queue of the host was full. The Write is repaired as any loss, but its path is not blamed. */
+/*
+ * A full queue on this host dropped the Write. It is resent as usual, but its EV
+ * is not suspected.
+ */
 void mrc_requester_host_dropped(struct mrc_requester *requester, u32 psn)
 {
 	struct mrc_scoreboard *board = &requester->board;
 	u32 seq = mrc_seq_from_psn(psn, board->cack);
 
 	if (mrc_seq_within(seq, board->cack, board->newest))
-		mrc_scoreboard_slot(board, seq)->never_left = true;
+		mrc_scoreboard_slot(board, seq)->host_dropped = true;
 }

@@ -40,11 +40,11 @@ struct mrc_retry_policy {
 	u8 timeout;		/* 1.024 us * 2^timeout */
 	u8 linear;
 	u8 exponential;		/* or MRC_RETRY_FOREVER */
-	bool nacks_are_free;	/* a NACK spends no retry */
+	bool nacks_are_free;	/* NACKs do not count towards the retry limit */
 };
 
 struct mrc_requester_config {
-	struct mrc_cc_config cc;	/* to start with; the requester's @cc has the latest */
+	struct mrc_cc_config cc;	/* initial; the requester's @cc has the current one */
 	struct mrc_retry_policy retry;
 	struct mrc_paths *paths;
 	struct mrc_message *messages;	/* a ring that the host provides */
@@ -52,7 +52,7 @@ struct mrc_requester_config {
 	u32 local_qpn;
 	u32 remote_qpn;
 	u32 first_psn;
-	u32 least_wait;		/* ns; shorter silences are the host's own jitter */
+	u32 least_wait;		/* ns; lower bound of loss timeouts, to allow for host jitter */
 	u16 pkey;
 	u16 mtu;		/* a power of two */
 	u16 max_immediates;
@@ -63,8 +63,8 @@ struct mrc_requester_config {
 /* One packet to send. */
 struct mrc_transmission {
 	struct mrc_packet packet;
-	u32 message;		/* for a Write: whose payload, */
-	u32 offset;		/* and from where */
+	u32 message;		/* for a Write: the message that has the payload */
+	u32 offset;		/* and the payload's offset in it */
 	u16 ev;
 };
 
@@ -79,29 +79,29 @@ struct mrc_requester {
 	u32 sending;
 	u32 posted;
 	u32 sending_offset;
-	u16 immediates;		/* begun and not done */
+	u16 immediates;		/* messages with an immediate, started but not done */
 	u16 rqmsn;
 
-	u32 acked;		/* the transport ACK has reached here; never past cack */
+	u32 acked;		/* highest covered by a transport ACK; never past cack */
 	u32 psn_window;
-	u32 peer_received;	/* the latest count in a SACK */
+	u32 peer_received;	/* the received-bytes count of the latest SACK */
 	u32 since_ack_request;	/* packets */
-	u32 unasked_bytes;	/* in those packets */
+	u32 unrequested_bytes;	/* in those packets */
 	bool ack_wanted;	/* a signalled message has ended since then */
 
-	u64 usual_delay;	/* from sending a packet to news of its arrival */
-	u64 overtaker_sent_at;	/* the last sent of the packets that arrived */
+	u64 avg_delay;		/* from sending a packet until it is acknowledged */
+	u64 delivered_sent_at;	/* latest send time of any packet known to have arrived */
 	u64 answered_probe_sent_at;
 	u64 probe_sent_at;	/* of the last probe sent to find losses */
-	u64 quiet_since;	/* the last progress, transmission or probe */
+	u64 last_activity;	/* the last progress, transmission or probe */
 	u64 timer_started;
 	u8 probes;		/* since the last progress */
 	u8 timeouts;		/* likewise */
 	u8 probes_wanted;
-	bool peer_full;		/* it can take only the packet after cack */
+	bool peer_full;		/* the responder can accept only the packet after cack */
 	bool duplicate_wanted;	/* everything has arrived, but an ACK is missing */
 	bool probes_only;	/* set by the host: no Write may be sent yet */
-	bool write_waits;	/* one is held back by that */
+	bool write_blocked;	/* a Write is waiting for @probes_only to clear */
 
 	enum mrc_qp_cause error;	/* why it stopped for good, if it has */
 	u32 failed_message;		/* the message that @error is about */
@@ -135,10 +135,10 @@ static inline u32 mrc_message_last_seq(const struct mrc_message *message, u16 mt
 	return message->first_seq + (message->length ? (message->length - 1) >> __ffs(mtu) : 0);
 }
 
-/* Whether the peer owes an answer: a transport ACK, or the reply that lets Writes start. */
+/* Whether a reply is awaited: a transport ACK, or the probe reply that lets Writes start. */
 static inline bool mrc_requester_busy(const struct mrc_requester *requester)
 {
-	return requester->acked != requester->board.newest || requester->write_waits;
+	return requester->acked != requester->board.newest || requester->write_blocked;
 }
 
 #endif /* MRC_TRANSPORT_REQUESTER_H */

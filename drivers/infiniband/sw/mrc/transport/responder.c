@@ -7,9 +7,9 @@
 #include "envelope.h"
 #include "responder.h"
 
-/* Small packets count as this much, so that they too draw SACKs. */
-#define SACK_LEAST_CHARGE	1024
-/* With the packets that made it due, these still fit a SACK's bitmap. */
+/* Small packets count as this many bytes, so that they too trigger SACKs. */
+#define SACK_MIN_CHARGE		1024
+/* A SACK is delayed for at most this many packets, so that one bitmap still covers them all. */
 #define MAX_DELAYED_SACKS	32
 
 int mrc_responder_init(struct mrc_responder *responder, const struct mrc_responder_config *config)
@@ -40,7 +40,7 @@ int mrc_responder_init(struct mrc_responder *responder, const struct mrc_respond
 	return 0;
 }
 
-/* Leaves @responder all zero, and accepts one that is. */
+/* Zeroes @responder. Safe to call on one that is already zeroed. */
 void mrc_responder_destroy(struct mrc_responder *responder)
 {
 	kfree(responder->arrived.words);
@@ -49,25 +49,26 @@ void mrc_responder_destroy(struct mrc_responder *responder)
 }
 
 /*
- * Asks the peer to slow down, by a @level from 0, for not at all, to
- * MRC_MAX_PRESSURE. Under NSCC any level soon shrinks the window to one packet,
- * and 0 brings it back.
+ * Asks the peer to slow down. @level runs from 0 (no pressure) to
+ * MRC_MAX_PRESSURE. With NSCC any other level soon shrinks the window to one
+ * packet, and 0 restores it.
  */
 void mrc_responder_set_pressure(struct mrc_responder *responder, u8 level)
 {
 	responder->pressure = min_t(u8, level, MRC_MAX_PRESSURE);
-	responder->was_pressed |= level > 0;
+	responder->had_pressure |= level > 0;
 }
 
-static void owe_error(struct mrc_responder *responder)
+static void mrc_responder_owe_error(struct mrc_responder *responder)
 {
 	responder->owes_error = true;
 	responder->owes_sack = false;
-	/* A NAK's MSN says what succeeded. An overrun's NACK needs an ACK for that. */
+	/* A NAK's MSN says which messages succeeded. A CQ overrun's NACK has none: add an ACK. */
 	responder->owes_ack = responder->error == MRC_QP_CAUSE_CQ_OVERRUN;
 }
 
-static bool succeeded(struct mrc_responder *responder, enum mrc_qp_cause error, u32 seq)
+static bool mrc_responder_check_result(struct mrc_responder *responder, enum mrc_qp_cause error,
+				       u32 seq)
 {
 	if (error == MRC_QP_CAUSE_NONE)
 		return true;
@@ -76,7 +77,7 @@ static bool succeeded(struct mrc_responder *responder, enum mrc_qp_cause error, 
 	return false;
 }
 
-static struct mrc_immediate immediate_of(const struct mrc_packet *request, u32 seq)
+static struct mrc_immediate mrc_responder_immediate(const struct mrc_packet *request, u32 seq)
 {
 	return (struct mrc_immediate){
 		.seq = seq,
@@ -86,25 +87,32 @@ static struct mrc_immediate immediate_of(const struct mrc_packet *request, u32 s
 	};
 }
 
-static struct mrc_immediate *stash_entry(struct mrc_responder *responder, unsigned int position)
+static struct mrc_immediate *mrc_responder_stash_entry(struct mrc_responder *responder,
+						       unsigned int position)
 {
 	return &responder->stash[(responder->stash_first + position) & responder->stash_mask];
 }
 
-static void stash_insert(struct mrc_responder *responder, struct mrc_immediate immediate)
+static void mrc_responder_stash_insert(struct mrc_responder *responder,
+				       struct mrc_immediate immediate)
 {
 	unsigned int position = responder->stash_count++;
 
-	for (; position && mrc_seq_after(stash_entry(responder, position - 1)->seq, immediate.seq);
-	     position--)
-		*stash_entry(responder, position) = *stash_entry(responder, position - 1);
-	*stash_entry(responder, position) = immediate;
+	for (; position; position--) {
+		struct mrc_immediate *previous = mrc_responder_stash_entry(responder, position - 1);
+
+		if (!mrc_seq_after(previous->seq, immediate.seq))
+			break;
+		*mrc_responder_stash_entry(responder, position) = *previous;
+	}
+	*mrc_responder_stash_entry(responder, position) = immediate;
 }
 
 /* The entry stays readable until the next insertion. */
-static const struct mrc_immediate *stash_take(struct mrc_responder *responder, u32 seq)
+static const struct mrc_immediate *mrc_responder_stash_take(struct mrc_responder *responder,
+							    u32 seq)
 {
-	const struct mrc_immediate *first = stash_entry(responder, 0);
+	const struct mrc_immediate *first = mrc_responder_stash_entry(responder, 0);
 
 	if (!responder->stash_count || first->seq != seq)
 		return NULL;
@@ -113,7 +121,7 @@ static const struct mrc_immediate *stash_take(struct mrc_responder *responder, u
 	return first;
 }
 
-static bool is_well_formed_write(const struct mrc_packet *request, u32 mtu)
+static bool mrc_responder_write_is_valid(const struct mrc_packet *request, u32 mtu)
 {
 	u32 length = request->payload_length;
 
@@ -132,28 +140,28 @@ static bool is_well_formed_write(const struct mrc_packet *request, u32 mtu)
 	}
 }
 
-static enum mrc_qp_cause check_request(const struct mrc_responder *responder,
-				       const struct mrc_packet *request, bool is_next)
+static enum mrc_qp_cause mrc_responder_check_request(const struct mrc_responder *responder,
+						     const struct mrc_packet *request, bool is_next)
 {
-	/* The next packet's immediate is delivered without a stay in the stash. */
+	/* An in-order packet's immediate is delivered at once and needs no stash entry. */
 	u16 stashed = is_next ? 0 : responder->stash_count;
 
-	if (!is_well_formed_write(request, responder->config.mtu) ||
+	if (!mrc_responder_write_is_valid(request, responder->config.mtu) ||
 	    (mrc_op_has_immediate(request->opcode) && stashed >= responder->config.max_immediates))
 		return MRC_QP_CAUSE_INVALID_REQUEST;
 	return MRC_QP_CAUSE_NONE;
 }
 
 /* Moves cack over the next packet, which has been placed. */
-static bool advance(struct mrc_responder *responder, bool ends_message,
-		    const struct mrc_immediate *immediate)
+static bool mrc_responder_advance(struct mrc_responder *responder, bool ends_message,
+				  const struct mrc_immediate *immediate)
 {
 	if (immediate) {
 		enum mrc_qp_cause error = responder->config.ops->deliver(responder, immediate);
 
-		if (!succeeded(responder, error, immediate->seq))
+		if (!mrc_responder_check_result(responder, error, immediate->seq))
 			return false;
-		/* Whoever sees the completion may destroy the QP at once. */
+		/* ACK now: the program may destroy the QP as soon as it sees the completion. */
 		responder->owes_ack = true;
 	}
 	responder->cack++;
@@ -162,7 +170,7 @@ static bool advance(struct mrc_responder *responder, bool ends_message,
 }
 
 /* Moves cack over the packets that were waiting for a hole to fill. */
-static void advance_over_early(struct mrc_responder *responder)
+static void mrc_responder_drain_out_of_order(struct mrc_responder *responder)
 {
 	const struct mrc_responder_config *config = &responder->config;
 
@@ -174,10 +182,12 @@ static void advance_over_early(struct mrc_responder *responder)
 		responder->out_of_order--;
 
 		if (config->place_in_order &&
-		    !succeeded(responder, config->ops->place_held(responder, seq), seq))
+		    !mrc_responder_check_result(responder, config->ops->place_held(responder, seq),
+						seq))
 			return;
-		if (!advance(responder, mrc_seq_test_and_clear(&responder->ends_message, seq),
-			     stash_take(responder, seq)))
+		if (!mrc_responder_advance(responder,
+					   mrc_seq_test_and_clear(&responder->ends_message, seq),
+					   mrc_responder_stash_take(responder, seq)))
 			return;
 		if (mrc_seq_test_and_clear(&responder->wants_ack, seq)) {
 			responder->owes_sack = true;
@@ -186,16 +196,18 @@ static void advance_over_early(struct mrc_responder *responder)
 	}
 }
 
-static void take_next(struct mrc_responder *responder, const struct mrc_packet *request, u32 seq)
+static void mrc_responder_accept_in_order(struct mrc_responder *responder,
+					  const struct mrc_packet *request, u32 seq)
 {
-	struct mrc_immediate immediate = immediate_of(request, seq);
+	struct mrc_immediate immediate = mrc_responder_immediate(request, seq);
 
-	if (advance(responder, mrc_op_ends_message(request->opcode),
-		    mrc_op_has_immediate(request->opcode) ? &immediate : NULL))
-		advance_over_early(responder);
+	if (mrc_responder_advance(responder, mrc_op_ends_message(request->opcode),
+				  mrc_op_has_immediate(request->opcode) ? &immediate : NULL))
+		mrc_responder_drain_out_of_order(responder);
 }
 
-static void take_early(struct mrc_responder *responder, const struct mrc_packet *request, u32 seq)
+static void mrc_responder_accept_out_of_order(struct mrc_responder *responder,
+					      const struct mrc_packet *request, u32 seq)
 {
 	mrc_seq_set(&responder->arrived, seq);
 	responder->out_of_order++;
@@ -204,12 +216,13 @@ static void take_early(struct mrc_responder *responder, const struct mrc_packet 
 	if (request->ack_request)
 		mrc_seq_set(&responder->wants_ack, seq);
 	if (mrc_op_has_immediate(request->opcode))
-		stash_insert(responder, immediate_of(request, seq));
+		mrc_responder_stash_insert(responder, mrc_responder_immediate(request, seq));
 }
 
-/* Whether a SACK that only the byte count calls for can wait for the end of the burst. */
-static bool put_off_sack(struct mrc_responder *responder, const struct mrc_packet *request,
-			 const struct mrc_arrival *arrival)
+/* Tries to delay a SACK that only the byte threshold requires until the end of the burst. */
+static bool mrc_responder_delay_sack(struct mrc_responder *responder,
+				     const struct mrc_packet *request,
+				     const struct mrc_arrival *arrival)
 {
 	if (!responder->config.sack_per_burst || responder->delayed_sacks == MAX_DELAYED_SACKS)
 		return false;
@@ -221,17 +234,18 @@ static bool put_off_sack(struct mrc_responder *responder, const struct mrc_packe
 	return true;
 }
 
-static void account_new(struct mrc_responder *responder, const struct mrc_packet *request,
-			const struct mrc_arrival *arrival, u32 seq, bool moved_cack)
+static void mrc_responder_account_new(struct mrc_responder *responder,
+				      const struct mrc_packet *request,
+				      const struct mrc_arrival *arrival, u32 seq, bool moved_cack)
 {
 	responder->highest = mrc_seq_max(responder->highest, seq);
 	responder->received_bytes += mrc_nominal_size(request);
-	responder->bytes_since_sack += max_t(u32, request->payload_length, SACK_LEAST_CHARGE);
+	responder->bytes_since_sack += max_t(u32, request->payload_length, SACK_MIN_CHARGE);
 
 	responder->owes_ack |= request->ack_request;
 	responder->owes_sack |= request->ack_request || request->resend || arrival->ecn_marked ||
 				(responder->bytes_since_sack > responder->config.sack_threshold &&
-				 !put_off_sack(responder, request, arrival));
+				 !mrc_responder_delay_sack(responder, request, arrival));
 	if (responder->owes_sack)
 		return;
 
@@ -241,15 +255,17 @@ static void account_new(struct mrc_responder *responder, const struct mrc_packet
 		responder->unreported = mrc_seq_min(responder->unreported, seq);
 }
 
-static enum mrc_verdict receive_new(struct mrc_responder *responder,
-				    const struct mrc_packet *request,
-				    const struct mrc_arrival *arrival, u32 seq)
+static enum mrc_verdict mrc_responder_receive_new(struct mrc_responder *responder,
+						  const struct mrc_packet *request,
+						  const struct mrc_arrival *arrival, u32 seq)
 {
 	const struct mrc_responder_ops *ops = responder->config.ops;
 	bool is_next = seq == responder->cack + 1;
 	bool must_wait = !is_next && responder->config.place_in_order;
+	enum mrc_qp_cause error;
 
-	if (!succeeded(responder, check_request(responder, request, is_next), seq))
+	error = mrc_responder_check_request(responder, request, is_next);
+	if (!mrc_responder_check_result(responder, error, seq))
 		return MRC_ACCEPTED;
 
 	if (must_wait) {
@@ -257,25 +273,27 @@ static enum mrc_verdict receive_new(struct mrc_responder *responder,
 			responder->owed_nack_reason = MRC_NACK_NO_PACKET_BUFFER;
 			return MRC_DROP_NO_BUFFER;
 		}
-	} else if (!succeeded(responder, ops->place(responder, request, arrival->buffer), seq)) {
-		return MRC_ACCEPTED;
+	} else {
+		error = ops->place(responder, request, arrival->buffer);
+		if (!mrc_responder_check_result(responder, error, seq))
+			return MRC_ACCEPTED;
 	}
 
 	if (is_next)
-		take_next(responder, request, seq);
+		mrc_responder_accept_in_order(responder, request, seq);
 	else
-		take_early(responder, request, seq);
-	account_new(responder, request, arrival, seq, is_next);
+		mrc_responder_accept_out_of_order(responder, request, seq);
+	mrc_responder_account_new(responder, request, arrival, seq, is_next);
 	return must_wait ? MRC_HELD : MRC_ACCEPTED;
 }
 
 /**
- * mrc_responder_receive - take a request or probe that passed the host's checks
+ * mrc_responder_receive - process a request or probe that passed the host's checks
  * @responder: the connection's receiving half
  * @request: the decoded packet
- * @arrival: how it came
+ * @arrival: what the host knows about it beyond its MRC headers
  *
- * Return: what became of it. With MRC_HELD the hold operation has kept the
+ * Return: the verdict. With MRC_HELD the hold operation has kept the
  * buffer. A request that ends the connection is MRC_ACCEPTED and sets @error.
  */
 enum mrc_verdict mrc_responder_receive(struct mrc_responder *responder,
@@ -294,9 +312,12 @@ enum mrc_verdict mrc_responder_receive(struct mrc_responder *responder,
 		mrc_paths_peer_wrote(paths, arrival->entropy);
 
 	if (responder->error) {
-		/* The NAK may have been lost, and the peer deserves the real cause. */
+		/*
+		 * The NAK may have been lost. Repeat it, so that the peer reports the
+		 * real error.
+		 */
 		if (request->resend || request->opcode == MRC_OP_PROBE)
-			owe_error(responder);
+			mrc_responder_owe_error(responder);
 		return MRC_DROP_QP_STATE;
 	}
 
@@ -315,14 +336,17 @@ enum mrc_verdict mrc_responder_receive(struct mrc_responder *responder,
 	}
 
 	if (is_old || (responder->out_of_order && mrc_seq_test(&responder->arrived, seq))) {
-		/* A SACK must name its trigger, and has only 16 bits for that. */
+		/*
+		 * A SACK gives its trigger as a 16-bit offset from cack; send none if
+		 * that overflows.
+		 */
 		responder->owes_sack = mrc_diff24(request->psn, responder->cack) >= S16_MIN;
 		responder->owes_ack = true;
 		return MRC_DUPLICATE;
 	}
 
-	verdict = receive_new(responder, request, arrival, seq);
+	verdict = mrc_responder_receive_new(responder, request, arrival, seq);
 	if (responder->error)
-		owe_error(responder);
+		mrc_responder_owe_error(responder);
 	return verdict;
 }

@@ -3,8 +3,9 @@
  * The receiving half of a connection. After each mrc_responder_receive(), the
  * host sends what mrc_responder_reply() gives it, then looks at @error.
  *
- * A host that takes packets in bursts may let one SACK serve for a burst. It sets
- * @sack_per_burst, and calls mrc_responder_end_burst() soon after @delayed_sacks rises.
+ * A host that takes packets in bursts may send one SACK for each. It sets
+ * @sack_per_burst, and calls mrc_responder_end_burst() soon after @delayed_sacks
+ * becomes nonzero.
  */
 #ifndef MRC_TRANSPORT_RESPONDER_H
 #define MRC_TRANSPORT_RESPONDER_H
@@ -23,7 +24,7 @@ struct mrc_arrival {
 	void *buffer;		/* the host's handle on the payload */
 	u64 time;
 	u32 entropy;
-	u8 trim_reason;		/* the NACK it deserves if trimmed, else 0 */
+	u8 trim_reason;		/* the NACK reason if it was trimmed, else 0 */
 	bool ecn_marked;
 };
 
@@ -39,7 +40,7 @@ struct mrc_responder;
 /**
  * struct mrc_responder_ops - how a responder reaches memory and queues
  * @place: check the key, rights and bounds of a Write and copy its payload
- * @hold: keep an early Write for later; false if there is no room
+ * @hold: keep an out-of-order Write for later; false if there is no room
  * @place_held: as @place, for the Write that was held as @seq, and release it
  * @deliver: consume a receive and complete it
  *
@@ -79,13 +80,13 @@ struct mrc_responder {
 	struct mrc_responder_config config;
 
 	u32 cack;		/* everything up to here has arrived */
-	u32 highest;		/* the greatest that has arrived */
+	u32 highest;		/* the highest sequence number that has arrived */
 	u32 unreported;		/* where the next SACK's bitmap should start */
-	u32 messages;		/* those wholly at or below cack */
+	u32 messages;		/* messages that end at or below cack */
 	u32 bytes_since_sack;
 	u16 out_of_order;	/* packets above cack */
 	u8 pressure;
-	bool was_pressed;
+	bool had_pressure;
 	u64 received_bytes;
 
 	/* For packets above cack; clear elsewhere. */
@@ -105,7 +106,7 @@ struct mrc_responder {
 	bool owes_error;
 	u8 owed_nack_reason;
 
-	/* Arrivals since a SACK fell due and was put off, and the last of them. */
+	/* The number of packets whose SACK has been delayed, and the last of them. */
 	u8 delayed_sacks;
 	struct {
 		u64 time;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
  * Round-trip times over all the paths of a connection, in ns. Paths differ, so
- * besides the mean and its deviation this follows the slowest recent trip.
+ * besides the mean and its deviation this tracks the recent maximum.
  */
 #ifndef MRC_TRANSPORT_RTT_H
 #define MRC_TRANSPORT_RTT_H
@@ -9,14 +9,17 @@
 #include <linux/minmax.h>
 #include <linux/types.h>
 
-/* What to expect until there is a sample. */
+/* The wait until there is a sample. */
 #define MRC_RTT_UNKNOWN		1000000
-/* No wait is longer, whatever a stall or a replayed packet has made of the figures. */
+/* Upper bound of every wait, in case a stall or a replayed packet has inflated the estimates. */
 #define MRC_RTT_MAX_WAIT	2000000000ULL
-/* The peak is reviewed after this many delays and trips, or trips of its own length. */
+/*
+ * The peak decays once an epoch. An epoch lasts MRC_RTT_EPOCH_TRIPS times the
+ * peak, or times the mean once it has seen MRC_RTT_EPOCH_DELAYS delays.
+ */
 #define MRC_RTT_EPOCH_DELAYS	256
 #define MRC_RTT_EPOCH_TRIPS	4
-/* A doubtful sample counts as at most this many times the mean, or this long if that is more. */
+/* mrc_rtt_raise() caps a sample at this many times the mean, or at this many ns if that is more. */
 #define MRC_RTT_MAX_RAISE	8
 #define MRC_RTT_MIN_RAISE	1000
 
@@ -24,14 +27,14 @@ struct mrc_rtt {
 	u64 mean;
 	u64 deviation;
 	u64 sampled_at;	/* when a Write or a probe last fed @mean */
-	u64 least;	/* of NACKs too */
+	u64 least;		/* the minimum, including NACKs' round trips */
 	u64 peak;
 	u64 epoch_peak;
 	u64 epoch_start;
 	u32 epoch_delays;
 };
 
-/* Notes that news of a packet took @delay to come back. */
+/* Records that a packet was acknowledged @delay after it was sent. */
 static inline void mrc_rtt_note_delay(struct mrc_rtt *rtt, u64 delay, u64 now)
 {
 	u64 trip = ++rtt->epoch_delays >= MRC_RTT_EPOCH_DELAYS ? rtt->mean : rtt->peak;
@@ -69,7 +72,7 @@ static inline void mrc_rtt_sample(struct mrc_rtt *rtt, u64 sample, u64 now)
 	mrc_rtt_note_delay(rtt, sample, now);
 }
 
-/* Takes @sample only upwards and by a step, as one stalled reply says little. */
+/* Uses @sample only to raise the mean, and caps it, since it may be one stalled reply. */
 static inline void mrc_rtt_raise(struct mrc_rtt *rtt, u64 sample, u64 now)
 {
 	u64 most = max_t(u64, MRC_RTT_MAX_RAISE * rtt->mean, MRC_RTT_MIN_RAISE);
@@ -78,13 +81,13 @@ static inline void mrc_rtt_raise(struct mrc_rtt *rtt, u64 sample, u64 now)
 		mrc_rtt_sample(rtt, rtt->mean ? min(sample, most) : sample, now);
 }
 
-/* Until there is a sample, NACKs may have shown that the guess is too short. */
+/* The wait before the first sample. NACKs may have shown that the default is too short. */
 static inline u64 mrc_rtt_first_wait(const struct mrc_rtt *rtt)
 {
 	return clamp_t(u64, 2 * rtt->least, MRC_RTT_UNKNOWN, MRC_RTT_MAX_WAIT);
 }
 
-/* How long a reply may take before its absence means something. */
+/* How long to wait for a reply before suspecting a loss. */
 static inline u64 mrc_rtt_reply_wait(const struct mrc_rtt *rtt)
 {
 	if (!rtt->mean)
@@ -92,7 +95,7 @@ static inline u64 mrc_rtt_reply_wait(const struct mrc_rtt *rtt)
 	return min(rtt->mean + max(rtt->mean, 4 * rtt->deviation), MRC_RTT_MAX_WAIT);
 }
 
-/* How old a packet must be before one that overtook it shows that it is lost. */
+/* How old a packet must be before the arrival of a later one shows that it is lost. */
 static inline u64 mrc_rtt_reorder_wait(const struct mrc_rtt *rtt)
 {
 	if (!rtt->mean)

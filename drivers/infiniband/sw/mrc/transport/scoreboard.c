@@ -13,7 +13,7 @@ int mrc_scoreboard_init(struct mrc_scoreboard *board, u32 window, u32 first_seq)
 	u32 count = roundup_pow_of_two(window);
 	unsigned int state;
 
-	/* A slot and its link make 16 bytes, so together they waste nothing. */
+	/* A slot and its link are 16 bytes, so one allocation for both is a power of two. */
 	*board = (struct mrc_scoreboard){
 		.slots = kvcalloc(count, sizeof(*board->slots) + sizeof(*board->links),
 				  GFP_KERNEL_ACCOUNT),
@@ -46,7 +46,8 @@ u64 mrc_scoreboard_stamp(struct mrc_scoreboard *board, u64 now)
 	return board->last_tick << MRC_TICK_SHIFT;
 }
 
-static void enter(struct mrc_scoreboard *board, u32 seq, enum mrc_slot_state state)
+static void mrc_scoreboard_enter_state(struct mrc_scoreboard *board, u32 seq,
+				       enum mrc_slot_state state)
 {
 	struct mrc_slot *slot = mrc_scoreboard_slot(board, seq);
 
@@ -68,7 +69,7 @@ void mrc_scoreboard_move(struct mrc_scoreboard *board, u32 seq, enum mrc_slot_st
 	mrc_list_remove(&board->lists[slot->state], board->links, slot - board->slots);
 	if (slot->state != MRC_SLOT_LOST)
 		board->in_flight -= slot->size;
-	enter(board, seq, state);
+	mrc_scoreboard_enter_state(board, seq, state);
 }
 
 /* Records the packet after the newest. */
@@ -83,20 +84,20 @@ void mrc_scoreboard_sent(struct mrc_scoreboard *board, u16 message, u16 size, u1
 		.ev = ev,
 	};
 	mrc_seq_test_and_clear(&board->arrived, seq);
-	enter(board, seq, MRC_SLOT_SENT);
+	mrc_scoreboard_enter_state(board, seq, MRC_SLOT_SENT);
 }
 
-/* A packet that has arrived may be resent too, to draw an ACK; it stays arrived. */
+/* A packet that has arrived may be resent to trigger an ACK. It stays MRC_SLOT_ARRIVED. */
 void mrc_scoreboard_resent(struct mrc_scoreboard *board, u32 seq, u16 ev, u64 now)
 {
 	struct mrc_slot *slot = mrc_scoreboard_slot(board, seq);
 
 	slot->sent_tick = mrc_scoreboard_stamp(board, now) >> MRC_TICK_SHIFT;
 	slot->ev = ev;
-	slot->asked = true;
-	slot->never_left = false;
+	slot->ack_requested = true;
+	slot->host_dropped = false;
 	if (slot->state == MRC_SLOT_ARRIVED) {
-		/* No reply to it says anything about timing any more. */
+		/* Keep replies to this packet from being used as RTT samples. */
 		slot->resends = MAX_COUNTED_RESENDS;
 		return;
 	}

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* The fate of each packet that has been sent and is above cack. */
+/* The state of each packet that has been sent and is above cack. */
 #ifndef MRC_TRANSPORT_SCOREBOARD_H
 #define MRC_TRANSPORT_SCOREBOARD_H
 
@@ -24,9 +24,9 @@ struct mrc_slot {
 	u8 nacks;
 	u8 state:2;
 	u8 resends:2;		/* stops at 3 */
-	u8 asked:1;		/* its latest copy requested an ACK */
-	u8 vanished:1;		/* when last LOST, it drew no NACK */
-	u8 never_left:1;	/* the host's own queue dropped its latest copy */
+	u8 ack_requested:1;	/* its latest copy requested an ACK */
+	u8 loss_inferred:1;	/* its latest loss was inferred, not reported by a NACK */
+	u8 host_dropped:1;	/* the host's own queue dropped its latest copy */
 };
 
 struct mrc_scoreboard {
@@ -53,13 +53,13 @@ static inline struct mrc_slot *mrc_scoreboard_slot(const struct mrc_scoreboard *
 	return &board->slots[seq & board->arrived.mask];
 }
 
-/* The sequence number that the slot at @index last stood for. */
+/* The sequence number that last used the slot at @index. */
 static inline u32 mrc_scoreboard_seq(const struct mrc_scoreboard *board, u16 index)
 {
 	return board->newest - ((board->newest - index) & board->arrived.mask);
 }
 
-/* A slot outlives its packet's arrival, until a later packet needs it. */
+/* Whether the slot still describes @seq. It does after arrival too, until it is reused. */
 static inline bool mrc_scoreboard_remembers(const struct mrc_scoreboard *board, u32 seq)
 {
 	return board->newest - seq <= board->arrived.mask && mrc_scoreboard_slot(board, seq)->size;

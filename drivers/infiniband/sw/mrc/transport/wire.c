@@ -50,23 +50,23 @@
 #define ERTH_SIZE		16
 #define EETH_SIZE		36
 
-static u32 get_word(const u8 *header, unsigned int index)
+static u32 mrc_wire_get_word(const u8 *header, unsigned int index)
 {
 	return get_unaligned_be32(header + 4 * index);
 }
 
-static void put_word(u8 *header, unsigned int index, u32 word)
+static void mrc_wire_put_word(u8 *header, unsigned int index, u32 word)
 {
 	put_unaligned_be32(word, header + 4 * index);
 }
 
-static u32 halves(u16 high, u16 low)
+static u32 mrc_wire_halves(u16 high, u16 low)
 {
 	return FIELD_PREP(HIGH_HALF, high) | low;
 }
 
-/* RC's Sends, Read and atomics keep their places among MRC's opcodes. */
-static bool is_unsupported_request(u8 opcode)
+/* MRC's opcodes mirror RC's. These would be the Sends, Read and atomics, which MRC lacks. */
+static bool mrc_wire_is_unsupported_request(u8 opcode)
 {
 	switch (opcode) {
 	case 0xc0 ... 0xc5:
@@ -99,187 +99,192 @@ unsigned int mrc_wire_control_header_size(u8 opcode)
 	}
 }
 
-static u32 encode_tseth(const struct mrc_stamp *stamp)
+static u32 mrc_wire_encode_tseth(const struct mrc_stamp *stamp)
 {
 	if (!stamp->valid)
 		return 0;
-	return halves(stamp->value, TSETH_FORMAT_STAMP) |
+	return mrc_wire_halves(stamp->value, TSETH_FORMAT_STAMP) |
 	       FIELD_PREP(TSETH_PRIVATE_UNIT, stamp->private_unit);
 }
 
-static void decode_tseth(struct mrc_stamp *stamp, u32 word)
+static void mrc_wire_decode_tseth(struct mrc_stamp *stamp, u32 word)
 {
 	stamp->valid = FIELD_GET(TSETH_FORMAT, word) == TSETH_FORMAT_STAMP;
 	stamp->value = FIELD_GET(HIGH_HALF, word);
 	stamp->private_unit = word & TSETH_PRIVATE_UNIT;
 }
 
-static void encode_write(const struct mrc_packet *packet, u8 *header)
+static void mrc_wire_encode_write(const struct mrc_packet *packet, u8 *header)
 {
 	const struct mrc_write *write = &packet->write;
 
-	put_word(header, 0, halves(write->rqmsn, write->msn));
+	mrc_wire_put_word(header, 0, mrc_wire_halves(write->rqmsn, write->msn));
 	header += MRC_METH_SIZE;
 	if (packet->stamp.valid) {
-		put_word(header, 0, encode_tseth(&packet->stamp));
+		mrc_wire_put_word(header, 0, mrc_wire_encode_tseth(&packet->stamp));
 		header += MRC_TSETH_SIZE;
 	}
 	put_unaligned_be64(write->address, header);
-	put_word(header, 2, write->rkey);
-	put_word(header, 3, write->message_length);
+	mrc_wire_put_word(header, 2, write->rkey);
+	mrc_wire_put_word(header, 3, write->message_length);
 	if (mrc_op_has_immediate(packet->opcode))
-		put_word(header, 4, write->immediate);
+		mrc_wire_put_word(header, 4, write->immediate);
 }
 
 /*
  * A Write's stamp is valid whenever a TSETH is present, whatever its format,
  * since the header's size follows from that.
  */
-static const u8 *decode_write_prefix(struct mrc_packet *packet, const u8 *header)
+static const u8 *mrc_wire_decode_write_prefix(struct mrc_packet *packet, const u8 *header)
 {
-	packet->write.rqmsn = FIELD_GET(HIGH_HALF, get_word(header, 0));
-	packet->write.msn = FIELD_GET(LOW_HALF, get_word(header, 0));
+	packet->write.rqmsn = FIELD_GET(HIGH_HALF, mrc_wire_get_word(header, 0));
+	packet->write.msn = FIELD_GET(LOW_HALF, mrc_wire_get_word(header, 0));
 	header += MRC_METH_SIZE;
 	if (!packet->stamp.valid)
 		return header;
 
-	decode_tseth(&packet->stamp, get_word(header, 0));
+	mrc_wire_decode_tseth(&packet->stamp, mrc_wire_get_word(header, 0));
 	if (!packet->stamp.valid)
 		packet->stamp = (struct mrc_stamp){ .valid = true };
 	return header + MRC_TSETH_SIZE;
 }
 
-static void decode_write(struct mrc_packet *packet, const u8 *header)
+static void mrc_wire_decode_write(struct mrc_packet *packet, const u8 *header)
 {
 	struct mrc_write *write = &packet->write;
 
-	header = decode_write_prefix(packet, header);
+	header = mrc_wire_decode_write_prefix(packet, header);
 	write->address = get_unaligned_be64(header);
-	write->rkey = get_word(header, 2);
-	write->message_length = get_word(header, 3);
+	write->rkey = mrc_wire_get_word(header, 2);
+	write->message_length = mrc_wire_get_word(header, 3);
 	if (mrc_op_has_immediate(packet->opcode))
-		write->immediate = get_word(header, 4);
+		write->immediate = mrc_wire_get_word(header, 4);
 }
 
-static u32 encode_ids(const struct mrc_packet *packet)
+static u32 mrc_wire_encode_ids(const struct mrc_packet *packet)
 {
-	return halves(packet->requester_id, packet->responder_id);
+	return mrc_wire_halves(packet->requester_id, packet->responder_id);
 }
 
-static void decode_ids(struct mrc_packet *packet, u32 word)
+static void mrc_wire_decode_ids(struct mrc_packet *packet, u32 word)
 {
 	packet->requester_id = FIELD_GET(HIGH_HALF, word);
 	packet->responder_id = FIELD_GET(LOW_HALF, word);
 }
 
-static void encode_sack(const struct mrc_packet *packet, u8 *header)
+static void mrc_wire_encode_sack(const struct mrc_packet *packet, u8 *header)
 {
 	const struct mrc_sack *sack = &packet->sack;
 
-	put_word(header, 0, FIELD_PREP(SETH_MARK, sack->mark) |
-			    FIELD_PREP(SETH_PROBE_REPLY, sack->probe_reply) | sack->probe_id);
-	put_word(header, 1, sack->entropy);
-	put_word(header, 2, encode_ids(packet));
-	put_word(header, 3, FIELD_PREP(LOW_24, sack->cack));
-	put_word(header, 4, FIELD_PREP(SETH_MPR, sack->mpr) | (u16)sack->bitmap_offset);
+	mrc_wire_put_word(header, 0,
+			  FIELD_PREP(SETH_MARK, sack->mark) |
+				  FIELD_PREP(SETH_PROBE_REPLY, sack->probe_reply) | sack->probe_id);
+	mrc_wire_put_word(header, 1, sack->entropy);
+	mrc_wire_put_word(header, 2, mrc_wire_encode_ids(packet));
+	mrc_wire_put_word(header, 3, FIELD_PREP(LOW_24, sack->cack));
+	mrc_wire_put_word(header, 4, FIELD_PREP(SETH_MPR, sack->mpr) | (u16)sack->bitmap_offset);
 	put_unaligned_be64(sack->bitmap, header + 20);
 
 	header += SETH_SIZE;
-	put_word(header, 0, halves(packet->stamp.value,
-				   FIELD_PREP(CC_OUT_OF_ORDER, sack->out_of_order)));
-	put_word(header, 1, FIELD_PREP(CC_RESTORE, sack->restore) |
-			    FIELD_PREP(CC_PENALTY, sack->penalty) |
-			    FIELD_PREP(LOW_24, sack->received));
+	mrc_wire_put_word(header, 0,
+			  mrc_wire_halves(packet->stamp.value,
+					  FIELD_PREP(CC_OUT_OF_ORDER, sack->out_of_order)));
+	mrc_wire_put_word(header, 1,
+			  FIELD_PREP(CC_RESTORE, sack->restore) |
+				  FIELD_PREP(CC_PENALTY, sack->penalty) |
+				  FIELD_PREP(LOW_24, sack->received));
 }
 
-static void decode_sack(struct mrc_packet *packet, const u8 *header)
+static void mrc_wire_decode_sack(struct mrc_packet *packet, const u8 *header)
 {
 	struct mrc_sack *sack = &packet->sack;
 
-	sack->mark = FIELD_GET(SETH_MARK, get_word(header, 0));
-	sack->probe_reply = get_word(header, 0) & SETH_PROBE_REPLY;
-	sack->probe_id = FIELD_GET(LOW_HALF, get_word(header, 0));
-	sack->entropy = get_word(header, 1);
-	decode_ids(packet, get_word(header, 2));
-	sack->cack = FIELD_GET(LOW_24, get_word(header, 3));
-	sack->mpr = FIELD_GET(SETH_MPR, get_word(header, 4));
-	sack->bitmap_offset = (s16)FIELD_GET(LOW_HALF, get_word(header, 4));
+	sack->mark = FIELD_GET(SETH_MARK, mrc_wire_get_word(header, 0));
+	sack->probe_reply = mrc_wire_get_word(header, 0) & SETH_PROBE_REPLY;
+	sack->probe_id = FIELD_GET(LOW_HALF, mrc_wire_get_word(header, 0));
+	sack->entropy = mrc_wire_get_word(header, 1);
+	mrc_wire_decode_ids(packet, mrc_wire_get_word(header, 2));
+	sack->cack = FIELD_GET(LOW_24, mrc_wire_get_word(header, 3));
+	sack->mpr = FIELD_GET(SETH_MPR, mrc_wire_get_word(header, 4));
+	sack->bitmap_offset = (s16)FIELD_GET(LOW_HALF, mrc_wire_get_word(header, 4));
 	sack->bitmap = get_unaligned_be64(header + 20);
 
 	header += SETH_SIZE;
-	packet->stamp.value = FIELD_GET(HIGH_HALF, get_word(header, 0));
-	sack->out_of_order = FIELD_GET(CC_OUT_OF_ORDER, get_word(header, 0));
-	sack->restore = get_word(header, 1) & CC_RESTORE;
-	sack->penalty = FIELD_GET(CC_PENALTY, get_word(header, 1));
-	sack->received = FIELD_GET(LOW_24, get_word(header, 1));
+	packet->stamp.value = FIELD_GET(HIGH_HALF, mrc_wire_get_word(header, 0));
+	sack->out_of_order = FIELD_GET(CC_OUT_OF_ORDER, mrc_wire_get_word(header, 0));
+	sack->restore = mrc_wire_get_word(header, 1) & CC_RESTORE;
+	sack->penalty = FIELD_GET(CC_PENALTY, mrc_wire_get_word(header, 1));
+	sack->received = FIELD_GET(LOW_24, mrc_wire_get_word(header, 1));
 }
 
-static void encode_nack(const struct mrc_packet *packet, u8 *header)
+static void mrc_wire_encode_nack(const struct mrc_packet *packet, u8 *header)
 {
 	const struct mrc_nack *nack = &packet->nack;
 
-	put_word(header, 0, FIELD_PREP(NETH_REASON, nack->reason) | nack->vendor);
-	put_word(header, 1, nack->entropy);
-	put_word(header, 2, encode_ids(packet));
-	put_word(header, 3, FIELD_PREP(LOW_24, nack->psn));
-	put_word(header, 4, FIELD_PREP(NETH_CC_TYPE, NETH_CC_TYPE_STAMP) | packet->stamp.value);
+	mrc_wire_put_word(header, 0, FIELD_PREP(NETH_REASON, nack->reason) | nack->vendor);
+	mrc_wire_put_word(header, 1, nack->entropy);
+	mrc_wire_put_word(header, 2, mrc_wire_encode_ids(packet));
+	mrc_wire_put_word(header, 3, FIELD_PREP(LOW_24, nack->psn));
+	mrc_wire_put_word(header, 4,
+			  FIELD_PREP(NETH_CC_TYPE, NETH_CC_TYPE_STAMP) | packet->stamp.value);
 }
 
-static void decode_nack(struct mrc_packet *packet, const u8 *header)
+static void mrc_wire_decode_nack(struct mrc_packet *packet, const u8 *header)
 {
 	struct mrc_nack *nack = &packet->nack;
 
-	nack->reason = FIELD_GET(NETH_REASON, get_word(header, 0));
-	nack->vendor = FIELD_GET(VENDOR_BYTE, get_word(header, 0));
-	nack->entropy = get_word(header, 1);
-	decode_ids(packet, get_word(header, 2));
-	nack->psn = FIELD_GET(LOW_24, get_word(header, 3));
-	packet->stamp.value = FIELD_GET(LOW_HALF, get_word(header, 4));
+	nack->reason = FIELD_GET(NETH_REASON, mrc_wire_get_word(header, 0));
+	nack->vendor = FIELD_GET(VENDOR_BYTE, mrc_wire_get_word(header, 0));
+	nack->entropy = mrc_wire_get_word(header, 1);
+	mrc_wire_decode_ids(packet, mrc_wire_get_word(header, 2));
+	nack->psn = FIELD_GET(LOW_24, mrc_wire_get_word(header, 3));
+	packet->stamp.value = FIELD_GET(LOW_HALF, mrc_wire_get_word(header, 4));
 }
 
-static void encode_probe(const struct mrc_packet *packet, u8 *header)
+static void mrc_wire_encode_probe(const struct mrc_packet *packet, u8 *header)
 {
-	put_word(header, 0, packet->probe.vendor);
-	put_word(header, 1, halves(packet->probe.id, 0));
-	put_word(header, 2, encode_ids(packet));
-	put_word(header, 3, encode_tseth(&packet->stamp));
+	mrc_wire_put_word(header, 0, packet->probe.vendor);
+	mrc_wire_put_word(header, 1, mrc_wire_halves(packet->probe.id, 0));
+	mrc_wire_put_word(header, 2, mrc_wire_encode_ids(packet));
+	mrc_wire_put_word(header, 3, mrc_wire_encode_tseth(&packet->stamp));
 }
 
-static void decode_probe(struct mrc_packet *packet, const u8 *header)
+static void mrc_wire_decode_probe(struct mrc_packet *packet, const u8 *header)
 {
-	packet->probe.vendor = FIELD_GET(VENDOR_BYTE, get_word(header, 0));
-	packet->probe.id = FIELD_GET(HIGH_HALF, get_word(header, 1));
-	decode_ids(packet, get_word(header, 2));
-	decode_tseth(&packet->stamp, get_word(header, 3));
+	packet->probe.vendor = FIELD_GET(VENDOR_BYTE, mrc_wire_get_word(header, 0));
+	packet->probe.id = FIELD_GET(HIGH_HALF, mrc_wire_get_word(header, 1));
+	mrc_wire_decode_ids(packet, mrc_wire_get_word(header, 2));
+	mrc_wire_decode_tseth(&packet->stamp, mrc_wire_get_word(header, 3));
 }
 
-static void encode_endpoint_request(const struct mrc_packet *packet, u8 *header)
+static void mrc_wire_encode_endpoint_request(const struct mrc_packet *packet, u8 *header)
 {
-	put_word(header, 0, FIELD_PREP(ERTH_OP, packet->endpoint.op) | packet->endpoint.vendor);
-	put_word(header, 1, packet->endpoint.port_mask);
-	put_word(header, 2, 0);
-	put_word(header, 3, encode_tseth(&packet->stamp));
+	mrc_wire_put_word(header, 0,
+			  FIELD_PREP(ERTH_OP, packet->endpoint.op) | packet->endpoint.vendor);
+	mrc_wire_put_word(header, 1, packet->endpoint.port_mask);
+	mrc_wire_put_word(header, 2, 0);
+	mrc_wire_put_word(header, 3, mrc_wire_encode_tseth(&packet->stamp));
 }
 
-static void decode_endpoint_request(struct mrc_packet *packet, const u8 *header)
+static void mrc_wire_decode_endpoint_request(struct mrc_packet *packet, const u8 *header)
 {
-	packet->endpoint.op = FIELD_GET(ERTH_OP, get_word(header, 0));
-	packet->endpoint.vendor = FIELD_GET(VENDOR_BYTE, get_word(header, 0));
-	packet->endpoint.port_mask = get_word(header, 1);
-	decode_tseth(&packet->stamp, get_word(header, 3));
+	packet->endpoint.op = FIELD_GET(ERTH_OP, mrc_wire_get_word(header, 0));
+	packet->endpoint.vendor = FIELD_GET(VENDOR_BYTE, mrc_wire_get_word(header, 0));
+	packet->endpoint.port_mask = mrc_wire_get_word(header, 1);
+	mrc_wire_decode_tseth(&packet->stamp, mrc_wire_get_word(header, 3));
 }
 
-static void encode_endpoint_response(const struct mrc_packet *packet, u8 *header)
+static void mrc_wire_encode_endpoint_response(const struct mrc_packet *packet, u8 *header)
 {
 	memset(header, 0, EETH_SIZE);
-	put_word(header, 0, FIELD_PREP(EETH_OP, packet->endpoint.op));
-	put_word(header, 7, halves(packet->stamp.value, 0));
+	mrc_wire_put_word(header, 0, FIELD_PREP(EETH_OP, packet->endpoint.op));
+	mrc_wire_put_word(header, 7, mrc_wire_halves(packet->stamp.value, 0));
 }
 
-static void decode_endpoint_response(struct mrc_packet *packet, const u8 *header)
+static void mrc_wire_decode_endpoint_response(struct mrc_packet *packet, const u8 *header)
 {
-	packet->endpoint.op = FIELD_GET(EETH_OP, get_word(header, 0));
-	packet->stamp.value = FIELD_GET(HIGH_HALF, get_word(header, 7));
+	packet->endpoint.op = FIELD_GET(EETH_OP, mrc_wire_get_word(header, 0));
+	packet->stamp.value = FIELD_GET(HIGH_HALF, mrc_wire_get_word(header, 7));
 }
 
 /* Writes mrc_wire_header_size() bytes. Only a PSN's low 24 bits are used. */
@@ -288,55 +293,59 @@ void mrc_wire_encode(const struct mrc_packet *packet, u8 *bth)
 	bool is_write = mrc_op_is_write(packet->opcode);
 	u8 *header = bth + MRC_BTH_SIZE;
 
-	put_word(bth, 0, FIELD_PREP(TOP_BYTE, packet->opcode) |
-			 FIELD_PREP(BTH_SOLICITED, packet->solicited) |
-			 FIELD_PREP(BTH_PAD, mrc_wire_pad(packet)) | packet->pkey);
-	put_word(bth, 1, FIELD_PREP(LOW_24, packet->dest_qp));
-	put_word(bth, 2, FIELD_PREP(BTH_ACK_REQUEST, packet->ack_request) |
-			 FIELD_PREP(BTH_RESEND, packet->resend) |
-			 FIELD_PREP(BTH_STAMPED, is_write && packet->stamp.valid) |
-			 FIELD_PREP(LOW_24, packet->psn));
+	mrc_wire_put_word(bth, 0,
+			  FIELD_PREP(TOP_BYTE, packet->opcode) |
+				  FIELD_PREP(BTH_SOLICITED, packet->solicited) |
+				  FIELD_PREP(BTH_PAD, mrc_wire_pad(packet)) | packet->pkey);
+	mrc_wire_put_word(bth, 1, FIELD_PREP(LOW_24, packet->dest_qp));
+	mrc_wire_put_word(bth, 2,
+			  FIELD_PREP(BTH_ACK_REQUEST, packet->ack_request) |
+				  FIELD_PREP(BTH_RESEND, packet->resend) |
+				  FIELD_PREP(BTH_STAMPED, is_write && packet->stamp.valid) |
+				  FIELD_PREP(LOW_24, packet->psn));
 
 	switch (packet->opcode) {
 	case MRC_OP_WRITE_FIRST ... MRC_OP_WRITE_ONLY_IMM:
-		encode_write(packet, header);
+		mrc_wire_encode_write(packet, header);
 		break;
 	case MRC_OP_ACK:
-		put_word(header, 0, FIELD_PREP(TOP_BYTE, packet->ack.syndrome) |
-				    FIELD_PREP(LOW_24, packet->ack.msn));
+		mrc_wire_put_word(header, 0,
+				  FIELD_PREP(TOP_BYTE, packet->ack.syndrome) |
+					  FIELD_PREP(LOW_24, packet->ack.msn));
 		break;
 	case MRC_OP_SACK:
-		encode_sack(packet, header);
+		mrc_wire_encode_sack(packet, header);
 		break;
 	case MRC_OP_NACK:
-		encode_nack(packet, header);
+		mrc_wire_encode_nack(packet, header);
 		break;
 	case MRC_OP_PROBE:
-		encode_probe(packet, header);
+		mrc_wire_encode_probe(packet, header);
 		break;
 	case MRC_OP_ENDPOINT_REQUEST:
-		encode_endpoint_request(packet, header);
+		mrc_wire_encode_endpoint_request(packet, header);
 		break;
 	case MRC_OP_ENDPOINT_RESPONSE:
-		encode_endpoint_response(packet, header);
+		mrc_wire_encode_endpoint_response(packet, header);
 		break;
 	}
 }
 
-static enum mrc_verdict decode_bth(struct mrc_packet *packet, const u8 *bth, unsigned int size)
+static enum mrc_verdict mrc_wire_decode_bth(struct mrc_packet *packet, const u8 *bth,
+					    unsigned int size)
 {
 	u32 first, last;
 
 	if (size < MRC_BTH_SIZE)
 		return MRC_DROP_TRUNCATED;
 
-	first = get_word(bth, 0);
-	last = get_word(bth, 2);
+	first = mrc_wire_get_word(bth, 0);
+	last = mrc_wire_get_word(bth, 2);
 	*packet = (struct mrc_packet){
 		.opcode = FIELD_GET(TOP_BYTE, first),
 		.solicited = first & BTH_SOLICITED,
 		.pkey = FIELD_GET(LOW_HALF, first),
-		.dest_qp = FIELD_GET(LOW_24, get_word(bth, 1)),
+		.dest_qp = FIELD_GET(LOW_24, mrc_wire_get_word(bth, 1)),
 		.ack_request = last & BTH_ACK_REQUEST,
 		.resend = last & BTH_RESEND,
 		.psn = FIELD_GET(LOW_24, last),
@@ -358,7 +367,7 @@ static enum mrc_verdict decode_bth(struct mrc_packet *packet, const u8 *bth, uns
  */
 enum mrc_verdict mrc_wire_decode(struct mrc_packet *packet, const u8 *bth, unsigned int size)
 {
-	enum mrc_verdict verdict = decode_bth(packet, bth, size);
+	enum mrc_verdict verdict = mrc_wire_decode_bth(packet, bth, size);
 	const u8 *header = bth + MRC_BTH_SIZE;
 	unsigned int header_size, body, pad;
 
@@ -366,39 +375,39 @@ enum mrc_verdict mrc_wire_decode(struct mrc_packet *packet, const u8 *bth, unsig
 		return verdict;
 
 	header_size = mrc_wire_header_size(packet);
-	if (header_size == MRC_BTH_SIZE && !is_unsupported_request(packet->opcode))
+	if (header_size == MRC_BTH_SIZE && !mrc_wire_is_unsupported_request(packet->opcode))
 		return MRC_DROP_BAD_OPCODE;
 	if (size < header_size + MRC_ICRC_SIZE)
 		return MRC_DROP_TRUNCATED;
 
 	body = size - header_size - MRC_ICRC_SIZE;
-	pad = FIELD_GET(BTH_PAD, get_word(bth, 0));
+	pad = FIELD_GET(BTH_PAD, mrc_wire_get_word(bth, 0));
 	if (body % 4 || pad > body || body > U16_MAX)
 		return MRC_DROP_BAD_LENGTH;
 	packet->payload_length = body - pad;
 
 	switch (packet->opcode) {
 	case MRC_OP_WRITE_FIRST ... MRC_OP_WRITE_ONLY_IMM:
-		decode_write(packet, header);
+		mrc_wire_decode_write(packet, header);
 		return MRC_ACCEPTED;
 	case MRC_OP_ACK:
-		packet->ack.syndrome = FIELD_GET(TOP_BYTE, get_word(header, 0));
-		packet->ack.msn = FIELD_GET(LOW_24, get_word(header, 0));
+		packet->ack.syndrome = FIELD_GET(TOP_BYTE, mrc_wire_get_word(header, 0));
+		packet->ack.msn = FIELD_GET(LOW_24, mrc_wire_get_word(header, 0));
 		break;
 	case MRC_OP_SACK:
-		decode_sack(packet, header);
+		mrc_wire_decode_sack(packet, header);
 		break;
 	case MRC_OP_NACK:
-		decode_nack(packet, header);
+		mrc_wire_decode_nack(packet, header);
 		break;
 	case MRC_OP_PROBE:
-		decode_probe(packet, header);
+		mrc_wire_decode_probe(packet, header);
 		break;
 	case MRC_OP_ENDPOINT_REQUEST:
-		decode_endpoint_request(packet, header);
+		mrc_wire_decode_endpoint_request(packet, header);
 		break;
 	case MRC_OP_ENDPOINT_RESPONSE:
-		decode_endpoint_response(packet, header);
+		mrc_wire_decode_endpoint_response(packet, header);
 		break;
 	default:
 		return MRC_ACCEPTED;
@@ -410,16 +419,16 @@ enum mrc_verdict mrc_wire_decode(struct mrc_packet *packet, const u8 *bth, unsig
 enum mrc_verdict mrc_wire_decode_trimmed(struct mrc_packet *packet, const u8 *bth,
 					 unsigned int size)
 {
-	enum mrc_verdict verdict = decode_bth(packet, bth, size);
+	enum mrc_verdict verdict = mrc_wire_decode_bth(packet, bth, size);
 
 	if (verdict != MRC_ACCEPTED)
 		return verdict;
-	/* A probe is trimmable too, but has no PSN to refuse. */
+	/* A probe can be trimmed too, but has no PSN to NACK. */
 	if (!mrc_op_is_write(packet->opcode))
 		return packet->opcode == MRC_OP_PROBE ? MRC_TRIMMED : MRC_DROP_BAD_OPCODE;
 	if (size < MRC_BTH_SIZE + MRC_METH_SIZE + (packet->stamp.valid ? MRC_TSETH_SIZE : 0))
 		return MRC_DROP_TRUNCATED;
 
-	decode_write_prefix(packet, bth + MRC_BTH_SIZE);
+	mrc_wire_decode_write_prefix(packet, bth + MRC_BTH_SIZE);
 	return MRC_ACCEPTED;
 }

@@ -58,7 +58,7 @@ enum mrc_nack_reason {
 	MRC_NACK_UNEXPECTED_EVENT	= 0x19,
 };
 
-/* What the responder thinks of the path that a SACK's trigger took. */
+/* The responder's advice about the path of the packet that triggered a SACK. */
 enum mrc_mark {
 	MRC_MARK_NONE,
 	MRC_MARK_SKIP_ONCE,
@@ -70,7 +70,7 @@ enum mrc_endpoint_op {
 	MRC_ENDPOINT_EV_PROBE,
 };
 
-/* What became of a packet that arrived. */
+/* The result of processing a received packet. */
 enum mrc_verdict {
 	MRC_ACCEPTED,
 	MRC_DUPLICATE,
@@ -192,7 +192,7 @@ static inline bool mrc_op_is_endpoint(u8 opcode)
 	return opcode == MRC_OP_ENDPOINT_REQUEST || opcode == MRC_OP_ENDPOINT_RESPONSE;
 }
 
-/* We are a full member of the default partition, so either kind may talk to us. */
+/* We are a full member of the default partition, so accept both full and limited members. */
 static inline bool mrc_pkey_is_ours(u16 pkey)
 {
 	return (pkey | 0x8000) == MRC_DEFAULT_PKEY;
