@@ -72,6 +72,7 @@ Targets:
   bench      measure against the targets, Soft-RoCE and TCP; CASES='name ...' picks some
   bench-chart draw the last results for Documentation/performance.md
   lint       run every style and static check
+  netlink    generate the netlink header, policies and operations from the spec
   format     lay out user-space C and Python as lint expects
   clean      remove $(BUILD)/; downloads stay in $(CACHE)
 

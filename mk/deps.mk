@@ -16,7 +16,7 @@ package_groups := build \
 		  $(filter deb trial,$(goals)) \
 		  $(if $(filter bench,$(goals)),bench) \
 		  $(if $(filter %-debug,$(goals)),debug) \
-		  $(if $(filter lint% format,$(goals)),lint) \
+		  $(if $(filter lint% format netlink,$(goals)),lint) \
 		  $(if $(filter ci-packages,$(goals)),lab linux-6.1 debug lint)
 
 # -n, -q and -t all ask make to run no recipe.
@@ -41,7 +41,8 @@ LAB_KERNEL := $(SOFT_MRC_CACHE)/linux-$(LINUX)
 LAB_KERNEL_READY := $(LAB_KERNEL)/version
 # Known only once the kernel is fetched, so use it in recipes alone.
 LAB_KVER = $(shell cat $(LAB_KERNEL_READY) 2>/dev/null)
-CHECKPATCH := $(SOFT_MRC_CACHE)/checkpatch/checkpatch.pl
+KERNEL_SCRIPTS := $(SOFT_MRC_CACHE)/kernel-scripts
+CHECKPATCH := $(KERNEL_SCRIPTS)/scripts/checkpatch.pl
 
 .PRECIOUS: $(SOFT_MRC_CACHE)/linux-%/version
 $(SOFT_MRC_CACHE)/linux-%/version:
@@ -49,7 +50,7 @@ $(SOFT_MRC_CACHE)/linux-%/version:
 
 $(CHECKPATCH): | $(LAB_KERNEL_READY)
 	@mk/fetch.sh kernel-source
-	@mk/fetch.sh checkpatch
+	@mk/fetch.sh kernel-scripts
 
 # The tree is unpacked under BUILD so that "sudo make install" finds it again.
 RDMA_CORE ?= $(BUILD)/rdma-core

@@ -93,9 +93,13 @@ fetch_kernel_source() {
 	dpkg-deb --field ./*.deb Version | sed 's/-.*//' >out/version
 }
 
-fetch_checkpatch() {
-	xz -dcT0 "$SOFT_MRC_CACHE/kernel-source/source.tar.xz" | tar -x -C out --strip-components=2 \
-		"linux-source-$KERNEL_SERIES"/scripts/{checkpatch.pl,spelling.txt,const_structs.checkpatch}
+# checkpatch, and the netlink generator with its schema.
+fetch_kernel_scripts() {
+	local top=linux-source-$KERNEL_SERIES
+
+	xz -dcT0 "$SOFT_MRC_CACHE/kernel-source/source.tar.xz" | tar -x -C out --strip-components=1 \
+		"$top"/scripts/{checkpatch.pl,spelling.txt,const_structs.checkpatch} \
+		"$top"/tools/net/ynl/{ynl-gen-c.py,lib} "$top/Documentation/netlink/genetlink-legacy.yaml"
 }
 
 fetch_rdma_core() {
@@ -119,7 +123,7 @@ fetch_ruff() {
 	cp env/bin/ruff out
 }
 
-item=${1:?usage: fetch.sh linux-NAME|kernel-source|checkpatch|rdma-core|ruff}
+item=${1:?usage: fetch.sh linux-NAME|kernel-source|kernel-scripts|rdma-core|ruff}
 mkdir -p "${SOFT_MRC_CACHE:?}"
 exec {lock}>"$SOFT_MRC_CACHE/$item.lock"
 flock "$lock"

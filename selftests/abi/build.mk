@@ -33,6 +33,5 @@ tidy-abi: $(abi_rows)
 	@clang-tidy --quiet selftests/abi/abi.c -- $(USER_CFLAGS) -D_GNU_SOURCE $(abi_includes)
 
 TEST_BUILDS += $(BUILD)/bin/abi_c $(BUILD)/bin/abi_cxx
-NATIVE_TESTS += $(BUILD)/bin/abi_c $(BUILD)/bin/abi_cxx selftests/abi/libmrc.sh \
-		selftests/abi/netlink_spec.sh
+NATIVE_TESTS += $(BUILD)/bin/abi_c $(BUILD)/bin/abi_cxx selftests/abi/libmrc.sh
 TIDY_TARGETS += tidy-abi

@@ -1,7 +1,8 @@
-# SPDX-License-Identifier: ((GPL-2.0 WITH Linux-syscall-note) OR Linux-OpenIB)
+# SPDX-License-Identifier: ((GPL-2.0 WITH Linux-syscall-note) OR BSD-3-Clause)
 
 name: mrc
-protocol: genetlink
+# At this level the generator leaves struct genl_family to the driver, which adapts it to Linux 6.1.
+protocol: genetlink-legacy
 uapi-header: rdma/mrc_netlink.h
 
 doc: |
@@ -86,17 +87,17 @@ attribute-sets:
     name: dev
     attributes:
       - { name: index, type: u32 }
-      - { name: name, type: string }
+      - { name: name, type: string, checks: { max-len: 63 } }
       - { name: ifindex, type: u32, multi-attr: true, doc: "The netdev of each port, in order." }
       - { name: ports, type: u8, doc: How many it has. }
-      - { name: udp-port, type: u16, doc: Cannot change while a QP is connected. }
-      - { name: check-icrc, type: u8 }
-      - { name: dscp-no-trim, type: u8 }
-      - { name: dscp-trimmable, type: u8 }
-      - { name: dscp-trimmable-resend, type: u8 }
-      - { name: dscp-control, type: u8 }
-      - { name: dscp-trimmed, type: u8, doc: Must differ from the four above. }
-      - { name: dscp-trimmed-last-hop, type: u8, doc: Likewise. }
+      - { name: udp-port, type: u16, checks: { min: 1 }, doc: Fixed while a QP is connected. }
+      - { name: check-icrc, type: u8, checks: { max: 1 } }
+      - { name: dscp-no-trim, type: u8, checks: { max: 63 } }
+      - { name: dscp-trimmable, type: u8, checks: { max: 63 } }
+      - { name: dscp-trimmable-resend, type: u8, checks: { max: 63 } }
+      - { name: dscp-control, type: u8, checks: { max: 63 } }
+      - { name: dscp-trimmed, type: u8, checks: { max: 63 }, doc: None of the four above. }
+      - { name: dscp-trimmed-last-hop, type: u8, checks: { max: 63 }, doc: Likewise. }
       - { name: free-evs, type: u32 }
       - { name: cc-algorithm, type: string, multi-attr: true }
       - { name: event-sequence, type: u32, doc: That of the latest numbered EV event. }
@@ -106,7 +107,7 @@ attribute-sets:
     attributes:
       - { name: dev, type: u32 }
       - { name: number, type: u8, doc: From 1. }
-      - { name: enabled, type: u8 }
+      - { name: enabled, type: u8, checks: { max: 1 } }
       - { name: active, type: u8, doc: "Enabled, and its netdev has a carrier." }
       - { name: ifindex, type: u32, doc: In the netdev's own namespace. }
       - { name: ifname, type: string }
@@ -142,7 +143,7 @@ attribute-sets:
       - { name: pad, type: pad }
       - { name: mode, type: u32, enum: ev-mode }
       - { name: format, type: u64, doc: Must be online when this profile goes online. }
-      - { name: count, type: u32 }
+      - { name: count, type: u32, checks: { min: 1 }, doc: Past max-profile-evs is E2BIG. }
       - { name: min-active, type: u32 }
       - { name: event-mask, type: u32, enum: event-mask }
       - { name: fields, type: nest, nested-attributes: fields, doc: Replaces them all. }
@@ -194,13 +195,13 @@ attribute-sets:
       - { name: fi, type: u32, doc: Bytes. }
       - { name: eta, type: u32, doc: Bytes. }
       - { name: fi-scale, type: u32, doc: A ratio. }
-      - { name: gamma, type: u32, doc: A ratio up to 1. }
-      - { name: max-md-jump, type: u32, doc: A ratio up to 1. }
+      - { name: gamma, type: u32, checks: { max: 65536 }, doc: A ratio. }
+      - { name: max-md-jump, type: u32, checks: { max: 65536 }, doc: A ratio. }
       - { name: adjust-bytes-threshold, type: u32 }
       - { name: adjust-period-threshold, type: u32 }
       - { name: qa-threshold, type: u32 }
-      - { name: qa-gate, type: u32, doc: A shift up to 31. }
-      - { name: disable-qa, type: u32, doc: 0 or 1. }
+      - { name: qa-gate, type: u32, checks: { max: 31 }, doc: A shift. }
+      - { name: disable-qa, type: u32, checks: { max: 1 } }
   -
     name: cc-profile
     attributes:
@@ -242,7 +243,11 @@ attribute-sets:
     attributes:
       - { name: dev, type: u32 }
       - { name: type, type: u32, enum: endpoint-type }
-      - { name: dscp, type: u8, doc: Of EV probes. Port status uses the control class. }
+      -
+        name: dscp
+        type: u8
+        checks: { max: 63 }
+        doc: Of EV probes. Port status uses the control class.
       - { name: timeout, type: u32, doc: ns. }
       - { name: request, type: nest, nested-attributes: request, multi-attr: true }
       - { name: response, type: nest, nested-attributes: response, multi-attr: true }
@@ -250,8 +255,8 @@ attribute-sets:
     name: request
     attributes:
       - { name: id, type: u16, doc: Unique within the batch. }
-      - { name: source, type: binary, doc: One of the device's GIDs. }
-      - { name: destination, type: binary, doc: A GID. }
+      - { name: source, type: binary, checks: { exact-len: 16 }, doc: A GID of the device. }
+      - { name: destination, type: binary, checks: { exact-len: 16 }, doc: A GID. }
       - { name: format-mode, type: u32, enum: format-mode }
       - { name: wire-value, type: binary, doc: An SRH is sent if any byte past 16 is set. }
       - { name: port, type: u8 }

@@ -1,7 +1,10 @@
-/* SPDX-License-Identifier: ((GPL-2.0 WITH Linux-syscall-note) OR Linux-OpenIB) */
-/* The generic netlink family that Documentation/netlink/specs/mrc.yaml defines. */
-#ifndef _UAPI_RDMA_MRC_NETLINK_H
-#define _UAPI_RDMA_MRC_NETLINK_H
+/* SPDX-License-Identifier: ((GPL-2.0 WITH Linux-syscall-note) OR BSD-3-Clause) */
+/* Do not edit directly, auto-generated from: */
+/*	Documentation/netlink/specs/mrc.yaml */
+/* YNL-GEN uapi header */
+
+#ifndef _UAPI_LINUX_MRC_H
+#define _UAPI_LINUX_MRC_H
 
 #define MRC_FAMILY_NAME		"mrc"
 #define MRC_FAMILY_VERSION	1
@@ -327,4 +330,4 @@ enum {
 
 #define MRC_MCGRP_EVENTS	"events"
 
-#endif /* _UAPI_RDMA_MRC_NETLINK_H */
+#endif /* _UAPI_LINUX_MRC_H */

@@ -6,10 +6,11 @@
 #include <linux/module.h>
 #include <rdma/rdma_netlink.h>
 
-#include "control/netlink.h"
+#include "lifecycle.h"
 #include "net/icrc.h"
 #include "net/listener.h"
-#include "verbs/qp.h"
+#include "netlink/family.h"
+#include "qp/qp.h"
 
 static int mrc_newlink(const char *name, struct net_device *netdev)
 {
@@ -18,6 +19,7 @@ static int mrc_newlink(const char *name, struct net_device *netdev)
 		.netdevs = { netdev },
 		.count = 1,
 		.udp_port = MRC_DEFAULT_UDP_PORT,
+		.events = &mrc_nl_events,
 	});
 
 	if (IS_ERR(device))
@@ -31,16 +33,22 @@ static struct rdma_link_ops mrc_link_ops = {
 	.newlink = mrc_newlink,
 };
 
+static int mrc_receive_init(void)
+{
+	return mrc_listeners_init(mrc_demux);
+}
+
 /* Each part may rely on those before it. */
 static const struct {
 	int (*init)(void);
 	void (*exit)(void);
 } mrc_parts[] = {
 	{ mrc_icrc_init, mrc_icrc_exit },
-	{ mrc_qps_init, mrc_qps_exit },
-	{ mrc_listeners_init, mrc_listeners_exit },
+	{ mrc_workers_init, mrc_workers_exit },
+	{ mrc_qp_table_init, mrc_qp_table_exit },
+	{ mrc_receive_init, mrc_listeners_exit },
 	{ mrc_devices_init, mrc_devices_exit },
-	{ mrc_netlink_init, mrc_netlink_exit },
+	{ mrc_nl_init, mrc_nl_exit },
 };
 
 static void mrc_exit_parts(unsigned int count)

@@ -7,8 +7,6 @@
 
 #include <linux/tracepoint.h>
 
-#include "counters.h"
-
 TRACE_EVENT(mrc_resend,
 	    TP_PROTO(u32 qpn, u32 psn, u16 ev),
 	    TP_ARGS(qpn, psn, ev),
@@ -22,14 +20,14 @@ TRACE_EVENT(mrc_resend,
 );
 
 TRACE_EVENT(mrc_drop,
-	    TP_PROTO(u32 device, u8 port, enum mrc_counter reason),
+	    TP_PROTO(u32 device, u8 port, const char *reason),
 	    TP_ARGS(device, port, reason),
 	    TP_STRUCT__entry(__field(u32, device)
 			     __field(u8, port)
 			     __array(char, reason, 32)),
 	    TP_fast_assign(__entry->device = device;
 			   __entry->port = port;
-			   strscpy_pad(__entry->reason, mrc_counter_name(reason), 32);),
+			   strscpy_pad(__entry->reason, reason, 32);),
 	    TP_printk("dev=%u port=%u reason=%s", __entry->device, __entry->port, __entry->reason)
 );
 

@@ -206,30 +206,4 @@ static inline int compat_dump_result(const struct sk_buff *skb, int err)
 
 struct ib_dmah;
 
-int mrc_create_cq(struct ib_cq *ib, const struct ib_cq_init_attr *attr,
-		  struct uverbs_attr_bundle *attrs);
-struct ib_mr *mrc_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
-			      struct ib_dmah *dmah, struct ib_udata *udata);
-
-#ifdef HAVE_CREATE_CQ_BUNDLE
-#define compat_create_cq	mrc_create_cq
-#else
-static inline int compat_create_cq(struct ib_cq *ib, const struct ib_cq_init_attr *attr,
-				   struct ib_udata *udata)
-{
-	return mrc_create_cq(ib, attr,
-			     container_of(udata, struct uverbs_attr_bundle, driver_udata));
-}
-#endif
-
-#ifdef HAVE_REG_MR_DMAH
-#define compat_reg_user_mr	mrc_reg_user_mr
-#else
-static inline struct ib_mr *compat_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova,
-					       int access, struct ib_udata *udata)
-{
-	return mrc_reg_user_mr(pd, start, length, iova, access, NULL, udata);
-}
-#endif
-
 #endif /* MRC_COMPAT_H */

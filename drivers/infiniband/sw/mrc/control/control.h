@@ -1,18 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * The part of a device that controllers see and steer. The data path never
- * reads a profile: a change is pushed to each QP under that QP's lock.
+ * The part of a device that controllers observe and steer. The data path never
+ * reads a profile: each change is pushed to the QPs through mrc_connection_ops.
  */
 #ifndef MRC_CONTROL_CONTROL_H
 #define MRC_CONTROL_CONTROL_H
 
 #include <linux/hashtable.h>
 #include <linux/mutex.h>
-#include <linux/skbuff.h>
 #include <linux/workqueue.h>
 #include <linux/xarray.h>
 
-struct mrc_device;
+#include "net/nic.h"
+
+struct mrc_control;
+struct mrc_ev_view;
 
 enum mrc_profile_type {
 	MRC_FORMAT_PROFILE,
@@ -21,26 +23,29 @@ enum mrc_profile_type {
 	MRC_PROFILE_TYPES,
 };
 
+/* An EV has a new status. @sequence is NULL unless the profile's event mask selects it. */
+typedef void mrc_ev_event_fn(struct mrc_control *control, const struct mrc_ev_view *view,
+			     const u32 *sequence);
+
 struct mrc_control {
-	/* Protects the group below, all profiles and remotes, and the device's settings. */
+	struct mrc_nic *nic;
+	mrc_ev_event_fn *ev_event;
+
+	/* Protects the group below, all profiles and remotes, and the NIC's settings. */
 	struct mutex lock;
 	struct list_head profiles[MRC_PROFILE_TYPES];	/* by rising id */
-	struct xarray qps;		/* those that are connected, by number */
+	struct xarray connections;	/* by QP number */
 	DECLARE_HASHTABLE(remotes, 8);	/* also read under RCU */
 	u32 remote_seed;		/* so that users cannot choose one long chain */
 	u32 used_evs;
 	u32 generation;			/* of the latest change to a profile; never 0 */
 	u32 event_sequence;
-	u32 usable_ports;		/* as QPs know it; bit N is port N */
+	u32 usable_ports;		/* as last pushed to the QPs; bit N is port N */
 	unsigned int announcements_left;
 	unsigned long announced_at;
 
 	struct work_struct health_work;
 	struct delayed_work port_work;
-	/* Events raised in the data path, on their way to listeners. */
-	struct sk_buff_head events;
-	atomic_t lost_events;
-	struct work_struct event_work;
 
 	struct xarray requests;		/* endpoint requests in flight, by wire id */
 	u32 next_request;
@@ -49,8 +54,8 @@ struct mrc_control {
 	atomic64_t responses_spent;
 };
 
-void mrc_control_init(struct mrc_device *device);
-int mrc_control_add_defaults(struct mrc_device *device);
-void mrc_control_destroy(struct mrc_device *device);
+void mrc_control_init(struct mrc_control *control, struct mrc_nic *nic, mrc_ev_event_fn *ev_event);
+int mrc_control_add_defaults(struct mrc_control *control);
+void mrc_control_destroy(struct mrc_control *control);
 
 #endif /* MRC_CONTROL_CONTROL_H */

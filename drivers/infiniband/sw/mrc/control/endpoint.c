@@ -2,7 +2,9 @@
 /* Sends packets that belong to no QP, and answers the peer's. */
 #include <linux/unaligned.h>
 
+#include "connection.h"
 #include "endpoint.h"
+#include "endpoint_batch.h"
 #include "net/transmit.h"
 #include "port_status.h"
 
@@ -22,8 +24,8 @@ bool mrc_endpoint_rate_allows(atomic64_t *spent, unsigned int packets)
 	return true;
 }
 
-static enum mrc_encapsulation encapsulation_of(enum mrc_format_mode mode,
-					       const struct mrc_ev_value *value)
+static enum mrc_encapsulation mrc_endpoint_encapsulation(enum mrc_format_mode mode,
+							 const struct mrc_ev_value *value)
 {
 	const size_t first = sizeof(struct mrc_address);
 
@@ -33,19 +35,19 @@ static enum mrc_encapsulation encapsulation_of(enum mrc_format_mode mode,
 									     MRC_ENCAP_SRV6;
 }
 
-void mrc_endpoint_transmit(struct mrc_device *device, const struct mrc_peer *peer,
+void mrc_endpoint_transmit(struct mrc_nic *nic, const struct mrc_peer *peer,
 			   enum mrc_format_mode mode, const struct mrc_wire_ev *ev,
 			   const struct mrc_packet *packet)
 {
 	DEFINE_FLEX(struct mrc_ev_table, table, evs, count, 1);
 	struct mrc_route route = {};
 	struct mrc_flow flow = {
-		.device = device, .peer = *peer, .table = table, .routes = &route,
+		.nic = nic, .peer = *peer, .table = table, .routes = &route,
 	};
 	struct sk_buff_head batch;
 
 	table->mode = mode;
-	table->encapsulation = encapsulation_of(mode, &ev->value);
+	table->encapsulation = mrc_endpoint_encapsulation(mode, &ev->value);
 	table->evs[0] = *ev;
 	__skb_queue_head_init(&batch);
 
@@ -58,8 +60,9 @@ void mrc_endpoint_transmit(struct mrc_device *device, const struct mrc_peer *pee
 	local_bh_enable();
 }
 
-/* A new source port each time, so that asking again gets round a dead reverse path. */
-static void respond_by_routing(const struct mrc_incoming *in, const struct mrc_packet *response)
+/* Uses a new source port each time, so that a repeated request avoids a dead reverse path. */
+static void mrc_endpoint_respond_routed(const struct mrc_incoming *in,
+					const struct mrc_packet *response)
 {
 	struct mrc_wire_ev ev = { .port = in->port->number };
 	struct mrc_peer peer;
@@ -67,11 +70,11 @@ static void respond_by_routing(const struct mrc_incoming *in, const struct mrc_p
 	mrc_peer_from_packet(&peer, in->port, &in->envelope, in->skb);
 	put_unaligned_be16(MRC_FIRST_DYNAMIC_PORT + get_random_u32_below(MRC_DYNAMIC_PORTS),
 			   ev.value.bytes);
-	mrc_endpoint_transmit(in->port->device, &peer, MRC_FORMAT_MODE_UDP, &ev, response);
+	mrc_endpoint_transmit(in->port->nic, &peer, MRC_FORMAT_MODE_UDP, &ev, response);
 }
 
-/* A QP's EVs come first, as in an SRv6 fabric nothing else may lead back. */
-static void respond(const struct mrc_incoming *in, struct mrc_remote *remote)
+/* Prefers a QP's EVs: in an SRv6 fabric, plain routing may not lead back to the peer. */
+static void mrc_endpoint_respond(const struct mrc_incoming *in, struct mrc_remote *remote)
 {
 	const struct mrc_packet *request = &in->packet;
 	const struct mrc_packet response = {
@@ -83,15 +86,19 @@ static void respond(const struct mrc_incoming *in, struct mrc_remote *remote)
 		.stamp.value = request->stamp.valid ? request->stamp.value : 0,
 		.endpoint.op = request->endpoint.op,
 	};
+	struct mrc_connection *connection = NULL;
 
-	if (!remote || !mrc_remote_send_any(remote, &response))
-		respond_by_routing(in, &response);
+	if (remote)
+		connection = list_first_or_null_rcu(&remote->connections, struct mrc_connection,
+						    remote_node);
+	if (!connection || !connection->ops->send(connection, remote, &response))
+		mrc_endpoint_respond_routed(in, &response);
 }
 
-static enum mrc_counter take_request(const struct mrc_incoming *in)
+static enum mrc_counter mrc_endpoint_take_request(struct mrc_control *control,
+						  const struct mrc_incoming *in)
 {
 	const struct mrc_endpoint *request = &in->packet.endpoint;
-	struct mrc_device *device = in->port->device;
 	struct mrc_remote *remote;
 
 	if (request->op > MRC_ENDPOINT_EV_PROBE)
@@ -99,19 +106,19 @@ static enum mrc_counter take_request(const struct mrc_incoming *in)
 	if (!mrc_envelope_is_unicast(&in->envelope, in->skb))
 		return MRC_RX_DROP_WRONG_PEER;
 
-	remote = mrc_remote_find(device, &in->envelope.destination, &in->envelope.source);
+	remote = mrc_remote_find(control, &in->envelope.destination, &in->envelope.source);
 	if (remote && request->op == MRC_ENDPOINT_PORT_STATUS)
-		mrc_port_status_heard(device, remote, request->port_mask);
+		mrc_port_status_heard(control, remote, request->port_mask);
 
 	/* Only the response is limited, so that a flood cannot hide a peer's port status. */
-	if (!mrc_endpoint_rate_allows(&device->control.responses_spent, 1))
+	if (!mrc_endpoint_rate_allows(&control->responses_spent, 1))
 		return MRC_RX_DROP_RATE_LIMIT;
-	respond(in, remote);
+	mrc_endpoint_respond(in, remote);
 	return MRC_RX_ENDPOINT_REQUESTS;
 }
 
 /* Runs under RCU with bottom halves off. */
-void mrc_endpoint_receive(const struct mrc_incoming *in)
+void mrc_endpoint_receive(struct mrc_control *control, struct mrc_incoming *in)
 {
 	const struct mrc_packet *packet = &in->packet;
 	enum mrc_counter outcome = MRC_RX_ENDPOINT_RESPONSES;
@@ -119,8 +126,9 @@ void mrc_endpoint_receive(const struct mrc_incoming *in)
 	if (!mrc_pkey_is_ours(packet->pkey))
 		outcome = MRC_RX_DROP_BAD_PKEY;
 	else if (packet->opcode == MRC_OP_ENDPOINT_REQUEST)
-		outcome = take_request(in);
-	else if ((u16)packet->psn != MRC_UNAWAITED_REQUEST && !mrc_endpoint_batch_answered(in))
+		outcome = mrc_endpoint_take_request(control, in);
+	else if ((u16)packet->psn != MRC_UNAWAITED_REQUEST &&
+		 !mrc_endpoint_batch_answer(control, in))
 		outcome = MRC_RX_DROP_STALE_REPLY;
-	mrc_count(in->port, outcome);
+	mrc_incoming_count(in, outcome);
 }

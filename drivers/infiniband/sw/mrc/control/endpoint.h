@@ -3,6 +3,7 @@
 #ifndef MRC_CONTROL_ENDPOINT_H
 #define MRC_CONTROL_ENDPOINT_H
 
+#include "control.h"
 #include "net/peer.h"
 #include "net/receive.h"
 
@@ -10,10 +11,9 @@
 #define MRC_UNAWAITED_REQUEST	0
 
 bool mrc_endpoint_rate_allows(atomic64_t *spent, unsigned int packets);
-void mrc_endpoint_transmit(struct mrc_device *device, const struct mrc_peer *peer,
+void mrc_endpoint_transmit(struct mrc_nic *nic, const struct mrc_peer *peer,
 			   enum mrc_format_mode mode, const struct mrc_wire_ev *ev,
 			   const struct mrc_packet *packet);
-void mrc_endpoint_receive(const struct mrc_incoming *in);
-bool mrc_endpoint_batch_answered(const struct mrc_incoming *in);
+void mrc_endpoint_receive(struct mrc_control *control, struct mrc_incoming *in);
 
 #endif /* MRC_CONTROL_ENDPOINT_H */

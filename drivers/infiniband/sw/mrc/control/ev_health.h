@@ -8,7 +8,7 @@
 
 #include "ev_profile.h"
 
-/* One EV of a profile, as a message describes it. */
+/* One EV of a profile, as a netlink message describes it. */
 struct mrc_ev_view {
 	const struct mrc_ev_profile *profile;
 	u32 index;
@@ -16,10 +16,9 @@ struct mrc_ev_view {
 };
 
 enum mrc_ev_status mrc_ev_status(const struct mrc_ev_profile *profile, u32 index);
-int mrc_ev_fill(struct sk_buff *skb, struct mrc_device *device, const void *view);
-void mrc_ev_health_doubt(struct mrc_device *device, struct mrc_ev_profile *profile, u16 index,
-			 bool bad);
-void mrc_ev_health_report(struct mrc_device *device, struct mrc_ev_profile *profile);
+void mrc_ev_health_assume_bad(struct mrc_control *control, struct mrc_ev_profile *profile,
+			      u16 index, bool bad);
+void mrc_ev_health_report(struct mrc_control *control, struct mrc_ev_profile *profile);
 void mrc_ev_health_work(struct work_struct *work);
 
 #endif /* MRC_CONTROL_EV_HEALTH_H */

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* EV profiles: a set of EVs, and the table that QPs send by while it is online. */
 #ifndef MRC_CONTROL_EV_PROFILE_H
 #define MRC_CONTROL_EV_PROFILE_H
 
@@ -20,26 +21,39 @@ struct mrc_ev_slot {
 	u8 port;			/* 0 while the slot is empty */
 	bool denied;
 	bool revived;			/* QPs are to forget that it is bad */
-	u8 reported;			/* the status that events last gave */
+	u8 reported;			/* the status in the last event */
 };
 
 struct mrc_ev_profile {
 	struct mrc_profile base;
 	struct mrc_ev_settings settings;
-	/* Once it is offline. */
+	/* From when it first goes offline. */
 	struct mrc_ev_slot *slots;
 	/* While it is online. */
 	struct mrc_format_profile *format;	/* NULL in mode auto */
 	struct mrc_ev_table *table;
-	/* For each EV, the QPs that assume it bad. They count without the control lock. */
-	atomic_t *doubters;
+	/* One count for each EV. QPs change them without the control lock. */
+	atomic_t *qps_assuming_bad;
 };
 
 #define to_mrc_ev_profile(profile) container_of_const(profile, struct mrc_ev_profile, base)
 
-int mrc_ev_profile_add_default(struct mrc_device *device);
-struct mrc_ev_table *mrc_ev_profile_alloc_table(u32 count);
-void mrc_ev_profile_publish(struct mrc_device *device, struct mrc_ev_profile *profile,
-			    struct mrc_ev_table *table);
+/* Replaces, denies or allows the EV with the value and port of @old. */
+struct mrc_ev_change {
+	struct mrc_ev_slot old;
+	struct mrc_ev_slot new;		/* its value, port and denial from now on */
+	bool replace;
+	bool all_copies;
+};
+
+static inline bool mrc_ev_slots_match(const struct mrc_ev_slot *a, const struct mrc_ev_slot *b)
+{
+	return a->port == b->port && !memcmp(&a->value, &b->value, sizeof(a->value));
+}
+
+int mrc_ev_profile_add_default(struct mrc_control *control);
+int mrc_ev_profile_change_evs(struct mrc_control *control, struct mrc_ev_profile *profile,
+			      const struct mrc_ev_change *changes, unsigned int count,
+			      unsigned int *failed);
 
 #endif /* MRC_CONTROL_EV_PROFILE_H */

@@ -7,7 +7,7 @@
 
 #define FLOW_LABEL_BITS	20
 
-static void steer_srv6(const u8 *value, u16 ev, struct mrc_envelope *envelope)
+static void mrc_ev_table_steer_srv6(const u8 *value, u16 ev, struct mrc_envelope *envelope)
 {
 	const size_t size = sizeof(struct mrc_address);
 
@@ -39,7 +39,7 @@ void mrc_ev_table_steer(const struct mrc_ev_table *table, u16 ev, struct mrc_env
 		mrc_envelope_set_entropy(envelope, get_unaligned_be32(value));
 		break;
 	case MRC_FORMAT_MODE_SRV6:
-		steer_srv6(value, ev, envelope);
+		mrc_ev_table_steer_srv6(value, ev, envelope);
 		break;
 	}
 }

@@ -17,7 +17,7 @@
 struct mrc_wire_ev {
 	u8 port;
 	bool denied;
-	bool renewed;		/* what was learned of it under the last table is void */
+	bool changed;		/* since the previous table, so QPs forget what they knew of it */
 	struct mrc_ev_value value;
 };
 

@@ -37,7 +37,7 @@ void mrc_icrc_exit(void)
 	crypto_free_shash(accelerated);
 }
 
-static u32 continue_accelerated(u32 crc, const u8 *data, unsigned int length)
+static u32 mrc_icrc_update_shash(u32 crc, const u8 *data, unsigned int length)
 {
 	/* SHASH_DESC_ON_STACK() would clear room for the largest hash there is. */
 	u8 room[sizeof(struct shash_desc) + sizeof(crc)] __aligned(__alignof__(struct shash_desc));
@@ -50,26 +50,26 @@ static u32 continue_accelerated(u32 crc, const u8 *data, unsigned int length)
 	return get_unaligned_le32(result);
 }
 
-static u32 continue_crc(u32 crc, const u8 *data, unsigned int length)
+static u32 mrc_icrc_update(u32 crc, const u8 *data, unsigned int length)
 {
 	if (COMPAT_CRC32_IS_FAST || length < ACCELERATE_FROM)
 		return crc32_le(crc, data, length);
-	return continue_accelerated(crc, data, length);
+	return mrc_icrc_update_shash(crc, data, length);
 }
 
-static u32 continue_over_skb(u32 crc, struct sk_buff *skb, unsigned int from, unsigned int to)
+static u32 mrc_icrc_update_skb(u32 crc, struct sk_buff *skb, unsigned int from, unsigned int to)
 {
 	unsigned int done = 0, length;
 	struct skb_seq_state state;
 	const u8 *data;
 
 	if (to <= skb_headlen(skb))
-		return continue_crc(crc, skb->data + from, to - from);
+		return mrc_icrc_update(crc, skb->data + from, to - from);
 
 	skb_prepare_seq_read(skb, from, to, &state);
 	while ((length = skb_seq_read(done, &data, &state))) {
 		length = min(length, to - from - done);
-		crc = continue_crc(crc, data, length);
+		crc = mrc_icrc_update(crc, data, length);
 		done += length;
 	}
 	return crc;
@@ -82,7 +82,7 @@ void mrc_icrc_seal(struct sk_buff *skb, unsigned int inner)
 	unsigned int begun = min(end, inner + MRC_IPV6_SIZE + MRC_UDP_SIZE + MRC_BTH_SIZE);
 	u32 crc = mrc_icrc_begin(skb->data + inner, begun - inner);
 
-	put_unaligned_le32(~continue_crc(crc, skb->data + begun, end - begun), skb->data + end);
+	put_unaligned_le32(~mrc_icrc_update(crc, skb->data + begun, end - begun), skb->data + end);
 }
 
 /* @headers holds the first @headers_end bytes of @skb: the ones that were parsed. */
@@ -91,5 +91,5 @@ bool mrc_icrc_verify(struct sk_buff *skb, const u8 *headers, unsigned int inner,
 {
 	u32 crc = mrc_icrc_begin(headers + inner, headers_end - inner);
 
-	return continue_over_skb(crc, skb, headers_end, skb->len) == CRC32_RESIDUE;
+	return mrc_icrc_update_skb(crc, skb, headers_end, skb->len) == CRC32_RESIDUE;
 }

@@ -16,7 +16,6 @@
 #include "compat/compat.h"
 #include "forgery.h"
 #include "listener.h"
-#include "receive.h"
 #include "srv6.h"
 
 enum { IPV4, IPV6, FAMILIES };
@@ -33,23 +32,25 @@ struct mrc_listener {
 	struct nf_hook_ops hooks[HOOKS];
 };
 
-static DEFINE_MUTEX(listeners_lock);
+/* Protects the list of listeners, and their counts of users. */
+static DEFINE_MUTEX(mrc_listeners_lock);
 static LIST_HEAD(listeners);
-static DECLARE_WAIT_QUEUE_HEAD(listener_closed);
+static DECLARE_WAIT_QUEUE_HEAD(mrc_listener_closed);
 static unsigned int pernet_id __read_mostly;
+static mrc_receive_fn *mrc_receive __read_mostly;
 
-static atomic_t *listener_count(const struct net *net)
+static atomic_t *mrc_listener_count(const struct net *net)
 {
 	return net_generic(net, pernet_id);
 }
 
-static int receive_datagram(struct sock *sk, struct sk_buff *skb)
+static int mrc_listener_encap_rcv(struct sock *sk, struct sk_buff *skb)
 {
 	mrc_receive(skb);
 	return 0;
 }
 
-static bool is_cut_short(const struct mrc_listener *listener, const struct sk_buff *skb)
+static bool mrc_listener_is_short(const struct mrc_listener *listener, const struct sk_buff *skb)
 {
 	int offset = skb_transport_offset(skb);
 	const struct udphdr *udp;
@@ -59,12 +60,12 @@ static bool is_cut_short(const struct mrc_listener *listener, const struct sk_bu
 	return udp && ntohs(udp->dest) == listener->udp_port && ntohs(udp->len) > skb->len - offset;
 }
 
-static unsigned int take_short_datagram(const struct mrc_listener *listener, struct sk_buff *skb,
-					u8 family)
+static unsigned int mrc_listener_take_short(const struct mrc_listener *listener,
+					    struct sk_buff *skb, u8 family)
 {
-	if (!is_cut_short(listener, skb))
+	if (!mrc_listener_is_short(listener, skb))
 		return NF_ACCEPT;
-	/* As UDP would have. */
+	/* UDP input would have made this check. */
 	if (!xfrm_policy_check(NULL, XFRM_POLICY_IN, skb, family))
 		return NF_DROP;
 
@@ -75,17 +76,18 @@ static unsigned int take_short_datagram(const struct mrc_listener *listener, str
 	return NF_STOLEN;
 }
 
-static unsigned int intercept(void *priv, struct sk_buff *skb, const struct nf_hook_state *state)
+static unsigned int mrc_listener_local_in(void *priv, struct sk_buff *skb,
+					  const struct nf_hook_state *state)
 {
 	const struct mrc_listener *listener = priv;
 
 	if (state->pf == NFPROTO_IPV4)
 		return ip_hdr(skb)->protocol == IPPROTO_UDP ?
-		       take_short_datagram(listener, skb, AF_INET) : NF_ACCEPT;
+		       mrc_listener_take_short(listener, skb, AF_INET) : NF_ACCEPT;
 
 	switch (ipv6_hdr(skb)->nexthdr) {
 	case NEXTHDR_UDP:
-		return take_short_datagram(listener, skb, AF_INET6);
+		return mrc_listener_take_short(listener, skb, AF_INET6);
 	case NEXTHDR_IPV4:
 	case NEXTHDR_IPV6:
 	case NEXTHDR_ROUTING:
@@ -95,16 +97,20 @@ static unsigned int intercept(void *priv, struct sk_buff *skb, const struct nf_h
 	}
 }
 
-static unsigned int stop_forgery(void *priv, struct sk_buff *skb, const struct nf_hook_state *state)
+static unsigned int mrc_listener_post_routing(void *priv, struct sk_buff *skb,
+					      const struct nf_hook_state *state)
 {
 	const struct mrc_listener *listener = priv;
 
 	return mrc_is_forgery(skb, state, listener->udp_port) ? NF_DROP : NF_ACCEPT;
 }
 
-static int open_socket(struct mrc_listener *listener, unsigned int family)
+static int mrc_listener_open_socket(struct mrc_listener *listener, unsigned int family)
 {
-	struct udp_tunnel_sock_cfg tunnel = { .encap_type = 1, .encap_rcv = receive_datagram };
+	struct udp_tunnel_sock_cfg tunnel = {
+		.encap_type = 1,
+		.encap_rcv = mrc_listener_encap_rcv,
+	};
 	struct udp_port_cfg config = {
 		.family = family == IPV4 ? AF_INET : AF_INET6,
 		.local_udp_port = htons(listener->udp_port),
@@ -121,14 +127,14 @@ static int open_socket(struct mrc_listener *listener, unsigned int family)
 	return 0;
 }
 
-static void close_sockets(struct mrc_listener *listener)
+static void mrc_listener_close_sockets(struct mrc_listener *listener)
 {
 	for (unsigned int family = 0; family < FAMILIES; family++)
 		if (listener->sockets[family])
 			udp_tunnel_sock_release(listener->sockets[family]->sk);
 }
 
-static struct mrc_listener *create(struct net *net, u16 udp_port)
+static struct mrc_listener *mrc_listener_create(struct net *net, u16 udp_port)
 {
 	struct mrc_listener *listener = kzalloc(sizeof(*listener), GFP_KERNEL);
 	int err = 0;
@@ -141,40 +147,40 @@ static struct mrc_listener *create(struct net *net, u16 udp_port)
 	listener->users = 1;
 	for (unsigned int family = 0; family < FAMILIES; family++) {
 		listener->hooks[family] = (struct nf_hook_ops){
-			.hook = intercept,
+			.hook = mrc_listener_local_in,
 			.priv = listener,
 			.pf = family == IPV4 ? NFPROTO_IPV4 : NFPROTO_IPV6,
 			.hooknum = NF_INET_LOCAL_IN,
 			.priority = NF_IP_PRI_CONNTRACK_CONFIRM - 1,
 		};
 		listener->hooks[FAMILIES + family] = (struct nf_hook_ops){
-			.hook = stop_forgery,
+			.hook = mrc_listener_post_routing,
 			.priv = listener,
 			.pf = listener->hooks[family].pf,
 			.hooknum = NF_INET_POST_ROUTING,
 			.priority = NF_IP_PRI_CONNTRACK_CONFIRM - 1,
 		};
-		err = err ?: open_socket(listener, family);
+		err = err ?: mrc_listener_open_socket(listener, family);
 	}
 
 	err = err ?: nf_register_net_hooks(net, listener->hooks, HOOKS);
 	if (err) {
-		close_sockets(listener);
+		mrc_listener_close_sockets(listener);
 		/* Some hooks may have been live for a moment. */
 		kfree_rcu_mightsleep(listener);
 		return ERR_PTR(err);
 	}
 	list_add(&listener->node, &listeners);
-	atomic_inc(listener_count(net));
+	atomic_inc(mrc_listener_count(net));
 	return listener;
 }
 
-/* The caller holds @net; from then on the listener delays its end. */
+/* The caller holds a reference to @net. After this, @net's exit waits for the listener. */
 struct mrc_listener *mrc_listener_get(struct net *net, u16 udp_port)
 {
 	struct mrc_listener *listener;
 
-	guard(mutex)(&listeners_lock);
+	guard(mutex)(&mrc_listeners_lock);
 
 	list_for_each_entry(listener, &listeners, node) {
 		if (net_eq(listener->net, net) && listener->udp_port == udp_port) {
@@ -182,41 +188,42 @@ struct mrc_listener *mrc_listener_get(struct net *net, u16 udp_port)
 			return listener;
 		}
 	}
-	return create(net, udp_port);
+	return mrc_listener_create(net, udp_port);
 }
 
 void mrc_listener_put(struct mrc_listener *listener)
 {
-	guard(mutex)(&listeners_lock);
+	guard(mutex)(&mrc_listeners_lock);
 
 	if (--listener->users)
 		return;
 	nf_unregister_net_hooks(listener->net, listener->hooks, HOOKS);
-	close_sockets(listener);
+	mrc_listener_close_sockets(listener);
 	synchronize_net();
 	list_del(&listener->node);
-	atomic_dec(listener_count(listener->net));
-	wake_up_all(&listener_closed);
+	atomic_dec(mrc_listener_count(listener->net));
+	wake_up_all(&mrc_listener_closed);
 	kfree(listener);
 }
 
 /*
- * The namespace's netdevs have all left by now, so its devices are being
- * removed. They route in it until they are gone, and put their listener last.
+ * The namespace's netdevs are gone by now, so its devices are being removed. They
+ * may look up routes in it until then, and put their listener last.
  */
-static void __net_exit wait_for_devices(struct net *net)
+static void __net_exit mrc_listeners_net_exit(struct net *net)
 {
-	wait_event(listener_closed, !atomic_read(listener_count(net)));
+	wait_event(mrc_listener_closed, !atomic_read(mrc_listener_count(net)));
 }
 
 static struct pernet_operations pernet_ops = {
-	.exit = wait_for_devices,
+	.exit = mrc_listeners_net_exit,
 	.id = &pernet_id,
 	.size = sizeof(atomic_t),
 };
 
-int mrc_listeners_init(void)
+int mrc_listeners_init(mrc_receive_fn *receive)
 {
+	mrc_receive = receive;
 	return register_pernet_subsys(&pernet_ops);
 }
 

@@ -3,11 +3,12 @@
 #include <net/route.h>
 #include <rdma/ib_cache.h>
 
+#include "debug.h"
 #include "peer.h"
 
 #define DEFAULT_HOP_LIMIT	64
 
-static bool is_unicast(const struct in6_addr *address)
+static bool mrc_address_is_unicast(const struct in6_addr *address)
 {
 	__be32 ipv4 = address->s6_addr32[3];
 
@@ -16,7 +17,7 @@ static bool is_unicast(const struct in6_addr *address)
 	return !ipv6_addr_any(address) && !ipv6_addr_is_multicast(address);
 }
 
-static int gid_ifindex(const struct mrc_device *device, const struct ib_gid_attr *gid)
+static int mrc_gid_ifindex(const struct mrc_nic *nic, const struct ib_gid_attr *gid)
 {
 	struct net_device *netdev;
 
@@ -26,11 +27,11 @@ static int gid_ifindex(const struct mrc_device *device, const struct ib_gid_attr
 	if (IS_ERR(netdev))
 		return PTR_ERR(netdev);
 	/* The core also lists the addresses of upper devices in other namespaces. */
-	return net_eq(dev_net(netdev), device->net) ? netdev->ifindex : -EADDRNOTAVAIL;
+	return net_eq(dev_net(netdev), nic->net) ? netdev->ifindex : -EADDRNOTAVAIL;
 }
 
 /* The core has already required a GRH and looked up the source GID. */
-int mrc_peer_resolve(struct mrc_peer *peer, struct mrc_device *device,
+int mrc_peer_resolve(struct mrc_peer *peer, struct mrc_nic *nic,
 		     const struct rdma_ah_attr *address)
 {
 	const struct ib_global_route *grh = rdma_ah_read_grh(address);
@@ -38,34 +39,34 @@ int mrc_peer_resolve(struct mrc_peer *peer, struct mrc_device *device,
 
 	*peer = (struct mrc_peer){
 		.port = rdma_ah_get_port_num(address),
-		.ifindex = gid_ifindex(device, grh->sgid_attr),
+		.ifindex = mrc_gid_ifindex(nic, grh->sgid_attr),
 		.has_dscp = grh->traffic_class >> MRC_DSCP_SHIFT,
 		.dscp = grh->traffic_class >> MRC_DSCP_SHIFT,
 		.hop_limit = grh->hop_limit ?: DEFAULT_HOP_LIMIT,
 	};
 	if (peer->ifindex < 0)
-		return peer->ifindex;
+		return mrc_refuse(nic->ib, -peer->ifindex,
+				  "sgid_index: its netdev is gone, or in another namespace");
 
 	memcpy(&peer->source, &grh->sgid_attr->gid, sizeof(peer->source));
 	memcpy(&peer->destination, &grh->dgid, sizeof(peer->destination));
 	source = mrc_address_to_in6(&peer->source);
 	destination = mrc_address_to_in6(&peer->destination);
 	peer->ipv6 = !ipv6_addr_v4mapped(&source);
-	if (!is_unicast(&destination) || ipv6_addr_v4mapped(&destination) == peer->ipv6)
-		return -EINVAL;
+	if (!mrc_address_is_unicast(&destination) || ipv6_addr_v4mapped(&destination) == peer->ipv6)
+		return mrc_refuse(nic->ib, EINVAL, "dgid: not unicast in the source's family");
 	if (peer->ipv6) {
 		if (!ipv6_mod_enabled())
-			return -EAFNOSUPPORT;
+			return mrc_refuse(nic->ib, EAFNOSUPPORT, "dgid: IPv6 is disabled");
 		peer->link_local = ipv6_addr_type(&destination) & IPV6_ADDR_LINKLOCAL;
 	}
 
-	/* The peer would take every packet in these classes for a trimmed one. */
-	if (peer->has_dscp && mrc_device_trim_reason(device, grh->traffic_class))
-		return -EINVAL;
+	if (peer->has_dscp && mrc_nic_trim_reason(nic, grh->traffic_class))
+		return mrc_refuse(nic->ib, EINVAL, "traffic_class: its DSCP marks trimmed packets");
 	return 0;
 }
 
-/* Whether a packet came from one host to this one alone, and so may be answered. */
+/* Whether both of a packet's addresses are unicast, so that it may be answered. */
 bool mrc_envelope_is_unicast(const struct mrc_envelope *envelope, const struct sk_buff *skb)
 {
 	struct in6_addr destination = mrc_address_to_in6(&envelope->destination);
@@ -74,14 +75,14 @@ bool mrc_envelope_is_unicast(const struct mrc_envelope *envelope, const struct s
 	if (!envelope->ipv6 &&
 	    inet_addr_type(dev_net(skb->dev), destination.s6_addr32[3]) != RTN_LOCAL)
 		return false;
-	return is_unicast(&source) && is_unicast(&destination);
+	return mrc_address_is_unicast(&source) && mrc_address_is_unicast(&destination);
 }
 
-/* The sender of a packet that was counted on @port. */
+/* Describes the sender of a packet that was counted on @port, in order to answer it. */
 void mrc_peer_from_packet(struct mrc_peer *peer, const struct mrc_port *port,
 			  const struct mrc_envelope *envelope, const struct sk_buff *skb)
 {
-	bool came_by_port = mrc_port_find_ingress(port->device, skb->dev);
+	bool came_by_port = mrc_nic_ingress_port(port->nic, skb->dev);
 
 	*peer = (struct mrc_peer){
 		.source = envelope->destination,
@@ -104,11 +105,11 @@ bool mrc_peer_sent(const struct mrc_peer *peer, const struct mrc_envelope *envel
 	       !memcmp(&envelope->destination, &peer->source, sizeof(peer->source));
 }
 
-int mrc_flow_init(struct mrc_flow *flow, struct mrc_device *device, const struct mrc_peer *peer,
+int mrc_flow_init(struct mrc_flow *flow, struct mrc_nic *nic, const struct mrc_peer *peer,
 		  const struct mrc_ev_table *table)
 {
 	*flow = (struct mrc_flow){
-		.device = device,
+		.nic = nic,
 		.peer = *peer,
 		.table = table,
 		.routes = kvcalloc(table->count, sizeof(*flow->routes), GFP_KERNEL_ACCOUNT),

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* All that is needed to reach one peer. A flow's owner serialises the calls. */
+/* The addresses of a peer, and the routes that lead to it. */
 #ifndef MRC_NET_PEER_H
 #define MRC_NET_PEER_H
 
-#include "device.h"
 #include "ev_table.h"
+#include "nic.h"
 #include "route_cache.h"
 #include "socket.h"
 
@@ -22,8 +22,9 @@ struct mrc_peer {
 	bool link_local;
 };
 
+/* Everything that is needed to send to a peer. Its user serialises the calls. */
 struct mrc_flow {
-	struct mrc_device *device;
+	struct mrc_nic *nic;
 	struct mrc_peer peer;
 	const struct mrc_ev_table *table;
 	struct mrc_route *routes;	/* one for each EV */
@@ -33,14 +34,14 @@ struct mrc_flow {
 	bool trimmable;
 };
 
-int mrc_peer_resolve(struct mrc_peer *peer, struct mrc_device *device,
+int mrc_peer_resolve(struct mrc_peer *peer, struct mrc_nic *nic,
 		     const struct rdma_ah_attr *address);
 bool mrc_envelope_is_unicast(const struct mrc_envelope *envelope, const struct sk_buff *skb);
 void mrc_peer_from_packet(struct mrc_peer *peer, const struct mrc_port *port,
 			  const struct mrc_envelope *envelope, const struct sk_buff *skb);
 bool mrc_peer_sent(const struct mrc_peer *peer, const struct mrc_envelope *envelope,
 		   const struct sk_buff *skb);
-int mrc_flow_init(struct mrc_flow *flow, struct mrc_device *device, const struct mrc_peer *peer,
+int mrc_flow_init(struct mrc_flow *flow, struct mrc_nic *nic, const struct mrc_peer *peer,
 		  const struct mrc_ev_table *table);
 void mrc_flow_destroy(struct mrc_flow *flow);
 

@@ -10,8 +10,8 @@
 #include "compat/compat.h"
 #include "route_cache.h"
 
-static struct rtable *lookup_ipv4_via(struct net *net, const struct sock *sk,
-				      const struct mrc_envelope *envelope, int ifindex)
+static struct rtable *mrc_route_output_ipv4(struct net *net, const struct sock *sk,
+					    const struct mrc_envelope *envelope, int ifindex)
 {
 	struct flowi4 flow = {
 		.saddr = mrc_address_to_in6(&envelope->source).s6_addr32[3],
@@ -34,20 +34,20 @@ static struct rtable *lookup_ipv4_via(struct net *net, const struct sock *sk,
  * that an address without a route is on the link. A second lookup without it
  * restores the host's ECMP within the plane, and finds local addresses.
  */
-static struct dst_entry *lookup_ipv4(struct net *net, const struct sock *sk,
-				     const struct mrc_envelope *envelope, int ifindex)
+static struct dst_entry *mrc_route_lookup_ipv4(struct net *net, const struct sock *sk,
+					       const struct mrc_envelope *envelope, int ifindex)
 {
-	struct rtable *bound = lookup_ipv4_via(net, sk, envelope, ifindex), *free;
+	struct rtable *bound = mrc_route_output_ipv4(net, sk, envelope, ifindex), *unbound;
 
 	if (!bound)
 		return NULL;
 
-	free = lookup_ipv4_via(net, sk, envelope, 0);
-	if (free && (free->rt_type == RTN_LOCAL ||
-		     (bound->rt_uses_gateway && free->dst.dev == bound->dst.dev)))
-		swap(bound, free);
-	if (free)
-		ip_rt_put(free);
+	unbound = mrc_route_output_ipv4(net, sk, envelope, 0);
+	if (unbound && (unbound->rt_type == RTN_LOCAL ||
+			(bound->rt_uses_gateway && unbound->dst.dev == bound->dst.dev)))
+		swap(bound, unbound);
+	if (unbound)
+		ip_rt_put(unbound);
 
 	if (bound->rt_type == RTN_UNICAST || bound->rt_type == RTN_LOCAL)
 		return &bound->dst;
@@ -55,8 +55,8 @@ static struct dst_entry *lookup_ipv4(struct net *net, const struct sock *sk,
 	return NULL;
 }
 
-static struct dst_entry *lookup_ipv6(struct net *net, const struct sock *sk,
-				     const struct mrc_envelope *envelope, int ifindex)
+static struct dst_entry *mrc_route_lookup_ipv6(struct net *net, const struct sock *sk,
+					       const struct mrc_envelope *envelope, int ifindex)
 {
 	struct flowi6 flow = {
 		.saddr = mrc_address_to_in6(&envelope->source),
@@ -100,8 +100,12 @@ static struct dst_entry *lookup_ipv6(struct net *net, const struct sock *sk,
 struct dst_entry *mrc_route_lookup(struct mrc_route *route, struct net *net, const struct sock *sk,
 				   const struct mrc_envelope *envelope, int ifindex)
 {
-	struct dst_entry *dst = envelope->ipv6 ? lookup_ipv6(net, sk, envelope, ifindex) :
-						 lookup_ipv4(net, sk, envelope, ifindex);
+	struct dst_entry *dst;
+
+	if (envelope->ipv6)
+		dst = mrc_route_lookup_ipv6(net, sk, envelope, ifindex);
+	else
+		dst = mrc_route_lookup_ipv4(net, sk, envelope, ifindex);
 
 	mrc_route_forget(route);
 	if (dst && compat_dst_users(dst) > 1) {

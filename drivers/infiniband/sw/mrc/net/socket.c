@@ -26,7 +26,7 @@
 #define QDISC_RECHECK_JIFFIES	(HZ / 10)
 
 /* Only its address matters. */
-static long our_sockets_tag;
+static long mrc_socket_tag;
 
 static int mrc_socket_wake(wait_queue_entry_t *wait, unsigned int mode, int flags, void *key)
 {
@@ -53,7 +53,7 @@ static int mrc_socket_open(struct mrc_sockets *sockets, struct net *net, bool ip
 	if (IS_ERR(file))
 		return PTR_ERR(file);
 
-	sock->sk->sk_user_data = &our_sockets_tag;
+	sock->sk->sk_user_data = &mrc_socket_tag;
 	/* As for any bound UDP socket; it lets sock_wfree() take its fast path. */
 	sock_set_flag(sock->sk, SOCK_RCU_FREE);
 	*socket = (struct mrc_socket){
@@ -87,7 +87,7 @@ void mrc_sockets_close(struct mrc_sockets *sockets)
 
 bool mrc_socket_is_ours(const struct sock *sk)
 {
-	return sk->sk_user_data == &our_sockets_tag;
+	return sk->sk_user_data == &mrc_socket_tag;
 }
 
 /* Fits the limits to the QP's rate. Returns the ports without room: bit N is port N. */

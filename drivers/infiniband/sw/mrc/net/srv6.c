@@ -11,7 +11,7 @@
 #include "route_cache.h"
 #include "srv6.h"
 
-static bool is_local(struct net *net, const struct mrc_envelope *envelope)
+static bool mrc_srv6_is_for_us(struct net *net, const struct mrc_envelope *envelope)
 {
 	struct in6_addr address = mrc_address_to_in6(&envelope->destination);
 
@@ -21,7 +21,7 @@ static bool is_local(struct net *net, const struct mrc_envelope *envelope)
 }
 
 /* Switches mark and trim the outer header alone. The iCRC of a whole packet survives this. */
-static void update_inner(struct sk_buff *skb, const struct mrc_envelope *envelope)
+static void mrc_srv6_update_inner(struct sk_buff *skb, const struct mrc_envelope *envelope)
 {
 	if (envelope->ipv6) {
 		struct ipv6hdr *ip = ipv6_hdr(skb);
@@ -56,7 +56,8 @@ bool mrc_srv6_unwrap(struct sk_buff *skb, u16 udp_port)
 	headers = skb_header_pointer(skb, 0, min_t(unsigned int, skb->len, sizeof(copy)), copy);
 	if (!headers || skb_is_gso(skb) ||
 	    mrc_envelope_decode(&envelope, &layout, headers, skb->len) != MRC_ACCEPTED ||
-	    envelope.destination_port != udp_port || !is_local(dev_net(skb->dev), &envelope))
+	    envelope.destination_port != udp_port ||
+	    !mrc_srv6_is_for_us(dev_net(skb->dev), &envelope))
 		return false;
 
 	if (skb_ensure_writable(skb, layout.bth)) {
@@ -68,7 +69,7 @@ bool mrc_srv6_unwrap(struct sk_buff *skb, u16 udp_port)
 	skb_reset_network_header(skb);
 	skb_reset_transport_header(skb);
 	skb_mac_header_rebuild(skb);
-	update_inner(skb, &envelope);
+	mrc_srv6_update_inner(skb, &envelope);
 	skb->ip_summed = CHECKSUM_NONE;
 	skb_clear_hash(skb);
 	skb_scrub_packet(skb, false);

@@ -3,64 +3,66 @@
 #include <net/ip.h>
 #include <net/ipv6.h>
 
+#include "counters.h"
 #include "icrc.h"
 #include "transmit.h"
 
 /* Kept in the skb from mrc_transmit_begin() until it is sent. */
-struct transmit_cb {
+struct mrc_transmit_cb {
 	const struct mrc_port *port;
 	unsigned int inner;
 	u32 write_psn;		/* MRC_NO_PSN unless it is a Write */
 };
 
-static struct transmit_cb *transmit_cb(struct sk_buff *skb)
+static struct mrc_transmit_cb *mrc_transmit_cb(struct sk_buff *skb)
 {
-	BUILD_BUG_ON(sizeof(struct transmit_cb) > sizeof(skb->cb));
-	return (struct transmit_cb *)skb->cb;
+	BUILD_BUG_ON(sizeof(struct mrc_transmit_cb) > sizeof(skb->cb));
+	return (struct mrc_transmit_cb *)skb->cb;
 }
 
-static bool is_control(const struct mrc_packet *packet)
+static bool mrc_packet_is_control(const struct mrc_packet *packet)
 {
 	if (packet->opcode == MRC_OP_ENDPOINT_REQUEST)
 		return packet->endpoint.op == MRC_ENDPOINT_PORT_STATUS;
 	return mrc_op_is_reply(packet->opcode) || packet->opcode == MRC_OP_ENDPOINT_RESPONSE;
 }
 
-static u8 tos_for(const struct mrc_flow *flow, const struct mrc_packet *packet)
+static u8 mrc_flow_tos(const struct mrc_flow *flow, const struct mrc_packet *packet)
 {
 	enum mrc_class class = MRC_CLASS_NO_TRIM;
 	u8 dscp;
 
-	if (is_control(packet))
-		return READ_ONCE(flow->device->dscp[MRC_CLASS_CONTROL]) << MRC_DSCP_SHIFT;
+	if (mrc_packet_is_control(packet))
+		return READ_ONCE(flow->nic->dscp[MRC_CLASS_CONTROL]) << MRC_DSCP_SHIFT;
 
 	if (flow->trimmable)
 		class = packet->resend ? MRC_CLASS_TRIMMABLE_RESEND : MRC_CLASS_TRIMMABLE;
-	dscp = flow->peer.has_dscp ? flow->peer.dscp : READ_ONCE(flow->device->dscp[class]);
+	dscp = flow->peer.has_dscp ? flow->peer.dscp : READ_ONCE(flow->nic->dscp[class]);
 	return dscp << MRC_DSCP_SHIFT | MRC_ECN_ECT0;
 }
 
-static void address(struct mrc_envelope *envelope, const struct mrc_flow *flow, u16 ev)
+static void mrc_flow_address(struct mrc_envelope *envelope, const struct mrc_flow *flow, u16 ev)
 {
 	const struct mrc_peer *peer = &flow->peer;
 
 	envelope->source = peer->source;
 	envelope->destination = peer->destination;
-	envelope->destination_port = READ_ONCE(flow->device->udp_port);
+	envelope->destination_port = READ_ONCE(flow->nic->udp_port);
 	envelope->hop_limit = peer->hop_limit;
 	envelope->ipv6 = peer->ipv6;
 	mrc_ev_table_steer(flow->table, ev, envelope);
 }
 
 /* The transport offers a denied EV only when it has no other. */
-static bool is_allowed(const struct mrc_flow *flow, u16 ev, const struct mrc_port *port)
+static bool mrc_flow_may_use(const struct mrc_flow *flow, u16 ev, const struct mrc_port *port)
 {
 	return READ_ONCE(port->enabled) &&
 	       !(flow->paths && flow->paths->evs[ev].state == MRC_EV_DENIED);
 }
 
-static struct sk_buff *alloc_routed(struct mrc_flow *flow, u16 ev, const struct mrc_port *port,
-				    const struct mrc_envelope *envelope, unsigned int size)
+static struct sk_buff *mrc_flow_alloc_skb(struct mrc_flow *flow, u16 ev,
+					  const struct mrc_port *port,
+					  const struct mrc_envelope *envelope, unsigned int size)
 {
 	struct sock *sk = flow->sockets ? mrc_socket_of(flow->sockets, port->number)->sk : NULL;
 	int ifindex = port->number == flow->peer.port ? flow->peer.ifindex : port->netdev->ifindex;
@@ -68,10 +70,10 @@ static struct sk_buff *alloc_routed(struct mrc_flow *flow, u16 ev, const struct 
 	unsigned int headroom;
 	struct sk_buff *skb;
 
-	if (is_allowed(flow, ev, port)) {
+	if (mrc_flow_may_use(flow, ev, port)) {
 		dst = mrc_route_cached(&flow->routes[ev]);
 		if (!dst) {
-			held = mrc_route_lookup(&flow->routes[ev], flow->device->net, sk, envelope,
+			held = mrc_route_lookup(&flow->routes[ev], flow->nic->net, sk, envelope,
 						ifindex);
 			dst = held;
 		}
@@ -101,8 +103,8 @@ static struct sk_buff *alloc_routed(struct mrc_flow *flow, u16 ev, const struct 
  * the socket. Nor does what waits for a next hop that may be dead: that would
  * hold up the port's other paths.
  */
-static void set_owner(struct sk_buff *skb, struct mrc_flow *flow, u16 ev,
-		      const struct mrc_port *port, bool control)
+static void mrc_flow_set_owner(struct sk_buff *skb, struct mrc_flow *flow, u16 ev,
+			       const struct mrc_port *port, bool control)
 {
 	struct sock *sk = mrc_socket_of(flow->sockets, port->number)->sk;
 
@@ -126,18 +128,18 @@ static void set_owner(struct sk_buff *skb, struct mrc_flow *flow, u16 ev,
 struct sk_buff *mrc_transmit_begin(struct mrc_flow *flow, u16 ev, const struct mrc_packet *packet,
 				   u16 udp_length)
 {
-	const struct mrc_port *port = mrc_device_port(flow->device, flow->table->evs[ev].port);
+	const struct mrc_port *port = mrc_nic_port(flow->nic, flow->table->evs[ev].port);
 	unsigned int envelope_size, wire_size = mrc_wire_size(packet);
-	bool control = is_control(packet);
+	bool control = mrc_packet_is_control(packet);
 	struct mrc_envelope envelope;
 	struct sk_buff *skb;
 
-	address(&envelope, flow, ev);
-	envelope.tos = tos_for(flow, packet);
+	mrc_flow_address(&envelope, flow, ev);
+	envelope.tos = mrc_flow_tos(flow, packet);
 	envelope.udp_length = udp_length;
 	envelope_size = mrc_envelope_size(&envelope);
 
-	skb = alloc_routed(flow, ev, port, &envelope, envelope_size + wire_size);
+	skb = mrc_flow_alloc_skb(flow, ev, port, &envelope, envelope_size + wire_size);
 	if (!skb)
 		return NULL;
 
@@ -150,12 +152,12 @@ struct sk_buff *mrc_transmit_begin(struct mrc_flow *flow, u16 ev, const struct m
 
 	/* Endpoint packets are the device's own, even when they borrow a QP's EV. */
 	if (flow->sockets && !mrc_op_is_endpoint(packet->opcode)) {
-		set_owner(skb, flow, ev, port, control);
+		mrc_flow_set_owner(skb, flow, ev, port, control);
 		mrc_sockets_classify(flow->sockets, port->number, port->netdev, skb,
 				     mrc_envelope_entropy(&envelope), control);
 	}
 
-	*transmit_cb(skb) = (struct transmit_cb){
+	*mrc_transmit_cb(skb) = (struct mrc_transmit_cb){
 		.port = port,
 		.inner = mrc_envelope_outer_size(&envelope),
 		.write_psn = mrc_op_is_write(packet->opcode) ? packet->psn : MRC_NO_PSN,
@@ -169,7 +171,7 @@ void mrc_transmit_end(struct sk_buff_head *batch, struct sk_buff *skb,
 {
 	/* This covers any pad; the iCRC overwrites the rest. */
 	memset(skb_put(skb, mrc_wire_pad(packet) + MRC_ICRC_SIZE), 0, MRC_ICRC_SIZE);
-	mrc_count_sent(transmit_cb(skb)->port, packet);
+	mrc_count_sent(mrc_transmit_cb(skb)->port, packet);
 	__skb_queue_tail(batch, skb);
 }
 
@@ -186,13 +188,13 @@ void mrc_transmit_control(struct sk_buff_head *batch, struct mrc_flow *flow, u16
 /* Consumes @skb. Returns its PSN if it is a Write that a full queue dropped, else MRC_NO_PSN. */
 u32 mrc_transmit_one(struct sk_buff *skb)
 {
-	const struct transmit_cb cb = *transmit_cb(skb);
-	struct net *net = cb.port->device->net;
+	const struct mrc_transmit_cb cb = *mrc_transmit_cb(skb);
+	struct net *net = cb.port->nic->net;
 	int result;
 
 	mrc_icrc_seal(skb, cb.inner);
 	/* IP takes the control block for its own. */
-	memset(transmit_cb(skb), 0, sizeof(cb));
+	memset(mrc_transmit_cb(skb), 0, sizeof(cb));
 	if (skb->protocol == htons(ETH_P_IP))
 		result = ip_local_out(net, skb->sk, skb);
 	else

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * Packets are built under their owner's lock, then sealed and sent outside it.
+ * Packets are built under the QP's lock, then get their iCRC and are sent outside it.
  * Both steps must lie in one RCU section with bottom halves off, as the skbs
  * may hold no reference to their routes.
  */

@@ -1,27 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* User contexts, and the driver data of uverbs commands. */
 #include <uapi/rdma/mrc-abi.h>
 
-#include "context.h"
-#include "device.h"
+#include "transport/wire.h"
+#include "verbs.h"
 
 /*
  * A shorter command reads as zero at its end; a longer one must be zero there.
  * Callers in the kernel have no @udata and are refused: every queue lives in a
  * process's memory.
  */
-int mrc_udata_read(struct ib_udata *udata, void *command, size_t size)
+int mrc_udata_read(struct ib_device *ib, struct ib_udata *udata, void *command, size_t size)
 {
 	if (!udata)
-		return -EOPNOTSUPP;
+		return mrc_refuse(ib, EOPNOTSUPP, "kernel clients are not supported");
 	if (udata->inlen > size && !ib_is_udata_cleared(udata, size, udata->inlen - size))
-		return -EOPNOTSUPP;
+		return mrc_refuse(ib, EOPNOTSUPP, "driver data: unknown bytes after the first %zu",
+				  size);
 	if (!size)
 		return 0;
 	memset(command, 0, size);
 	return ib_copy_from_udata(command, udata, min(size, udata->inlen));
 }
 
-/* An older provider gets what it has room for, and a newer one zeros past our end. */
+/* Fills the whole response buffer, which some commands, such as plain MODIFY_QP, leave empty. */
 int mrc_udata_respond(struct ib_udata *udata, const void *response, size_t size)
 {
 	if (udata->outlen > size && clear_user(udata->outbuf + size, udata->outlen - size))
@@ -39,7 +41,7 @@ int mrc_alloc_ucontext(struct ib_ucontext *context, struct ib_udata *udata)
 		.max_mpr = MRC_MAX_MPR,
 	};
 
-	return mrc_udata_read(udata, NULL, 0) ?:
+	return mrc_udata_read(context->device, udata, NULL, 0) ?:
 	       mrc_udata_respond(udata, &response, sizeof(response));
 }
 
@@ -49,16 +51,4 @@ int mrc_alloc_ucontext(struct ib_ucontext *context, struct ib_udata *udata)
  */
 void mrc_forget_ucontext(struct ib_ucontext *context)
 {
-}
-
-int mrc_alloc_pd(struct ib_pd *pd, struct ib_udata *udata)
-{
-	return mrc_udata_read(udata, NULL, 0) ?:
-	       mrc_device_charge(to_mrc_device(pd->device), MRC_OBJECT_PD);
-}
-
-int mrc_dealloc_pd(struct ib_pd *pd, struct ib_udata *udata)
-{
-	mrc_device_uncharge(to_mrc_device(pd->device), MRC_OBJECT_PD);
-	return 0;
 }

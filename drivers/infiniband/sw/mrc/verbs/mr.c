@@ -1,229 +1,70 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include <linux/highmem.h>
-#include <linux/unaligned.h>
-#include <rdma/ib_umem.h>
-
-#include "context.h"
-#include "mr.h"
+/* Protection domains and memory regions. */
+#include "mem/mr.h"
+#include "verbs.h"
 
 /* Libraries ask for Read and atomic rights by habit; the operations are refused. */
 #define ACCEPTED_ACCESS	(IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE | \
 			 IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_ATOMIC | IB_ACCESS_MW_BIND | \
 			 IB_ACCESS_HUGETLB | IB_ACCESS_OPTIONAL)
 
-/*
- * Programs poll on a field of a small Write, or on the end of a large one, and
- * then trust what lies before it. memcpy() promises no order.
- */
-#define ORDERED_UP_TO	512
-#define ORDERED_TAIL	64
-
-int mrc_mr_table_init(struct mrc_device *device)
+int mrc_alloc_pd(struct ib_pd *pd, struct ib_udata *udata)
 {
-	return mrc_key_table_init(&device->mrs);
+	to_mrc_pd(pd)->mrs = &to_mrc_device(pd->device)->mrs;
+	return mrc_udata_read(pd->device, udata, NULL, 0) ?:
+	       mrc_object_charge(pd->device, MRC_OBJECT_PD);
 }
 
-/* Accepts a table that was never set up. */
-void mrc_mr_table_destroy(struct mrc_device *device)
+int mrc_dealloc_pd(struct ib_pd *pd, struct ib_udata *udata)
 {
-	if (rcu_access_pointer(device->mrs.tbl))
-		rhashtable_destroy(&device->mrs);
-}
-
-static struct mrc_mr *create(struct ib_pd *pd, struct ib_umem *umem, u64 iova, int access)
-{
-	struct mrc_mr *mr = kvzalloc(struct_size(mr, pages, ib_umem_num_pages(umem)),
-				     GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
-	struct sg_page_iter iter;
-	size_t count = 0;
-	int err;
-
-	if (!mr)
-		return ERR_PTR(-ENOMEM);
-
-	mr->pd = pd;
-	mr->iova = iova;
-	mr->length = umem->length;
-	mr->access = access;
-	mr->umem = umem;
-	for_each_sgtable_page(&umem->sgt_append.sgt, &iter, 0)
-		mr->pages[count++] = sg_page_iter_page(&iter);
-
-	/* Programs use 0 and ~0 to mean "no key". */
-	err = mrc_key_insert(&to_mrc_device(pd->device)->mrs, &mr->keyed, 1, U32_MAX - 1);
-	if (err) {
-		kvfree(mr);
-		return ERR_PTR(err);
-	}
-	mr->ib.lkey = mr->keyed.key;
-	mr->ib.rkey = mr->keyed.key;
-	return mr;
+	mrc_object_uncharge(pd->device, MRC_OBJECT_PD);
+	return 0;
 }
 
 struct ib_mr *mrc_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
 			      struct ib_dmah *dmah, struct ib_udata *udata)
 {
-	struct mrc_device *device = to_mrc_device(pd->device);
+	struct ib_device *ib = pd->device;
 	struct ib_umem *umem;
 	struct mrc_mr *mr;
 	int err;
 
 	if (access & ~ACCEPTED_ACCESS)
-		return ERR_PTR(-EOPNOTSUPP);
-	if (!length || iova + length - 1 < iova || offset_in_page(start ^ iova))
-		return ERR_PTR(-EINVAL);
-	err = mrc_udata_read(udata, NULL, 0) ?: mrc_device_charge(device, MRC_OBJECT_MR);
+		err = mrc_refuse(ib, EOPNOTSUPP, "access: flags %#x are not supported",
+				 access & ~ACCEPTED_ACCESS);
+	else if (!length || iova + length - 1 < iova)
+		err = mrc_refuse(ib, EINVAL, "length: 0, or the region wraps");
+	else if (offset_in_page(start ^ iova))
+		err = mrc_refuse(ib, EINVAL,
+				 "iova: its offset in a page differs from the address's");
+	else
+		err = mrc_udata_read(ib, udata, NULL, 0) ?: mrc_object_charge(ib, MRC_OBJECT_MR);
 	if (err)
 		return ERR_PTR(err);
 
-	umem = ib_umem_get_va(pd->device, start, length, access);
+	umem = ib_umem_get_va(ib, start, length, access);
 	if (IS_ERR(umem)) {
-		err = PTR_ERR(umem);
+		err = mrc_refuse(ib, -PTR_ERR(umem),
+				 "cannot pin %llu bytes (%pe): not mapped, or past RLIMIT_MEMLOCK",
+				 length, umem);
 		goto uncharge;
 	}
-	mr = create(pd, umem, iova, access);
+	mr = mrc_mr_create(pd, umem, iova, access);
 	if (!IS_ERR(mr))
 		return &mr->ib;
 
 	err = PTR_ERR(mr);
 	ib_umem_release(umem);
 uncharge:
-	mrc_device_uncharge(device, MRC_OBJECT_MR);
+	mrc_object_uncharge(ib, MRC_OBJECT_MR);
 	return ERR_PTR(err);
 }
 
 int mrc_dereg_mr(struct ib_mr *ib, struct ib_udata *udata)
 {
-	struct mrc_mr *mr = container_of(ib, struct mrc_mr, ib);
-	struct mrc_device *device = to_mrc_device(ib->device);
+	struct ib_device *device = ib->device;
 
-	mrc_key_remove(&device->mrs, &mr->keyed);
-	/* No byte may change after we return, and programs deregister by the thousand. */
-	synchronize_rcu_expedited();
-
-	ib_umem_release(mr->umem);
-	kvfree(mr);
-	mrc_device_uncharge(device, MRC_OBJECT_MR);
+	mrc_mr_destroy(container_of(ib, struct mrc_mr, ib));
+	mrc_object_uncharge(device, MRC_OBJECT_MR);
 	return 0;
-}
-
-/* The only way to a region's bytes. @span is good until the RCU section ends. */
-bool mrc_mr_access(struct mrc_span *span, const struct ib_pd *pd, u32 key, u64 address,
-		   u32 length, int access)
-{
-	struct mrc_keyed *keyed = mrc_key_find(&to_mrc_device(pd->device)->mrs, key);
-	const struct mrc_mr *mr;
-	u64 offset;
-
-	if (!keyed)
-		return false;
-
-	mr = container_of(keyed, struct mrc_mr, keyed);
-	/* An address below the region wraps to an offset beyond it. */
-	offset = address - mr->iova;
-	if (mr->pd != pd || (access & ~mr->access) || offset > mr->length ||
-	    length > mr->length - offset)
-		return false;
-
-	span->pages = mr->pages;
-	span->offset = offset + offset_in_page(mr->iova);
-	return true;
-}
-
-struct piece {
-	struct page *page;
-	u32 offset;
-	u32 length;
-};
-
-/* Takes as much of @length as lies in the span's current page. */
-static struct piece take_piece(struct mrc_span *span, u32 *length)
-{
-	struct piece piece = {
-		.page = span->pages[span->offset >> PAGE_SHIFT],
-		.offset = offset_in_page(span->offset),
-	};
-
-	piece.length = min_t(u32, *length, PAGE_SIZE - piece.offset);
-	span->offset += piece.length;
-	*length -= piece.length;
-	return piece;
-}
-
-void mrc_span_copy_to_skb(struct mrc_span span, struct sk_buff *skb, u32 length)
-{
-	while (length) {
-		struct piece piece = take_piece(&span, &length);
-
-		memcpy_from_page(skb_put(skb, piece.length), piece.page, piece.offset,
-				 piece.length);
-	}
-}
-
-/* Stores whole aligned fields, each only after all that come before it. */
-static void copy_in_order(u8 *to, const u8 *from, u32 length)
-{
-	u32 size;
-
-	for (; length; to += size, from += size, length -= size) {
-		/* Pairs with the barrier of a program that polls on these bytes. */
-		smp_wmb();
-		if (length >= sizeof(long) && IS_ALIGNED((uintptr_t)to, sizeof(long))) {
-			WRITE_ONCE(*(long *)to, get_unaligned((const long *)from));
-			size = sizeof(long);
-		} else if (length >= sizeof(u32) && IS_ALIGNED((uintptr_t)to, sizeof(u32))) {
-			WRITE_ONCE(*(u32 *)to, get_unaligned((const u32 *)from));
-			size = sizeof(u32);
-		} else {
-			WRITE_ONCE(*to, *from);
-			size = 1;
-		}
-	}
-}
-
-static int read_payload(const struct mrc_payload *payload, void *to, u32 length)
-{
-	if (payload->skb)
-		return skb_copy_bits(payload->skb, payload->offset, to, length);
-	memcpy(to, payload->bytes + payload->offset, length);
-	return 0;
-}
-
-static int read_in_order(const struct mrc_payload *payload, void *to, u32 length)
-{
-	u8 copy[ORDERED_UP_TO] __uninitialized;
-	const u8 *bytes;
-
-	bytes = payload->skb ? skb_header_pointer(payload->skb, payload->offset, length, copy) :
-			       payload->bytes + payload->offset;
-	if (!bytes)
-		return -EFAULT;
-	copy_in_order(to, bytes, length);
-	return 0;
-}
-
-static int fill(struct mrc_span *span, struct mrc_payload *payload, u32 length, bool in_order)
-{
-	int err = 0;
-
-	while (length && !err) {
-		struct piece piece = take_piece(span, &length);
-		u8 *to = kmap_local_page(piece.page) + piece.offset;
-
-		err = in_order ? read_in_order(payload, to, piece.length) :
-				 read_payload(payload, to, piece.length);
-		kunmap_local(to);
-		flush_dcache_page(piece.page);
-		payload->offset += piece.length;
-	}
-	return err;
-}
-
-int mrc_span_fill(struct mrc_span span, struct mrc_payload payload, u32 length)
-{
-	u32 bulk = length > ORDERED_UP_TO ? length - ORDERED_TAIL : 0;
-
-	/* An earlier Write to the same QP must be seen first. */
-	smp_wmb();
-	return fill(&span, &payload, bulk, false) ?: fill(&span, &payload, length - bulk, true);
 }

@@ -1,23 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The driver's part of "rdma resource show qp -dd". */
+/* The driver's part of what "rdma statistic" and "rdma resource show qp -dd" print. */
 #include <linux/inet.h>
 #include <net/netlink.h>
 
-#include "qp.h"
+#include "qp/qp.h"
+#include "verbs.h"
 
-/* Needs the QP's lock. All zero unless it is in RTS. */
-struct mrc_qp_load mrc_qp_load(const struct mrc_qp *qp)
+struct rdma_hw_stats *mrc_alloc_port_stats(struct ib_device *ib, u32 port)
 {
-	if (qp->state != IB_QPS_RTS)
-		return (struct mrc_qp_load){};
-	return (struct mrc_qp_load){
-		.window = qp->requester.cc.window,
-		.in_flight = qp->requester.board.in_flight,
-		.rtt = min_t(u64, qp->requester.rtt.mean, U32_MAX),
-	};
+	return rdma_alloc_hw_stats_struct(mrc_counter_names, MRC_COUNTERS, 0);
 }
 
-static int put_peer(struct sk_buff *skb, const struct mrc_qp_attr *attr)
+int mrc_get_stats(struct ib_device *ib, struct rdma_hw_stats *stats, u32 port, int index)
+{
+	for (unsigned int i = 0; i < MRC_COUNTERS; i++)
+		stats->value[i] = mrc_counter_read(mrc_nic_port(&to_mrc_device(ib)->nic, port), i);
+
+	/*
+	 * The core asks for all counters with an index of 0 or MRC_COUNTERS. Any other
+	 * index comes from sysfs, which would cache an answer that claims to have all.
+	 */
+	return index % MRC_COUNTERS ? 1 : MRC_COUNTERS;
+}
+
+static int mrc_res_put_peer(struct sk_buff *skb, const struct mrc_qp_attr *attr)
 {
 	struct in6_addr address = mrc_address_to_in6(&attr->peer.destination);
 	char text[INET6_ADDRSTRLEN];
@@ -42,8 +48,8 @@ int mrc_fill_res_qp_entry(struct sk_buff *skb, struct ib_qp *ib)
 		return -EMSGSIZE;
 
 	spin_lock_bh(&qp->lock);
-	load = mrc_qp_load(qp);
-	err = qp->attr.has_peer && put_peer(skb, &qp->attr);
+	load = mrc_sender_load(qp);
+	err = qp->attr.has_peer && mrc_res_put_peer(skb, &qp->attr);
 	spin_unlock_bh(&qp->lock);
 
 	if (err || rdma_nl_put_driver_u32(skb, "window", load.window) ||

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "cq.h"
+
+void mrc_cq_arm(struct mrc_cq *cq, enum ib_cq_notify_flags flags)
+{
+	spin_lock_bh(&cq->lock);
+	cq->armed |= flags & IB_CQ_SOLICITED_MASK;
+	spin_unlock_bh(&cq->lock);
+}
+
+/* The consumer's index is in a cache line of the poller's, so it is read only if needed. */
+static bool mrc_cq_is_full(struct mrc_cq *cq)
+{
+	if (cq->ring.index - cq->consumer_seen < cq->ring.entries)
+		return false;
+	/* Pairs with the provider's release, which follows its reads of the entries. */
+	cq->consumer_seen = smp_load_acquire(&cq->ring.shared->consumer);
+	return cq->ring.index - cq->consumer_seen >= cq->ring.entries;
+}
+
+/* Only a hint: user space can write both of these. */
+bool mrc_cq_is_drained(const struct mrc_cq *cq)
+{
+	return READ_ONCE(cq->ring.shared->consumer) == READ_ONCE(cq->ring.shared->producer);
+}
+
+static void mrc_cq_overrun(struct mrc_cq *cq)
+{
+	struct ib_event event = {
+		.device = cq->ib.device,
+		.element.cq = &cq->ib,
+		.event = IB_EVENT_CQ_ERR,
+	};
+
+	mrc_ring_change_flags(&cq->ring, 0, MRC_ABI_RING_DEAD);
+	cq->ib.event_handler(&event, cq->ib.cq_context);
+}
+
+static bool mrc_cq_push_locked(struct mrc_cq *cq, const struct mrc_abi_cqe *cqe, bool solicited)
+{
+	struct mrc_ring *ring = &cq->ring;
+
+	if (ring->flags & MRC_ABI_RING_DEAD)
+		return false;
+	if (mrc_cq_is_full(cq)) {
+		mrc_cq_overrun(cq);
+		return false;
+	}
+
+	memcpy(mrc_ring_entry(ring, ring->index), cqe, sizeof(*cqe));
+	/* Publishes the entry, and the data and freed queue entries that it reports. */
+	smp_store_release(&ring->shared->producer, ++ring->index);
+
+	if ((cq->armed & IB_CQ_NEXT_COMP) || (cq->armed && (solicited || cqe->status))) {
+		cq->armed = 0;
+		cq->ib.comp_handler(&cq->ib, cq->ib.cq_context);
+	}
+	return true;
+}
+
+/* False if the CQ has overrun, now or before. Bottom halves must be off. */
+bool mrc_cq_push(struct mrc_cq *cq, const struct mrc_abi_cqe *cqe, bool solicited)
+{
+	bool pushed;
+
+	spin_lock(&cq->lock);
+	pushed = mrc_cq_push_locked(cq, cqe, solicited);
+	spin_unlock(&cq->lock);
+	return pushed;
+}

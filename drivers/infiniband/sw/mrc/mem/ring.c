@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <linux/mm.h>
+#include <linux/vmalloc.h>
+
+#include "compat/compat.h"
+#include "ring.h"
+
+/* Outlives its ring while an mmap() call is using it. */
+struct mrc_ring_memory {
+	struct rdma_user_mmap_entry entry;
+	void *base;
+};
+
+static struct mrc_ring_memory *to_mrc_ring_memory(struct rdma_user_mmap_entry *entry)
+{
+	return container_of(entry, struct mrc_ring_memory, entry);
+}
+
+int mrc_ring_init(struct mrc_ring *ring, struct ib_ucontext *context, u32 least_entries,
+		  u32 stride, struct mrc_abi_ring_info *info)
+{
+	u32 entries = least_entries ? roundup_pow_of_two(least_entries) : 0;
+	size_t size = PAGE_ALIGN(struct_size(ring->shared, data, entries * stride));
+	struct mrc_ring_memory *memory = kzalloc(sizeof(*memory), GFP_KERNEL_ACCOUNT);
+	int err = -ENOMEM;
+
+	if (!memory)
+		return err;
+
+	memory->base = __vmalloc(size, GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
+	if (memory->base)
+		err = rdma_user_mmap_entry_insert(context, &memory->entry, size);
+	if (err) {
+		mrc_mmap_free(&memory->entry);
+		return err;
+	}
+
+	*ring = (struct mrc_ring){
+		.shared = memory->base,
+		.mapping = &memory->entry,
+		.entries = entries,
+		.stride = stride,
+	};
+	*info = (struct mrc_abi_ring_info){
+		.mmap_offset = rdma_user_mmap_get_offset(&memory->entry),
+		.mmap_size = size,
+		.entries = entries,
+		.stride = stride,
+	};
+	return 0;
+}
+
+/*
+ * Accepts a ring that is all zero. If the device is being removed, the process
+ * still has the pages mapped, and learns of it from the flag.
+ */
+void mrc_ring_destroy(struct mrc_ring *ring)
+{
+	if (!ring->shared)
+		return;
+	mrc_ring_change_flags(ring, 0, MRC_ABI_RING_DEAD);
+	rdma_user_mmap_entry_remove(ring->mapping);
+}
+
+int mrc_mmap(struct ib_ucontext *context, struct vm_area_struct *vma)
+{
+	struct rdma_user_mmap_entry *entry = rdma_user_mmap_entry_get(context, vma);
+	unsigned long size = vma->vm_end - vma->vm_start;
+	int err = 0;
+
+	if (!entry)
+		return -EINVAL;
+
+	/* Each mapped page gets a reference, so it outlives vfree(). */
+	vm_flags_set(vma, VM_DONTEXPAND | VM_DONTDUMP);
+	for (unsigned long offset = 0; !err && offset < size; offset += PAGE_SIZE)
+		err = vm_insert_page(vma, vma->vm_start + offset,
+				     vmalloc_to_page(to_mrc_ring_memory(entry)->base + offset));
+	rdma_user_mmap_entry_put(entry);
+	return err;
+}
+
+void mrc_mmap_free(struct rdma_user_mmap_entry *entry)
+{
+	struct mrc_ring_memory *memory = to_mrc_ring_memory(entry);
+
+	vfree(memory->base);
+	kfree(memory);
+}

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* A QP's attributes, and what differs between the types of QP. */
+#ifndef MRC_QP_ATTR_H
+#define MRC_QP_ATTR_H
+
+#include <uapi/rdma/mrc-abi.h>
+
+#include "net/peer.h"
+#include "transport/requester.h"
+
+struct mrc_qp_change;
+
+struct mrc_qp_attr {
+	struct mrc_abi_qp_settings settings;
+	struct mrc_peer peer;
+	bool has_peer;
+	u8 port;
+	enum ib_mtu path_mtu;		/* 0 until it is set or defaults */
+	u32 dest_qpn;
+	u32 rq_psn;
+	u32 sq_psn;
+	int access;
+	/* Only RC QPs have these. All but @timeout and the retry counts have no effect. */
+	u8 timeout;
+	u8 retry_cnt;
+	u8 rnr_retry;
+	u8 min_rnr_timer;
+	u8 max_rd_atomic;
+	u8 max_dest_rd_atomic;
+	/* As given, for queries. It holds no reference to the source GID. */
+	struct rdma_ah_attr address;
+};
+
+/**
+ * struct mrc_qp_type - RC QPs, or the driver QPs of the MRC API
+ * @check_change: whether a state change, with these attributes, is allowed
+ * @retry_policy: the transport's form of the timeout and retry counts
+ * @default_mpr: the size of the send window
+ * @places_in_order: hold early packets until all before them have arrived
+ * @checks_access: refuse Writes unless the QP's access flags allow them
+ * @lowers_mtu: reduce a path MTU that the ports cannot carry, rather than refuse it
+ */
+struct mrc_qp_type {
+	int (*check_change)(const struct mrc_qp_change *change);
+	struct mrc_retry_policy (*retry_policy)(const struct mrc_qp_attr *attr);
+	u8 default_mpr;
+	bool places_in_order;
+	bool checks_access;
+	bool lowers_mtu;
+};
+
+#define MRC_DEFAULT_MPR	8
+
+static inline void mrc_qp_attr_reset(struct mrc_qp_attr *attr, const struct mrc_qp_type *type)
+{
+	*attr = (struct mrc_qp_attr){
+		.port = 1,
+		.settings = {
+			.max_wimm = 128,
+			.max_wimm_dest = 128,
+			.mpr = type->default_mpr,
+			.mpr_dest = MRC_DEFAULT_MPR,
+			/* 67 ms at first, and 9 s in all. */
+			.timeout = 16,
+			.linear_retries = 7,
+			.exp_retries = 6,
+		},
+	};
+}
+
+#endif /* MRC_QP_ATTR_H */

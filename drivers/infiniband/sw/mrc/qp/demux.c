@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Hands each packet to its QP or to the endpoint, within the softirq that received it. */
+#include "control/endpoint.h"
+#include "qp.h"
+
+/* The packet's envelope must have been accepted. */
+static struct mrc_qp *mrc_demux_find_qp(const struct mrc_incoming *in)
+{
+	const struct mrc_nic *nic;
+	struct mrc_qp *qp;
+	u32 qpn;
+
+	qp = mrc_incoming_dest_qp(in, &qpn) ? mrc_qp_find(qpn) : NULL;
+	if (!qp)
+		return NULL;
+	nic = &mrc_qp_device(qp)->nic;
+	if (!net_eq(nic->net, dev_net(in->skb->dev)) ||
+	    READ_ONCE(nic->udp_port) != in->envelope.destination_port)
+		return NULL;
+	return qp;
+}
+
+/* A packet from loopback is counted on a port, but did not come by it. */
+static bool mrc_demux_port_is_disabled(const struct mrc_incoming *in)
+{
+	return !READ_ONCE(in->port->enabled) && mrc_nic_ingress_port(in->port->nic, in->skb->dev);
+}
+
+static bool mrc_demux_is_for_endpoint(const struct mrc_incoming *in)
+{
+	return mrc_op_is_endpoint(in->packet.opcode) && in->packet.dest_qp == MRC_ENDPOINT_QPN &&
+	       READ_ONCE(in->port->nic->udp_port) == in->envelope.destination_port;
+}
+
+/* Needs the QP's lock. Counts the drop if it returns false. */
+static bool mrc_demux_qp_accepts(struct mrc_qp *qp, struct mrc_incoming *in)
+{
+	bool is_reply = mrc_op_is_reply(in->packet.opcode);
+	enum mrc_counter drop = MRC_RX_DROP_QP_STATE;
+	/* A responder that has failed goes on answering, in case its NAK was lost. */
+	bool repeats_nak = qp->state == IB_QPS_ERR && qp->responder.error && !is_reply;
+
+	if (!mrc_qp_is_connected(qp) && !repeats_nak) {
+		drop = MRC_RX_DROP_QP_STATE;
+	} else if (!qp->attr.has_peer || !mrc_peer_sent(&qp->flow.peer, &in->envelope, in->skb)) {
+		drop = MRC_RX_DROP_WRONG_PEER;
+	} else if (!mrc_pkey_is_ours(in->packet.pkey)) {
+		drop = MRC_RX_DROP_BAD_PKEY;
+	} else {
+		/* In RTR, a reply can confirm the connection and is then dropped. */
+		if (!qp->owner.confirmed && !in->trim_reason)
+			mrc_owner_confirm(qp, &in->packet);
+		if (qp->state == IB_QPS_RTS || !is_reply)
+			return true;
+	}
+
+	mrc_incoming_count(in, drop);
+	return false;
+}
+
+static void mrc_demux_to_qp(struct mrc_qp *qp, struct mrc_incoming *in)
+{
+	struct sk_buff_head replies;
+
+	__skb_queue_head_init(&replies);
+	spin_lock(&qp->lock);
+	if (mrc_demux_qp_accepts(qp, in)) {
+		if (mrc_op_is_reply(in->packet.opcode))
+			mrc_sender_receive(qp, in);
+		else
+			mrc_receiver_receive(qp, in, &replies);
+	}
+	spin_unlock(&qp->lock);
+	mrc_transmit_batch(&replies);
+}
+
+/* @qp may be NULL. */
+static void mrc_demux_dispatch(struct mrc_qp *qp, struct mrc_incoming *in)
+{
+	if (mrc_demux_is_for_endpoint(in))
+		mrc_endpoint_receive(&to_mrc_device(in->port->nic->ib)->control, in);
+	else if (!qp)
+		mrc_incoming_count(in, MRC_RX_DROP_NO_QP);
+	else if (mrc_op_is_endpoint(in->packet.opcode))
+		mrc_incoming_count(in, MRC_RX_DROP_BAD_OPCODE);
+	else
+		mrc_demux_to_qp(qp, in);
+}
+
+/* Consumes @skb. Runs under RCU with bottom halves off. */
+void mrc_demux(struct sk_buff *skb)
+{
+	struct mrc_incoming in __uninitialized;
+	enum mrc_verdict verdict = mrc_incoming_parse_envelope(&in, skb);
+	struct mrc_qp *qp = verdict == MRC_ACCEPTED ? mrc_demux_find_qp(&in) : NULL;
+
+	if (qp) {
+		struct mrc_nic *nic = &mrc_qp_device(qp)->nic;
+
+		in.port = mrc_nic_ingress_port(nic, skb->dev) ?: nic->ports;
+	} else {
+		in.port = mrc_nics_ingress_port(skb->dev, verdict == MRC_ACCEPTED ?
+						in.envelope.destination_port : 0);
+	}
+
+	if (!in.port)
+		in.drop_reason = SKB_DROP_REASON_NO_SOCKET;
+	else if (mrc_demux_port_is_disabled(&in))
+		mrc_incoming_count(&in, MRC_RX_DROP_PORT_DISABLED);
+	else if (verdict != MRC_ACCEPTED)
+		mrc_incoming_count_verdict(&in, verdict);
+	else if (mrc_incoming_parse_packet(&in))
+		mrc_demux_dispatch(qp, &in);
+	mrc_incoming_free(&in);
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+#ifndef MRC_QP_HELD_H
+#define MRC_QP_HELD_H
+
+#include "net/receive.h"
+
+/* Early Writes of an RC QP, in order of sequence number. */
+struct mrc_held {
+	struct rb_root packets;
+	u32 bytes;		/* of payload */
+};
+
+struct mrc_held_packet {
+	struct rb_node node;
+	u64 address;
+	u32 rkey;
+	u32 seq;
+	u32 length;
+	void *payload;
+};
+
+bool mrc_held_add(struct mrc_held *held, struct mem_cgroup *memcg, const struct mrc_incoming *in,
+		  u32 seq);
+struct mrc_held_packet *mrc_held_first(const struct mrc_held *held);
+void mrc_held_remove(struct mrc_held *held, struct mrc_held_packet *packet);
+void mrc_held_clear(struct mrc_held *held);
+u8 mrc_held_pressure(const struct mrc_held *held);
+
+#endif /* MRC_QP_HELD_H */

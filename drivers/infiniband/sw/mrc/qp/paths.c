@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Builds a QP's EVs, routes and sockets from its profiles, and follows changes to those. */
+#include "control/ev_health.h"
+#include "qp.h"
+#include "trace.h"
+
+static void mrc_qp_assume_bad(struct mrc_qp *qp, u16 ev, bool bad)
+{
+	mrc_ev_health_assume_bad(&mrc_qp_device(qp)->control, qp->connection.ev_profile, ev, bad);
+}
+
+static void mrc_qp_health_changed(struct mrc_paths *paths, u16 ev, bool bad)
+{
+	struct mrc_qp *qp = container_of(paths, struct mrc_qp, paths);
+
+	trace_mrc_ev_state(qp->ib.qp_num, ev, bad);
+	mrc_qp_assume_bad(qp, ev, bad);
+}
+
+/* A QP that stops using an EV no longer counts among those that assume it bad. */
+static void mrc_qp_stop_judging(struct mrc_qp *qp, u16 ev)
+{
+	if (qp->paths.evs[ev].state == MRC_EV_ASSUMED_BAD)
+		mrc_qp_assume_bad(qp, ev, false);
+}
+
+static void mrc_qp_apply_denials(struct mrc_qp *qp)
+{
+	u32 ports = mrc_connection_usable_ports(&mrc_qp_device(qp)->control, &qp->connection);
+	const struct mrc_ev_table *table = qp->flow.table;
+
+	lockdep_assert_held(&qp->lock);
+
+	for (u16 i = 0; i < table->count; i++) {
+		bool denied = table->evs[i].denied || !(ports & BIT(table->evs[i].port));
+
+		if (denied)
+			mrc_qp_stop_judging(qp, i);
+		mrc_paths_deny(&qp->paths, i, denied);
+	}
+}
+
+static void mrc_qp_ports_changed(struct mrc_connection *connection)
+{
+	struct mrc_qp *qp = mrc_connection_qp(connection);
+
+	scoped_guard(spinlock_bh, &qp->lock)
+		mrc_qp_apply_denials(qp);
+}
+
+static void mrc_qp_evs_changed(struct mrc_connection *connection)
+{
+	const struct mrc_ev_table *table = connection->ev_profile->table;
+	struct mrc_qp *qp = mrc_connection_qp(connection);
+
+	spin_lock_bh(&qp->lock);
+	qp->flow.table = table;
+	for (u16 i = 0; i < table->count; i++) {
+		if (!table->evs[i].changed)
+			continue;
+		mrc_route_forget(&qp->flow.routes[i]);
+		mrc_paths_reset(&qp->paths, i);
+		mrc_paths_set_port(&qp->paths, i, table->evs[i].port);
+	}
+	mrc_qp_apply_denials(qp);
+	spin_unlock_bh(&qp->lock);
+}
+
+static void mrc_qp_cc_changed(struct mrc_connection *connection)
+{
+	struct mrc_qp *qp = mrc_connection_qp(connection);
+	struct mrc_cc_config config;
+
+	spin_lock_bh(&qp->lock);
+	if (qp->state == IB_QPS_RTS) {
+		config = qp->requester.cc.config;
+		mrc_cc_profile_configure(connection->cc_profile, &config);
+		mrc_requester_reconfigure(&qp->requester, &config, ktime_get_ns());
+	}
+	spin_unlock_bh(&qp->lock);
+}
+
+static bool mrc_qp_send_endpoint(struct mrc_connection *connection, const struct mrc_remote *remote,
+				 const struct mrc_packet *packet)
+{
+	struct mrc_qp *qp = mrc_connection_qp(connection);
+	struct sk_buff_head batch;
+	bool usable;
+
+	__skb_queue_head_init(&batch);
+	mrc_qp_enter(qp);
+	usable = mrc_qp_is_connected(qp) && connection->remote == remote && qp->paths.active;
+	if (usable)
+		mrc_transmit_control(&batch, &qp->flow, mrc_paths_pick(&qp->paths), packet, 0);
+	mrc_qp_leave(qp, &batch);
+	return usable;
+}
+
+static const struct mrc_connection_ops mrc_qp_connection_ops = {
+	.evs_changed = mrc_qp_evs_changed,
+	.cc_changed = mrc_qp_cc_changed,
+	.ports_changed = mrc_qp_ports_changed,
+	.send = mrc_qp_send_endpoint,
+};
+
+void mrc_qp_paths_init(struct mrc_qp *qp)
+{
+	qp->connection.ops = &mrc_qp_connection_ops;
+}
+
+/* Needs the control lock. On failure the caller closes the paths. */
+int mrc_qp_paths_open(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
+{
+	struct mrc_device *device = mrc_qp_device(qp);
+	struct mrc_nic *nic = &device->nic;
+	const struct mrc_ev_table *table;
+	int err;
+
+	err = mrc_connection_open(&device->control, &qp->connection, qp->ib.qp_num,
+				  attr->settings.ev_profile, attr->settings.cc_profile,
+				  attr->has_peer ? &attr->peer : NULL);
+	if (err)
+		return err;
+
+	table = qp->connection.ev_profile->table;
+	err = mrc_flow_init(&qp->flow, nic, &attr->peer, table) ?:
+	      mrc_paths_init(&qp->paths, table->count, table->min_active, get_random_u32()) ?:
+	      mrc_sockets_open(&qp->sockets, nic->net, nic->port_count, attr->peer.ipv6);
+	if (err)
+		return err;
+
+	for (u16 i = 0; i < table->count; i++)
+		mrc_paths_set_port(&qp->paths, i, table->evs[i].port);
+	qp->paths.health_changed = mrc_qp_health_changed;
+	qp->flow.paths = &qp->paths;
+	qp->flow.sockets = &qp->sockets;
+	qp->flow.trimmable = !(attr->settings.caps & MRC_ABI_QP_PEER_LACKS_TRIM_NACK);
+	mrc_qp_ports_changed(&qp->connection);
+	return 0;
+}
+
+/* Needs the control lock. The QP is in RESET or INIT, so the data path leaves all this alone. */
+void mrc_qp_paths_close(struct mrc_qp *qp)
+{
+	for (u16 i = 0; i < qp->paths.count; i++)
+		mrc_qp_stop_judging(qp, i);
+	mrc_sockets_close(&qp->sockets);
+	mrc_paths_destroy(&qp->paths);
+	mrc_flow_destroy(&qp->flow);
+	mrc_connection_close(&mrc_qp_device(qp)->control, &qp->connection);
+}

@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * The CPU that handles a doorbell, a reply or a timeout sends a little at once, for
+ * low latency. The QP's worker sends the rest, taking turns with other QPs' workers.
+ * While it is busy, replies leave the sending to it.
+ *
+ * A thread that posts continuously is treated in two special ways. Its requests are
+ * left to the worker, which sends them in batches, so posting needs no system call.
+ * And once it is far ahead of the worker it is asked for doorbells again, so that
+ * its CPU sends too.
+ */
+#include "mem/cq.h"
+#include "qp.h"
+
+/* Batches that a task sends before it gives up the CPU. */
+#define TURN_BATCHES	8
+/* After this many quick doorbells, the thread is taken to be posting continuously. */
+#define STREAM_DOORBELLS	3
+/* Enough unsent messages to give both the worker and the posting thread a batch. */
+#define HELP_BACKLOG	32U
+
+static struct workqueue_struct *mrc_send_wq;
+
+int mrc_workers_init(void)
+{
+	/* Workers never sleep, so more than one for each CPU would gain nothing. */
+	mrc_send_wq = alloc_workqueue("mrc_send", WQ_UNBOUND,
+				      min_t(int, num_possible_cpus(), WQ_MAX_ACTIVE));
+	return mrc_send_wq ? 0 : -ENOMEM;
+}
+
+void mrc_workers_exit(void)
+{
+	destroy_workqueue(mrc_send_wq);
+}
+
+/* With more entries than this in the ring, the posting thread is far ahead. */
+static u32 mrc_schedule_help_threshold(const struct mrc_qp *qp)
+{
+	u32 sent = qp->requester.sending - qp->sq.completed;
+
+	return sent + min(qp->sq.ring.entries / 2, HELP_BACKLOG);
+}
+
+static void mrc_schedule_worker(struct mrc_qp *qp)
+{
+	mrc_ring_request_help(&qp->sq.ring, mrc_schedule_help_threshold(qp));
+	if (qp->schedule.busy)
+		return;
+	qp->schedule.busy = true;
+	queue_work(mrc_send_wq, &qp->schedule.work);
+}
+
+/*
+ * Asks for a doorbell, unless messages are waiting for the window: then replies will
+ * bring us back anyway. Returns false if a request was posted just before it asked.
+ */
+static bool mrc_schedule_go_idle(struct mrc_qp *qp)
+{
+	if (mrc_qp_unsent(qp)) {
+		mrc_ring_decline_doorbell(&qp->sq.ring);
+		return true;
+	}
+	mrc_ring_request_doorbell(&qp->sq.ring);
+	return !mrc_sq_can_fetch(&qp->sq);
+}
+
+/* Returns whether the QP is still in RTS and may have more to send. */
+static bool mrc_schedule_send_batch(struct mrc_qp *qp, u64 now, bool last)
+{
+	return mrc_sender_send(qp, now, last) ||
+	       (qp->state == IB_QPS_RTS && !mrc_schedule_go_idle(qp));
+}
+
+/*
+ * Needs RCU and the lock, which it drops while packets go down the stack. It sends
+ * only one batch, or a stream would stay on the CPU that receives its replies.
+ */
+void mrc_schedule_from_softirq(struct mrc_qp *qp, u64 now)
+{
+	if (mrc_schedule_send_batch(qp, now, true))
+		mrc_schedule_worker(qp);
+}
+
+static bool mrc_schedule_cq_has_entries(const struct mrc_qp *qp)
+{
+	return !mrc_cq_is_drained(to_mrc_cq(qp->ib.send_cq));
+}
+
+/* The posting thread helps only while it has no completions to poll, and is far ahead. */
+static bool mrc_schedule_may_help(const struct mrc_qp *qp)
+{
+	return mrc_ring_posted(&qp->sq.ring) > mrc_schedule_help_threshold(qp) &&
+	       !mrc_schedule_cq_has_entries(qp);
+}
+
+/* Sends up to TURN_BATCHES. Needs mrc_qp_enter(). Returns whether more may be ready. */
+static bool mrc_schedule_turn(struct mrc_qp *qp, u64 now, bool helping)
+{
+	for (unsigned int left = TURN_BATCHES - 1; qp->state == IB_QPS_RTS; left--) {
+		if (helping && !mrc_schedule_may_help(qp))
+			return true;
+		if (!mrc_schedule_send_batch(qp, now, !left))
+			break;
+		if (!left)
+			return true;
+		mrc_qp_leave(qp, NULL);
+		mrc_qp_enter(qp);
+		now = ktime_get_ns();
+	}
+	return false;
+}
+
+static void mrc_schedule_work(struct work_struct *item)
+{
+	struct mrc_qp *qp = container_of(item, struct mrc_qp, schedule.work);
+	bool more;
+
+	mrc_qp_enter(qp);
+	more = mrc_schedule_turn(qp, ktime_get_ns(), false);
+	qp->schedule.busy = false;
+	if (more)
+		mrc_schedule_worker(qp);
+	mrc_qp_leave(qp, NULL);
+}
+
+/* A request/response pattern: send inline, since waking the worker adds latency. */
+static bool mrc_schedule_is_ping_pong(struct mrc_qp *qp)
+{
+	const struct mrc_send_queue *sq = &qp->sq;
+
+	return sq->completed == sq->fetched && sq->last_signaled &&
+	       !mrc_schedule_cq_has_entries(qp);
+}
+
+static bool mrc_schedule_starts_stream(struct mrc_qp *qp, u64 now)
+{
+	struct mrc_schedule *schedule = &qp->schedule;
+
+	if (schedule->busy || now > READ_ONCE(schedule->quick_until) ||
+	    mrc_schedule_is_ping_pong(qp))
+		schedule->quick_doorbells = 0;
+	else if (schedule->quick_doorbells < STREAM_DOORBELLS)
+		schedule->quick_doorbells++;
+	return schedule->quick_doorbells == STREAM_DOORBELLS;
+}
+
+void mrc_schedule_doorbell(struct mrc_qp *qp)
+{
+	u64 start, end;
+
+	mrc_qp_enter(qp);
+	start = ktime_get_ns();
+	if (qp->state == IB_QPS_ERR)
+		mrc_sq_flush(qp, IB_WC_WR_FLUSH_ERR);
+	else if (qp->state == IB_QPS_RTS && (mrc_schedule_starts_stream(qp, start) ||
+					     mrc_schedule_turn(qp, start, qp->schedule.busy)))
+		mrc_schedule_worker(qp);
+	mrc_qp_leave(qp, NULL);
+
+	/* A thread that rings again by then spends most of its time in this call. */
+	end = ktime_get_ns();
+	WRITE_ONCE(qp->schedule.quick_until, end + (end - start) / 2);
+}
+
+static void mrc_schedule_resume(struct mrc_sockets *sockets)
+{
+	queue_work(mrc_send_wq, &container_of(sockets, struct mrc_qp, sockets)->schedule.work);
+}
+
+void mrc_schedule_init(struct mrc_qp *qp)
+{
+	INIT_WORK(&qp->schedule.work, mrc_schedule_work);
+	qp->sockets.writable = mrc_schedule_resume;
+}
+
+/* The QP must have left RTS, so that the worker cannot be queued again. */
+void mrc_schedule_quiesce(struct mrc_qp *qp)
+{
+	mrc_sockets_stop_waiting(&qp->sockets);
+	cancel_work_sync(&qp->schedule.work);
+	scoped_guard(spinlock_bh, &qp->lock)
+		qp->schedule.busy = false;
+}

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * State changes. The data path looks at the state before anything else, so each
+ * half of a QP is set up, outside the lock, before the state that uses it, and
+ * torn down after.
+ */
+#include "debug.h"
+#include "qp.h"
+
+/* A program learns of an error from the first failed send or, for the responder's, an event. */
+static const struct {
+	enum ib_wc_status status;
+	enum ib_event_type event;
+} mrc_error_reports[] = {
+	[MRC_QP_CAUSE_RETRIES_EXCEEDED].status = IB_WC_RETRY_EXC_ERR,
+	[MRC_QP_CAUSE_REMOTE_INVALID_REQUEST].status = IB_WC_REM_INV_REQ_ERR,
+	[MRC_QP_CAUSE_REMOTE_ACCESS].status = IB_WC_REM_ACCESS_ERR,
+	[MRC_QP_CAUSE_REMOTE_OPERATION].status = IB_WC_REM_OP_ERR,
+	[MRC_QP_CAUSE_LOCAL_LENGTH].status = IB_WC_LOC_LEN_ERR,
+	[MRC_QP_CAUSE_LOCAL_PROTECTION].status = IB_WC_LOC_PROT_ERR,
+	[MRC_QP_CAUSE_LOCAL_OPERATION].status = IB_WC_LOC_QP_OP_ERR,
+	[MRC_QP_CAUSE_INVALID_REQUEST].event = IB_EVENT_QP_REQ_ERR,
+	[MRC_QP_CAUSE_ACCESS].event = IB_EVENT_QP_ACCESS_ERR,
+	[MRC_QP_CAUSE_NO_RECEIVE].event = IB_EVENT_QP_FATAL,
+	[MRC_QP_CAUSE_CQ_OVERRUN].event = IB_EVENT_QP_FATAL,
+};
+
+/* Sets up all but the queues of a QP that is all zero. */
+void mrc_qp_init(struct mrc_qp *qp, const struct mrc_qp_type *type)
+{
+	qp->type = type;
+	mutex_init(&qp->modify_lock);
+	spin_lock_init(&qp->lock);
+	mrc_qp_attr_reset(&qp->attr, type);
+	mrc_qp_paths_init(qp);
+	mrc_sender_init(qp);
+	mrc_replies_init(qp);
+}
+
+/* Moves to the error state. */
+void mrc_qp_fail(struct mrc_qp *qp, enum mrc_qp_cause error)
+{
+	lockdep_assert_held(&qp->lock);
+
+	if (qp->state != IB_QPS_ERR) {
+		qp->state = IB_QPS_ERR;
+		qp->error = error;
+		/* Any other error implies that the QP is connected. */
+		if (error != MRC_QP_CAUSE_REQUESTED)
+			mrc_qp_device(qp)->events->qp_failed(qp);
+	}
+	if (mrc_error_reports[error].event)
+		qp->ib.event_handler(&(struct ib_event){
+			.device = qp->ib.device,
+			.element.qp = &qp->ib,
+			.event = mrc_error_reports[error].event,
+		}, qp->ib.qp_context);
+
+	mrc_held_clear(&qp->held);
+	mrc_sq_flush(qp, mrc_error_reports[error].status ?: IB_WC_WR_FLUSH_ERR);
+	mrc_rq_flush(qp);
+}
+
+/* Any packet may take any port, so the smallest MTU rules. */
+static int mrc_qp_fit_mtu(struct mrc_qp *qp, struct mrc_qp_attr *attr)
+{
+	unsigned int outer_size = mrc_encapsulation_size(qp->flow.table->encapsulation);
+	struct mrc_nic *nic = &mrc_qp_device(qp)->nic;
+	enum ib_mtu most = IB_MTU_4096;
+
+	for (struct mrc_port *port = nic->ports; port < mrc_nic_ports_end(nic); port++)
+		most = min(most, mrc_port_mtu(port, outer_size));
+
+	if (attr->path_mtu > most && !qp->type->lowers_mtu)
+		return mrc_refuse(qp->ib.device, EINVAL, "path_mtu: %d, but a port carries only %d",
+				  ib_mtu_enum_to_int(attr->path_mtu), ib_mtu_enum_to_int(most));
+	attr->path_mtu = min_not_zero(attr->path_mtu, most);
+	return 0;
+}
+
+static void mrc_qp_disconnect(struct mrc_qp *qp)
+{
+	mrc_qp_paths_close(qp);
+	mrc_owner_release(qp);
+	mrc_responder_destroy(&qp->responder);
+}
+
+static int mrc_qp_connect(struct mrc_qp *qp, struct mrc_qp_attr *attr)
+{
+	int err = mrc_qp_paths_open(qp, attr) ?: mrc_owner_claim(qp, attr) ?:
+		  mrc_qp_fit_mtu(qp, attr) ?: mrc_receiver_start(qp, attr);
+
+	if (err)
+		mrc_qp_disconnect(qp);
+	return err;
+}
+
+/* Moves to RESET from any state. Afterwards no timer or worker of the QP runs. */
+void mrc_qp_reset(struct mrc_qp *qp)
+{
+	spin_lock_bh(&qp->lock);
+	qp->state = IB_QPS_RESET;
+	qp->error = MRC_QP_CAUSE_NONE;
+	mrc_qp_attr_reset(&qp->attr, qp->type);
+	mrc_held_clear(&qp->held);
+	mrc_sq_reset(&qp->sq);
+	mrc_rq_reset(qp);
+	spin_unlock_bh(&qp->lock);
+
+	mrc_sender_quiesce(qp);
+	mrc_replies_quiesce(qp);
+	mrc_requester_destroy(&qp->requester);
+	scoped_guard(mutex, &mrc_qp_device(qp)->control.lock)
+		mrc_qp_disconnect(qp);
+}
+
+/*
+ * Makes a valid move to any state but RESET, and adopts @attr. Needs the control
+ * lock, so that no change to a profile can miss the QP before its new state shows.
+ */
+int mrc_qp_move(struct mrc_qp *qp, enum ib_qp_state from, enum ib_qp_state to,
+		struct mrc_qp_attr *attr)
+{
+	int err = 0;
+
+	lockdep_assert_held(&mrc_qp_device(qp)->control.lock);
+
+	if (from == IB_QPS_INIT && to == IB_QPS_RTR)
+		err = mrc_qp_connect(qp, attr);
+	else if (from == IB_QPS_RTR && to == IB_QPS_RTS)
+		err = mrc_sender_start(qp, attr);
+	if (err)
+		return err;
+
+	spin_lock_bh(&qp->lock);
+	if (to == IB_QPS_ERR) {
+		mrc_qp_fail(qp, MRC_QP_CAUSE_REQUESTED);
+	} else if (qp->state != from) {
+		/* The move to RESET will free a requester that was just set up. */
+		err = mrc_refuse(qp->ib.device, EINVAL, "qp_state: the QP has failed meanwhile");
+	} else {
+		qp->attr = *attr;
+		qp->state = to;
+		if (to == IB_QPS_RTS)
+			qp->requester.config.retry = qp->type->retry_policy(attr);
+	}
+	spin_unlock_bh(&qp->lock);
+	return err;
+}

@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* RC QPs, for verbs programs. They follow the verbs state table. */
+#include "debug.h"
+#include "qp_types.h"
+
+/* About what an RC receiver holds before it slows the sender. Each step costs a QP 2 KiB. */
+#define RC_MPR			4
+#define RC_RNR_RETRY_FOREVER	7
+/* RC's timeout unit is four times MRC's. */
+#define RC_TIMEOUT_SHIFT	2
+
+#define RC_UNSUPPORTED	(IB_QP_ALT_PATH | IB_QP_PATH_MIG_STATE | IB_QP_RATE_LIMIT)
+
+static int mrc_rc_check_change(const struct mrc_qp_change *change)
+{
+	struct ib_device *ib = &change->device->ib;
+
+	if (change->driver.mask)
+		return mrc_refuse(ib, EOPNOTSUPP, "an RC QP takes no MRC attributes");
+	if (change->verbs_mask & RC_UNSUPPORTED)
+		return mrc_refuse(ib, EOPNOTSUPP,
+				  "attr_mask: alternate paths and rate limits are not supported");
+	if (change->to == IB_QPS_SQD)
+		return mrc_refuse(ib, EOPNOTSUPP, "qp_state: SQD is not supported");
+	if (!ib_modify_qp_is_ok(change->from, change->to, IB_QPT_RC, change->verbs_mask))
+		return mrc_refuse(ib, EINVAL,
+				  "attr_mask: %#x does not fit a move from state %d to %d",
+				  change->verbs_mask, change->from, change->to);
+	return 0;
+}
+
+/* RC's timeout 0 means "never". A NACK, like an RNR NAK, comes from a live peer that is busy. */
+static struct mrc_retry_policy mrc_rc_retry_policy(const struct mrc_qp_attr *attr)
+{
+	return (struct mrc_retry_policy){
+		.timeout = attr->timeout ? min(attr->timeout + RC_TIMEOUT_SHIFT, MRC_MAX_TIMEOUT) :
+					   MRC_MAX_TIMEOUT,
+		.linear = attr->retry_cnt,
+		.exponential = attr->timeout ? 0 : MRC_RETRY_FOREVER,
+		.nacks_are_free = attr->rnr_retry == RC_RNR_RETRY_FOREVER,
+	};
+}
+
+const struct mrc_qp_type mrc_rc_qp_type = {
+	.check_change = mrc_rc_check_change,
+	.retry_policy = mrc_rc_retry_policy,
+	.default_mpr = RC_MPR,
+	.places_in_order = true,
+	.checks_access = true,
+};

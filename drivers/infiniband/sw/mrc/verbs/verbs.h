@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The operations that the RDMA core calls, by object. */
+#ifndef MRC_VERBS_VERBS_H
+#define MRC_VERBS_VERBS_H
+
+#include <rdma/uverbs_ioctl.h>
+
+#include "debug.h"
+#include "device.h"
+
+struct mrc_context {
+	struct ib_ucontext ib;
+};
+
+static inline struct ib_ucontext *mrc_udata_context(struct ib_udata *udata)
+{
+	return &rdma_udata_to_drv_context(udata, struct mrc_context, ib)->ib;
+}
+
+/* device.c */
+void mrc_verbs_attach(struct mrc_device *device, const struct net_device *netdev);
+int mrc_object_charge(struct ib_device *ib, enum mrc_object kind);
+void mrc_object_uncharge(struct ib_device *ib, enum mrc_object kind);
+
+/* context.c */
+int mrc_udata_read(struct ib_device *ib, struct ib_udata *udata, void *command, size_t size);
+int mrc_udata_respond(struct ib_udata *udata, const void *response, size_t size);
+int mrc_alloc_ucontext(struct ib_ucontext *context, struct ib_udata *udata);
+void mrc_forget_ucontext(struct ib_ucontext *context);
+
+/* mr.c */
+int mrc_alloc_pd(struct ib_pd *pd, struct ib_udata *udata);
+int mrc_dealloc_pd(struct ib_pd *pd, struct ib_udata *udata);
+struct ib_mr *mrc_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
+			      struct ib_dmah *dmah, struct ib_udata *udata);
+int mrc_dereg_mr(struct ib_mr *ib, struct ib_udata *udata);
+
+/* cq.c */
+int mrc_create_cq(struct ib_cq *ib, const struct ib_cq_init_attr *attr,
+		  struct uverbs_attr_bundle *attrs);
+int mrc_destroy_cq(struct ib_cq *ib, struct ib_udata *udata);
+int mrc_req_notify_cq(struct ib_cq *ib, enum ib_cq_notify_flags flags);
+
+/* qp.c */
+int mrc_create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init, struct ib_udata *udata);
+int mrc_destroy_qp(struct ib_qp *ib, struct ib_udata *udata);
+int mrc_query_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask, struct ib_qp_init_attr *init);
+int mrc_post_send(struct ib_qp *ib, const struct ib_send_wr *wr, const struct ib_send_wr **bad_wr);
+int mrc_post_recv(struct ib_qp *ib, const struct ib_recv_wr *wr, const struct ib_recv_wr **bad_wr);
+
+/* qp_modify.c */
+int mrc_modify_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask, struct ib_udata *udata);
+
+/* resource.c */
+struct rdma_hw_stats *mrc_alloc_port_stats(struct ib_device *ib, u32 port);
+int mrc_get_stats(struct ib_device *ib, struct rdma_hw_stats *stats, u32 port, int index);
+int mrc_fill_res_qp_entry(struct sk_buff *skb, struct ib_qp *ib);
+
+#endif /* MRC_VERBS_VERBS_H */
