@@ -1,42 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Completion channels. */
 #include "channel.h"
 
-#include <fcntl.h>
-#include <poll.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <sys/epoll.h>
 #include <unistd.h>
 
 #include <rdma/ib_user_ioctl_cmds.h>
 
 #include "fail.h"
-
-int mrc_channel_watch(struct mrc_comp_channel *channel, int fd)
-{
-	struct epoll_event event = { .events = EPOLLIN };
-
-	return epoll_ctl(channel->fd, EPOLL_CTL_ADD, fd, &event) ? errno : 0;
-}
-
-void mrc_channel_unwatch(struct mrc_comp_channel *channel, int fd)
-{
-	epoll_ctl(channel->fd, EPOLL_CTL_DEL, fd, NULL);
-}
-
-void mrc_channel_add_source(struct mrc_comp_channel *channel, struct mrc_channel_source *source)
-{
-	pthread_mutex_lock(&channel->lock);
-	list_add_tail(&channel->sources, &source->entry);
-	pthread_mutex_unlock(&channel->lock);
-}
-
-void mrc_channel_remove_source(struct mrc_comp_channel *channel, struct mrc_channel_source *source)
-{
-	pthread_mutex_lock(&channel->lock);
-	list_del(&source->entry);
-	pthread_mutex_unlock(&channel->lock);
-}
 
 static int open_channel(struct ibv_context *context, int *fd)
 {
@@ -54,31 +25,6 @@ static int open_channel(struct ibv_context *context, int *fd)
 	return err;
 }
 
-static void mrc_channel_close(struct mrc_comp_channel *channel)
-{
-	if (channel->fd >= 0)
-		close(channel->fd);
-	close(channel->verbs.fd);
-	pthread_mutex_destroy(&channel->lock);
-}
-
-/* Takes over the kernel's channel in verbs.fd, and closes it on failure. */
-static int mrc_channel_init(struct mrc_comp_channel *channel)
-{
-	int err;
-
-	pthread_mutex_init(&channel->lock, NULL);
-	list_head_init(&channel->sources);
-	channel->fd = epoll_create1(EPOLL_CLOEXEC);
-	if (channel->fd < 0 || fcntl(channel->verbs.fd, F_SETFL, O_NONBLOCK))
-		err = errno;
-	else
-		err = mrc_channel_watch(channel, channel->verbs.fd);
-	if (err)
-		mrc_channel_close(channel);
-	return err;
-}
-
 int mrc_create_comp_channel(struct mrc_context *mrc_ctx, struct mrc_comp_channel **channel)
 {
 	struct mrc_comp_channel *created;
@@ -91,7 +37,7 @@ int mrc_create_comp_channel(struct mrc_context *mrc_ctx, struct mrc_comp_channel
 	if (!created)
 		return ENOMEM;
 
-	err = open_channel(mrc_ctx->verbs, &created->verbs.fd) ?: mrc_channel_init(created);
+	err = open_channel(mrc_ctx->verbs, &created->verbs.fd);
 	if (err) {
 		free(created);
 		return fail_errno(err);
@@ -109,7 +55,7 @@ int mrc_get_comp_channel_fd(struct mrc_comp_channel *channel, int *fd)
 	if (!channel || !fd)
 		return fail_minus_one(EINVAL);
 
-	*fd = channel->fd;
+	*fd = channel->verbs.fd;
 	return 0;
 }
 
@@ -132,7 +78,7 @@ int mrc_destroy_comp_channel(struct mrc_comp_channel *channel)
 	if (add_channel_users(&channel->verbs, 0))
 		return fail_errno(EBUSY);
 
-	mrc_channel_close(channel);
+	close(channel->verbs.fd);
 	channel->context->children--;
 	free(channel);
 	return 0;
@@ -141,74 +87,4 @@ int mrc_destroy_comp_channel(struct mrc_comp_channel *channel)
 void mrc_channel_put(struct ibv_comp_channel *channel)
 {
 	add_channel_users(channel, -1);
-}
-
-static bool is_fault(int signal)
-{
-	return signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL ||
-	       signal == SIGABRT;
-}
-
-/*
- * Verbs programs count on SA_RESTART, which poll() ignores. Which signal came is
- * not known, so restart only if every handler that could have run asks for it.
- */
-static bool handlers_restart(void)
-{
-	struct sigaction action;
-
-	for (int signal = 1; signal < NSIG; signal++)
-		if (!is_fault(signal) && !sigaction(signal, NULL, &action) &&
-		    action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN &&
-		    !(action.sa_flags & SA_RESTART))
-			return false;
-	return true;
-}
-
-static int wait_until_readable(int fd)
-{
-	struct pollfd readable = { .fd = fd, .events = POLLIN };
-
-	if (fcntl(fd, F_GETFL) & O_NONBLOCK)
-		return EAGAIN;
-	if (poll(&readable, 1, -1) >= 0)
-		return 0;
-	if (errno != EINTR)
-		return errno;
-	return handlers_restart() ? 0 : EINTR;
-}
-
-static struct ibv_cq *take_source_event(struct mrc_comp_channel *channel)
-{
-	struct mrc_channel_source *source;
-	struct ibv_cq *cq = NULL;
-
-	pthread_mutex_lock(&channel->lock);
-	list_for_each(&channel->sources, source, entry) {
-		if (source->take_event(source)) {
-			cq = source->cq;
-			break;
-		}
-	}
-	pthread_mutex_unlock(&channel->lock);
-	return cq;
-}
-
-int mrc_channel_read(struct mrc_comp_channel *channel, struct ibv_cq **cq)
-{
-	struct ib_uverbs_comp_event_desc desc;
-	struct ibv_cq *notified;
-	int err;
-
-	while (!(notified = take_source_event(channel))) {
-		if (read(channel->verbs.fd, &desc, sizeof(desc)) >= 0) {
-			notified = (struct ibv_cq *)(uintptr_t)desc.cq_handle;
-			break;
-		}
-		err = errno == EAGAIN ? wait_until_readable(channel->fd) : errno;
-		if (err)
-			return err;
-	}
-	*cq = notified;
-	return 0;
 }

@@ -7,8 +7,8 @@
 #include "fail.h"
 #include "verbs/poll_cq.h"
 
-struct mrc_cq *mrc_create_cq(struct mrc_context *mrc_ctx, int cqe, void *cq_context,
-			     struct mrc_comp_channel *channel, int comp_vector)
+struct mrc_cq *mrc_cq_create(struct mrc_context *mrc_ctx, int cqe, void *cq_context,
+			     struct mrc_comp_channel *channel, int comp_vector, uint32_t flags)
 {
 	struct ibv_comp_channel *ibchannel = channel ? &channel->verbs : NULL;
 	struct mrc_cq *cq;
@@ -22,7 +22,7 @@ struct mrc_cq *mrc_create_cq(struct mrc_context *mrc_ctx, int cqe, void *cq_cont
 		return NULL;
 
 	err = mrc_base_cq_create(&cq->base, mrc_ctx->verbs, cqe, ibchannel, comp_vector,
-				 mrc_ctx->event_fd);
+				 mrc_ctx->event_fd, flags);
 	if (err) {
 		free(cq);
 		return fail_null(err);
@@ -30,21 +30,21 @@ struct mrc_cq *mrc_create_cq(struct mrc_context *mrc_ctx, int cqe, void *cq_cont
 
 	verbs_init_cq(&cq->base.verbs.cq, mrc_ctx->verbs, ibchannel, cq_context);
 	cq->context = mrc_ctx;
+	cq->holds_ev_events = flags & MRC_ABI_CQ_EV_EVENTS;
 	mrc_ctx->children++;
 	return cq;
 }
 
+struct mrc_cq *mrc_create_cq(struct mrc_context *mrc_ctx, int cqe, void *cq_context,
+			     struct mrc_comp_channel *channel, int comp_vector)
+{
+	return mrc_cq_create(mrc_ctx, cqe, cq_context, channel, comp_vector, 0);
+}
+
 int mrc_destroy_cq(struct mrc_cq *cq)
 {
-	int err = 0;
+	int err = cq ? mrc_base_cq_destroy(&cq->base) : EINVAL;
 
-	if (!cq)
-		return fail_errno(EINVAL);
-
-	if (cq->events)
-		cq->ev_ops->destroy(cq);
-	else
-		err = mrc_base_cq_destroy(&cq->base);
 	if (err)
 		return fail_errno(err);
 
@@ -57,18 +57,14 @@ int mrc_destroy_cq(struct mrc_cq *cq)
 
 int mrc_poll_cq(struct mrc_cq *cq, int num_entries, struct ibv_wc *wc)
 {
-	if (unlikely(!cq || cq->events || num_entries < 0 || (num_entries && !wc)))
+	if (unlikely(!cq || cq->holds_ev_events || num_entries < 0 || (num_entries && !wc)))
 		return fail_minus_one(EINVAL);
 	return mrc_verbs_poll_cq(&cq->base.verbs.cq, num_entries, wc);
 }
 
 int mrc_req_notify_cq(struct mrc_cq *cq, int solicited_only)
 {
-	int err = EINVAL;
+	int err = cq ? ibv_cmd_req_notify_cq(&cq->base.verbs.cq, solicited_only) : EINVAL;
 
-	if (cq && cq->events)
-		err = cq->ev_ops->arm(cq);
-	else if (cq)
-		err = ibv_cmd_req_notify_cq(&cq->base.verbs.cq, solicited_only);
 	return err ? fail_errno(err) : 0;
 }

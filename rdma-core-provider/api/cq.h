@@ -5,25 +5,19 @@
 #include "channel.h"
 #include "verbs/cq.h"
 
-/* Replaces the kernel's commands for a CQ of EV events, which has no kernel object. */
-struct mrc_ev_cq_ops {
-	/* Returns 0 or a positive errno. */
-	int (*arm)(struct mrc_cq *cq);
-	/* Waits until the CQ's events are acked, and frees all but @cq itself. */
-	void (*destroy)(struct mrc_cq *cq);
-};
-
 struct mrc_cq {
 	struct mrc_base_cq base;
 	struct mrc_context *context;
-	/* Both are NULL in a CQ of completions. */
-	const struct mrc_ev_cq_ops *ev_ops;
-	struct mrc_event_queue *events;
+	bool holds_ev_events;
 };
 
 static inline struct mrc_cq *to_mrc_cq(struct ibv_cq *ibcq)
 {
 	return container_of(ibcq, struct mrc_cq, base.verbs.cq);
 }
+
+/* mrc_create_cq(), with enum mrc_abi_cq_flags. */
+struct mrc_cq *mrc_cq_create(struct mrc_context *mrc_ctx, int cqe, void *cq_context,
+			     struct mrc_comp_channel *channel, int comp_vector, uint32_t flags);
 
 #endif /* MRC_API_CQ_H */

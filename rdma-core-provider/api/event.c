@@ -77,12 +77,15 @@ void mrc_ack_async_event(struct mrc_async_event *event)
 
 int mrc_get_cq_event(struct mrc_comp_channel *channel, struct mrc_cq **cq, void **cq_context)
 {
+	struct ib_uverbs_comp_event_desc desc;
 	struct ibv_cq *ibcq;
-	int err = channel && cq ? mrc_channel_read(channel, &ibcq) : EINVAL;
 
-	if (err)
-		return fail_minus_one(err);
+	if (!channel || !cq)
+		return fail_minus_one(EINVAL);
+	if (read(channel->verbs.fd, &desc, sizeof(desc)) < 0)
+		return -1;
 
+	ibcq = (struct ibv_cq *)(uintptr_t)desc.cq_handle;
 	*cq = to_mrc_cq(ibcq);
 	if (cq_context)
 		*cq_context = ibcq->cq_context;

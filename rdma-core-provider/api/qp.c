@@ -15,8 +15,6 @@ static int check_init_attr(const struct mrc_context *mrc_ctx, const struct mrc_q
 	if (attr->pd->context != mrc_ctx->verbs || attr->send_cq->context != mrc_ctx ||
 	    attr->recv_cq->context != mrc_ctx)
 		return EINVAL;
-	if (attr->send_cq->events || attr->recv_cq->events)
-		return EINVAL;
 	if (!check_comp_mask(attr->protocol_version, MRC_PROTOCOL_VERSION_1))
 		return EINVAL;
 	if (!check_comp_mask(attr->send_ops_flags, MRC_SEND_OPS))

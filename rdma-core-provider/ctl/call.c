@@ -19,8 +19,7 @@ static_assert(MRC_A_DEV_INDEX == A_DEVICE && MRC_A_PORT_DEV == A_DEVICE &&
 		      MRC_A_ENDPOINT_DEV == A_DEVICE,
 	      "every request has the same attribute for its device");
 
-/* The kernel requires CAP_NET_ADMIN only for changes. The API requires it for queries too. */
-static bool has_net_admin(void)
+bool mrc_has_net_admin(void)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {};
@@ -47,7 +46,7 @@ int mrc_call_enter(struct mrc_call *call, struct mrc_context *context)
 {
 	if (!context)
 		return fail_to_enter(call, -EINVAL);
-	if (!has_net_admin())
+	if (!mrc_has_net_admin())
 		return fail_to_enter(call, -EPERM);
 	return mrc_call_enter_unprivileged(call, context->verbs);
 }

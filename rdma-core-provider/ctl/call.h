@@ -21,6 +21,9 @@ struct mrc_call {
 	uint32_t device;
 };
 
+/* The kernel requires CAP_NET_ADMIN only for changes. The API requires it for queries too. */
+bool mrc_has_net_admin(void);
+
 /* mrc_call_leave() must follow each of these three, even if it fails. */
 int mrc_call_enter_unprivileged(struct mrc_call *call, struct ibv_context *verbs);
 int mrc_call_enter(struct mrc_call *call, struct mrc_context *context);

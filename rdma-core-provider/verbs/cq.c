@@ -11,9 +11,11 @@
 
 /* ibv_cmd_create_cq() cannot send the CQ's asynchronous events to @event_fd. */
 int mrc_base_cq_create(struct mrc_base_cq *cq, struct ibv_context *context, int cqe,
-		       struct ibv_comp_channel *channel, int comp_vector, int event_fd)
+		       struct ibv_comp_channel *channel, int comp_vector, int event_fd,
+		       uint32_t flags)
 {
-	DECLARE_COMMAND_BUFFER(cmd, UVERBS_OBJECT_CQ, UVERBS_METHOD_CQ_CREATE, 8);
+	DECLARE_COMMAND_BUFFER(cmd, UVERBS_OBJECT_CQ, UVERBS_METHOD_CQ_CREATE, 9);
+	struct mrc_abi_create_cq req = { .flags = flags };
 	struct mrc_abi_create_cq_resp resp = {};
 	struct ibv_cq *ibcq = &cq->verbs.cq;
 	struct ib_uverbs_attr *handle;
@@ -30,6 +32,7 @@ int mrc_base_cq_create(struct mrc_base_cq *cq, struct ibv_context *context, int 
 		fill_attr_in_fd(cmd, UVERBS_ATTR_CREATE_CQ_COMP_CHANNEL, channel->fd);
 	fill_attr_in_fd(cmd, UVERBS_ATTR_CREATE_CQ_EVENT_FD, event_fd);
 	fill_attr_out_ptr(cmd, UVERBS_ATTR_CREATE_CQ_RESP_CQE, &ibcq->cqe);
+	fill_attr_in_ptr(cmd, UVERBS_ATTR_UHW_IN, &req);
 	fill_attr_out_ptr(cmd, UVERBS_ATTR_UHW_OUT, &resp);
 	err = execute_ioctl(context, cmd);
 	if (err)
@@ -63,7 +66,7 @@ struct ibv_cq *mrc_verbs_create_cq(struct ibv_context *context, int cqe,
 	if (!cq)
 		return NULL;
 
-	err = mrc_base_cq_create(cq, context, cqe, channel, comp_vector, context->async_fd);
+	err = mrc_base_cq_create(cq, context, cqe, channel, comp_vector, context->async_fd, 0);
 	if (err) {
 		free(cq);
 		return fail_null(err);

@@ -20,9 +20,10 @@ static inline struct mrc_base_cq *to_base_cq(struct ibv_cq *ibcq)
 	return container_of(ibcq, struct mrc_base_cq, verbs.cq);
 }
 
-/* Asynchronous events of the CQ go to @event_fd. */
+/* Asynchronous events of the CQ go to @event_fd. @flags are enum mrc_abi_cq_flags. */
 int mrc_base_cq_create(struct mrc_base_cq *cq, struct ibv_context *context, int cqe,
-		       struct ibv_comp_channel *channel, int comp_vector, int event_fd);
+		       struct ibv_comp_channel *channel, int comp_vector, int event_fd,
+		       uint32_t flags);
 int mrc_base_cq_destroy(struct mrc_base_cq *cq);
 
 struct ibv_cq *mrc_verbs_create_cq(struct ibv_context *context, int cqe,

@@ -106,6 +106,16 @@ struct mrc_abi_cqe {
 	__u32 reserved;
 };
 
+/* An entry of a CQ that was created with MRC_ABI_CQ_EV_EVENTS. */
+struct mrc_abi_ev_event {
+	__aligned_u64 profile;
+	__u8 value[32];
+	__u32 drop_count;	/* events lost to a full CQ since the previous entry */
+	__u8 port;
+	__u8 status;		/* enum mrc_ev_status, from mrc_netlink.h */
+	__u16 reserved;
+};
+
 enum mrc_abi_device_caps {
 	MRC_ABI_DEVICE_TRIM_NACK	= 1 << 0,
 	MRC_ABI_DEVICE_DYNAMIC_MPR	= 1 << 1,
@@ -118,6 +128,20 @@ struct mrc_abi_alloc_context_resp {
 	__u16 max_wimm;		/* in either direction */
 	__u8 max_mpr;
 	__u8 reserved[5];
+};
+
+enum mrc_abi_cq_flags {
+	/*
+	 * The CQ gets the EV events that the device's profiles ask for, and no
+	 * QP can use it. It holds exactly the number of entries requested, and
+	 * drops events rather than overrun. Every event is solicited.
+	 */
+	MRC_ABI_CQ_EV_EVENTS	= 1 << 0,
+};
+
+struct mrc_abi_create_cq {
+	__u32 flags;		/* enum mrc_abi_cq_flags */
+	__u32 reserved;
 };
 
 struct mrc_abi_create_cq_resp {

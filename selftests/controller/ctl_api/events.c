@@ -320,6 +320,8 @@ KTAP_TEST(signals_end_a_wait_unless_they_ask_for_a_restart)
 	start(2);
 	cq = create_cq(8);
 	SUCCEEDS(mrc_req_notify_cq(cq, 0));
+	/* The handler of a signal that does not come must not matter. */
+	SUCCEEDS(sigaction(SIGUSR2, &(struct sigaction){ .sa_handler = tick }, NULL));
 	handle_ticks_with(SA_RESTART);
 	start_ticking();
 	SUCCEEDS(pthread_create(&raiser, NULL, raise_after_ticks, NULL));

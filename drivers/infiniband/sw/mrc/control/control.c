@@ -13,6 +13,7 @@ void mrc_control_init(struct mrc_control *control, struct mrc_nic *nic, mrc_ev_e
 	mutex_init(&control->lock);
 	for (unsigned int type = 0; type < MRC_PROFILE_TYPES; type++)
 		INIT_LIST_HEAD(&control->profiles[type]);
+	INIT_LIST_HEAD(&control->ev_listeners);
 	xa_init_flags(&control->connections, XA_FLAGS_ACCOUNT);
 	xa_init_flags(&control->requests, XA_FLAGS_ALLOC | XA_FLAGS_LOCK_BH);
 	lockdep_set_class(&control->requests.xa_lock, &mrc_requests_class);

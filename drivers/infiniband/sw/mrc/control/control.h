@@ -40,6 +40,7 @@ struct mrc_control {
 	u32 used_evs;
 	u32 generation;			/* of the latest change to a profile; never 0 */
 	u32 event_sequence;
+	struct list_head ev_listeners;
 	u32 usable_ports;		/* as last pushed to the QPs; bit N is port N */
 	unsigned int announcements_left;
 	unsigned long announced_at;

@@ -28,6 +28,16 @@ static bool mrc_ev_event_is_selected(const struct mrc_ev_view *view)
 	       (view->status == MRC_EV_STATUS_ASSUMED_BAD && (mask & MRC_EVENT_MASK_ASSUMED_BAD));
 }
 
+static void mrc_ev_notify_listeners(struct mrc_control *control, const struct mrc_ev_view *view)
+{
+	struct mrc_ev_listener *listener;
+
+	list_for_each_entry(listener, &control->ev_listeners, node) {
+		listener->notify(listener, view);
+		cond_resched();
+	}
+}
+
 /* Sends an event for each EV of an online profile whose status has changed. */
 void mrc_ev_health_report(struct mrc_control *control, struct mrc_ev_profile *profile)
 {
@@ -40,7 +50,10 @@ void mrc_ev_health_report(struct mrc_control *control, struct mrc_ev_profile *pr
 		if (view.status == profile->slots[i].reported)
 			continue;
 		profile->slots[i].reported = view.status;
-		control->event_sequence += selected;
+		if (selected) {
+			control->event_sequence++;
+			mrc_ev_notify_listeners(control, &view);
+		}
 		control->ev_event(control, &view, selected ? &control->event_sequence : NULL);
 		cond_resched();
 	}

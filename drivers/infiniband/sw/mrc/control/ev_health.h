@@ -15,6 +15,12 @@ struct mrc_ev_view {
 	enum mrc_ev_status status;
 };
 
+/* Is told of each event that its profile's event mask selects, under the control lock. */
+struct mrc_ev_listener {
+	struct list_head node;
+	void (*notify)(struct mrc_ev_listener *listener, const struct mrc_ev_view *view);
+};
+
 enum mrc_ev_status mrc_ev_status(const struct mrc_ev_profile *profile, u32 index);
 void mrc_ev_health_assume_bad(struct mrc_control *control, struct mrc_ev_profile *profile,
 			      u16 index, bool bad);

@@ -11,11 +11,11 @@ void mrc_cq_arm(struct mrc_cq *cq, enum ib_cq_notify_flags flags)
 /* The consumer's index is in a cache line of the poller's, so it is read only if needed. */
 static bool mrc_cq_is_full(struct mrc_cq *cq)
 {
-	if (cq->ring.index - cq->consumer_seen < cq->ring.entries)
+	if (cq->ring.index - cq->consumer_seen < cq->ib.cqe)
 		return false;
 	/* Pairs with the provider's release, which follows its reads of the entries. */
 	cq->consumer_seen = smp_load_acquire(&cq->ring.shared->consumer);
-	return cq->ring.index - cq->consumer_seen >= cq->ring.entries;
+	return cq->ring.index - cq->consumer_seen >= cq->ib.cqe;
 }
 
 /* Only a hint: user space can write both of these. */
@@ -36,25 +36,43 @@ static void mrc_cq_overrun(struct mrc_cq *cq)
 	cq->ib.event_handler(&event, cq->ib.cq_context);
 }
 
-static bool mrc_cq_push_locked(struct mrc_cq *cq, const struct mrc_abi_cqe *cqe, bool solicited)
+/* Appends an entry, and sends a completion event if the CQ is armed for it. */
+static void mrc_cq_append(struct mrc_cq *cq, const void *entry, size_t size, bool solicited)
 {
 	struct mrc_ring *ring = &cq->ring;
 
-	if (ring->flags & MRC_ABI_RING_DEAD)
+	memcpy(mrc_ring_entry(ring, ring->index), entry, size);
+	/* Publishes the entry, and the data and freed queue entries that it reports. */
+	smp_store_release(&ring->shared->producer, ++ring->index);
+
+	if ((cq->armed & IB_CQ_NEXT_COMP) || (cq->armed && solicited)) {
+		cq->armed = 0;
+		cq->ib.comp_handler(&cq->ib, cq->ib.cq_context);
+	}
+}
+
+/* Appends a solicited entry of the ring's stride. A full CQ refuses it, and does not overrun. */
+bool mrc_cq_try_push(struct mrc_cq *cq, const void *entry)
+{
+	bool pushed;
+
+	spin_lock_bh(&cq->lock);
+	pushed = !mrc_cq_is_full(cq);
+	if (pushed)
+		mrc_cq_append(cq, entry, cq->ring.stride, true);
+	spin_unlock_bh(&cq->lock);
+	return pushed;
+}
+
+static bool mrc_cq_push_locked(struct mrc_cq *cq, const struct mrc_abi_cqe *cqe, bool solicited)
+{
+	if (cq->ring.flags & MRC_ABI_RING_DEAD)
 		return false;
 	if (mrc_cq_is_full(cq)) {
 		mrc_cq_overrun(cq);
 		return false;
 	}
-
-	memcpy(mrc_ring_entry(ring, ring->index), cqe, sizeof(*cqe));
-	/* Publishes the entry, and the data and freed queue entries that it reports. */
-	smp_store_release(&ring->shared->producer, ++ring->index);
-
-	if ((cq->armed & IB_CQ_NEXT_COMP) || (cq->armed && (solicited || cqe->status))) {
-		cq->armed = 0;
-		cq->ib.comp_handler(&cq->ib, cq->ib.cq_context);
-	}
+	mrc_cq_append(cq, cqe, sizeof(*cqe), solicited || cqe->status);
 	return true;
 }
 

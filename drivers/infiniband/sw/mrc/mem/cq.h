@@ -7,6 +7,7 @@
 
 struct mrc_cq {
 	struct ib_cq ib;
+	struct mrc_ev_cq *ev_cq;	/* set if it holds EV events instead of completions */
 	/* Protects the rest. */
 	spinlock_t lock;
 	struct mrc_ring ring;
@@ -21,6 +22,7 @@ static inline struct mrc_cq *to_mrc_cq(struct ib_cq *ib)
 
 void mrc_cq_arm(struct mrc_cq *cq, enum ib_cq_notify_flags flags);
 bool mrc_cq_is_drained(const struct mrc_cq *cq);
+bool mrc_cq_try_push(struct mrc_cq *cq, const void *entry);
 bool mrc_cq_push(struct mrc_cq *cq, const struct mrc_abi_cqe *cqe, bool solicited);
 
 #endif /* MRC_MEM_CQ_H */

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include "mem/cq.h"
 #include "verbs.h"
 
 int mrc_create_cq(struct ib_cq *ib, const struct ib_cq_init_attr *attr,
@@ -8,6 +7,9 @@ int mrc_create_cq(struct ib_cq *ib, const struct ib_cq_init_attr *attr,
 	struct ib_udata *udata = attrs ? &attrs->driver_udata : NULL;
 	struct mrc_abi_create_cq_resp response;
 	struct mrc_cq *cq = to_mrc_cq(ib);
+	struct mrc_abi_create_cq command;
+	bool of_events;
+	u32 stride;
 	int err;
 
 	if (attr->flags)
@@ -16,26 +18,33 @@ int mrc_create_cq(struct ib_cq *ib, const struct ib_cq_init_attr *attr,
 	if (!attr->cqe || attr->cqe > MRC_MAX_CQE)
 		return mrc_refuse(ib->device, EINVAL, "cqe: %u is not from 1 to %u", attr->cqe,
 				  MRC_MAX_CQE);
-	err = mrc_udata_read(ib->device, udata, NULL, 0) ?:
-	      mrc_object_charge(ib->device, MRC_OBJECT_CQ);
+	err = mrc_udata_read(ib->device, udata, &command, sizeof(command));
+	if (err)
+		return err;
+	if ((command.flags & ~MRC_ABI_CQ_EV_EVENTS) || command.reserved)
+		return mrc_refuse(ib->device, EOPNOTSUPP, "driver data: an unknown bit is set");
+	err = mrc_object_charge(ib->device, MRC_OBJECT_CQ);
 	if (err)
 		return err;
 
+	of_events = command.flags & MRC_ABI_CQ_EV_EVENTS;
+	stride = of_events ? sizeof(struct mrc_abi_ev_event) : sizeof(struct mrc_abi_cqe);
 	spin_lock_init(&cq->lock);
-	err = mrc_ring_init(&cq->ring, mrc_udata_context(udata), attr->cqe,
-			    sizeof(struct mrc_abi_cqe), &response.ring) ?:
+	err = mrc_ring_init(&cq->ring, mrc_udata_context(udata), attr->cqe, stride,
+			    &response.ring) ?:
 	      mrc_udata_respond(udata, &response, sizeof(response));
-	if (err) {
+	ib->cqe = of_events ? attr->cqe : cq->ring.entries;
+	if (!err && of_events)
+		err = mrc_ev_cq_attach(cq);
+	if (err)
 		mrc_destroy_cq(ib, udata);
-		return err;
-	}
-	ib->cqe = cq->ring.entries;
-	return 0;
+	return err;
 }
 
 /* The core has made sure that no QP uses it. */
 int mrc_destroy_cq(struct ib_cq *ib, struct ib_udata *udata)
 {
+	mrc_ev_cq_detach(to_mrc_cq(ib));
 	mrc_ring_destroy(&to_mrc_cq(ib)->ring);
 	mrc_object_uncharge(ib->device, MRC_OBJECT_CQ);
 	return 0;

@@ -6,7 +6,6 @@
  */
 #include <net/addrconf.h>
 
-#include "mem/cq.h"
 #include "mem/mr.h"
 #include "qp/qp.h"
 #include "verbs.h"

@@ -15,6 +15,8 @@ static int mrc_qp_check_init_attr(struct ib_device *ib, const struct ib_qp_init_
 		return mrc_refuse(ib, EOPNOTSUPP, "srq and rwq_ind_tbl are not supported");
 	if (!init->send_cq || !init->recv_cq)
 		return mrc_refuse(ib, EINVAL, "send_cq and recv_cq are both needed");
+	if (to_mrc_cq(init->send_cq)->ev_cq || to_mrc_cq(init->recv_cq)->ev_cq)
+		return mrc_refuse(ib, EINVAL, "send_cq or recv_cq is a CQ of EV events");
 
 	return mrc_check_range(ib, cap->max_send_wr, 0, MRC_MAX_WR) ?:
 	       mrc_check_range(ib, cap->max_recv_wr, 0, MRC_MAX_WR) ?:

@@ -7,6 +7,7 @@
 
 #include "debug.h"
 #include "device.h"
+#include "mem/cq.h"
 
 struct mrc_context {
 	struct ib_ucontext ib;
@@ -40,6 +41,10 @@ int mrc_create_cq(struct ib_cq *ib, const struct ib_cq_init_attr *attr,
 		  struct uverbs_attr_bundle *attrs);
 int mrc_destroy_cq(struct ib_cq *ib, struct ib_udata *udata);
 int mrc_req_notify_cq(struct ib_cq *ib, enum ib_cq_notify_flags flags);
+
+/* ev_cq.c */
+int mrc_ev_cq_attach(struct mrc_cq *cq);
+void mrc_ev_cq_detach(struct mrc_cq *cq);
 
 /* qp.c */
 int mrc_create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init, struct ib_udata *udata);
