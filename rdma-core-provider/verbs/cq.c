@@ -38,7 +38,6 @@ int mrc_base_cq_create(struct mrc_base_cq *cq, struct ibv_context *context, int 
 	if (err)
 		return err;
 
-	pthread_spin_init(&cq->batch_lock, PTHREAD_PROCESS_PRIVATE);
 	ibcq->context = context;
 	ibcq->handle = read_attr_obj(UVERBS_ATTR_CREATE_CQ_HANDLE, handle);
 

@@ -10,8 +10,6 @@
 struct mrc_base_cq {
 	struct verbs_cq verbs;
 	struct mrc_ring ring;
-	/* Held from ibv_start_poll() to ibv_end_poll(), and taken before the ring's lock. */
-	pthread_spinlock_t batch_lock;
 	struct mrc_abi_cqe current; /* what ibv_wc_read_*() report */
 };
 

@@ -2,8 +2,6 @@
 /* Taking completions from a CQ, with ibv_poll_cq() or ibv_start_poll(). */
 #include "poll_cq.h"
 
-#include <sys/param.h>
-
 #include "cq.h"
 #include "fail.h"
 
@@ -56,56 +54,26 @@ int mrc_verbs_poll_cq(struct ibv_cq *ibcq, int max, struct ibv_wc *wc)
 	return count;
 }
 
-/*
- * The kernel writes only at the producer index and beyond. So the entries that
- * remain move towards that index, and the consumer index skips the gap.
- */
-void mrc_clean_cq(struct ibv_cq *ibcq, uint32_t qp_num)
-{
-	struct mrc_ring *ring = &to_base_cq(ibcq)->ring;
-	uint32_t consumer, count, removed = 0;
-
-	pthread_spin_lock(&ring->lock);
-	consumer = mrc_ring_consumer(ring);
-	count = MIN(mrc_ring_producer(ring) - consumer, ring->entries);
-	while (count--) {
-		const struct mrc_abi_cqe *cqe = mrc_ring_entry(ring, consumer + count);
-
-		if (cqe->qp_num == qp_num)
-			removed++;
-		else if (removed)
-			memcpy(mrc_ring_entry(ring, consumer + count + removed), cqe, sizeof(*cqe));
-	}
-	mrc_ring_consume(ring, consumer + removed);
-	pthread_spin_unlock(&ring->lock);
-}
-
-/*
- * Copies the entry, frees it and unlocks the ring at once: before it ends the
- * batch, the caller may post work that needs the room, or destroy a QP.
- */
+/* Copies the entry and frees it at once: the caller may post work that needs the room. */
 static int next_poll(struct ibv_cq_ex *ibcq)
 {
 	struct mrc_base_cq *cq = ex_to_base_cq(ibcq);
-	int err;
+	uint32_t consumer = mrc_ring_consumer(&cq->ring);
+	int err = poll_status(&cq->ring);
 
-	pthread_spin_lock(&cq->ring.lock);
-	err = poll_status(&cq->ring);
-	if (!err) {
-		uint32_t consumer = mrc_ring_consumer(&cq->ring);
+	if (err)
+		return err;
 
-		cq->current = *(struct mrc_abi_cqe *)mrc_ring_entry(&cq->ring, consumer);
-		mrc_ring_consume(&cq->ring, consumer + 1);
-		ibcq->wr_id = cq->current.wr_id;
-		ibcq->status = cq->current.status;
-	}
-	pthread_spin_unlock(&cq->ring.lock);
-	return err;
+	cq->current = *(struct mrc_abi_cqe *)mrc_ring_entry(&cq->ring, consumer);
+	mrc_ring_consume(&cq->ring, consumer + 1);
+	ibcq->wr_id = cq->current.wr_id;
+	ibcq->status = cq->current.status;
+	return 0;
 }
 
 static void end_poll(struct ibv_cq_ex *ibcq)
 {
-	pthread_spin_unlock(&ex_to_base_cq(ibcq)->batch_lock);
+	pthread_spin_unlock(&ex_to_base_cq(ibcq)->ring.lock);
 }
 
 static int start_poll(struct ibv_cq_ex *ibcq, struct ibv_poll_cq_attr *attr)
@@ -116,7 +84,7 @@ static int start_poll(struct ibv_cq_ex *ibcq, struct ibv_poll_cq_attr *attr)
 	if (err)
 		return err;
 
-	pthread_spin_lock(&cq->batch_lock);
+	pthread_spin_lock(&cq->ring.lock);
 	err = next_poll(ibcq);
 	if (err)
 		end_poll(ibcq);

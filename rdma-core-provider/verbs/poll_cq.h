@@ -7,7 +7,4 @@
 int mrc_verbs_poll_cq(struct ibv_cq *ibcq, int max, struct ibv_wc *wc);
 void mrc_set_poll_ops(struct ibv_cq_ex *ibcq);
 
-/* Removes a QP's completions from the CQ, and keeps the rest in order. */
-void mrc_clean_cq(struct ibv_cq *ibcq, uint32_t qp_num);
-
 #endif /* MRC_VERBS_POLL_CQ_H */

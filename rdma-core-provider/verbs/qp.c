@@ -7,7 +7,6 @@
 #include <rdma/ib_user_ioctl_cmds.h>
 
 #include "fail.h"
-#include "poll_cq.h"
 #include "post.h"
 
 #define PSN_MASK 0xffffff
@@ -87,14 +86,6 @@ destroy:
 	return err;
 }
 
-/* Call only in RESET or after destruction, when the kernel adds no completions. */
-static void clean_cqs(const struct ibv_qp *ibqp)
-{
-	mrc_clean_cq(ibqp->send_cq, ibqp->qp_num);
-	if (ibqp->recv_cq != ibqp->send_cq)
-		mrc_clean_cq(ibqp->recv_cq, ibqp->qp_num);
-}
-
 int mrc_base_qp_destroy(struct mrc_base_qp *qp)
 {
 	int err = ibv_cmd_destroy_qp(&qp->verbs.qp);
@@ -102,7 +93,6 @@ int mrc_base_qp_destroy(struct mrc_base_qp *qp)
 	if (err)
 		return err;
 
-	clean_cqs(&qp->verbs.qp);
 	mrc_ring_unmap(&qp->rq);
 	mrc_ring_unmap(&qp->sq);
 	return 0;
@@ -145,13 +135,9 @@ int mrc_base_qp_modify(struct mrc_base_qp *qp, const struct ibv_qp_attr *attr, i
 		err = modify_with_settings(ibqp, &wanted, mask, change, settings);
 	else
 		err = ibv_cmd_modify_qp(ibqp, &wanted, mask, &cmd, sizeof(cmd));
-	if (err || !(mask & IBV_QP_STATE))
-		return err;
-
-	qp->state = attr->qp_state;
-	if (attr->qp_state == IBV_QPS_RESET)
-		clean_cqs(ibqp);
-	return 0;
+	if (!err && mask & IBV_QP_STATE)
+		qp->state = attr->qp_state;
+	return err;
 }
 
 bool mrc_base_qp_in_error(struct mrc_base_qp *qp)
