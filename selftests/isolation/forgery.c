@@ -69,9 +69,10 @@ KTAP_TEST(container_cannot_borrow_the_hosts_address)
 		  " netns container");
 	run(&container, "ip address add 192.0.2.2/24 dev eth0 && ip link set eth0 up &&"
 			" ip route add default via 192.0.2.1");
-	run(&h1, "ip address add 192.0.2.1/24 dev inside && sysctl -qw net.ipv4.ip_forward=1 &&"
-		 " nft 'add table ip t; add chain ip t nat { type nat hook postrouting priority 100;"
-		 " }; add rule ip t nat udp sport != 9 snat to 10.0.0.1'");
+	run(&h1,
+	    "ip address add 192.0.2.1/24 dev inside && sysctl -qw net.ipv4.ip_forward=1 &&"
+	    " nft 'add table ip t; add chain ip t nat { type nat hook postrouting priority 100;"
+	    " }; add rule ip t nat udp sport != 9 snat to 10.0.0.1'");
 	run(&h2, "ip route add default via 10.0.0.1");
 	counters_start();
 
