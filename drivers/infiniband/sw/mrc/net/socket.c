@@ -110,12 +110,13 @@ u16 mrc_sockets_limit(struct mrc_sockets *sockets, u32 packet_size, u32 in_fligh
 static void mrc_socket_set_waiting(struct mrc_socket *socket, bool waiting)
 {
 	wait_queue_head_t *queue = sk_sleep(socket->sk);
+	unsigned long flags;
 
-	guard(spinlock_irqsave)(&queue->lock);
-
+	spin_lock_irqsave(&queue->lock, flags);
 	list_del_init(&socket->wait.entry);
 	if (waiting)
 		__add_wait_queue(queue, &socket->wait);
+	spin_unlock_irqrestore(&queue->lock, flags);
 }
 
 /* Asks for a call to @writable. Returns false if one of @ports has room already. */

@@ -3,9 +3,8 @@
 #include "family.h"
 #include "lifecycle.h"
 
-static const struct genl_multicast_group mrc_nl_groups[] = {
-	{ .name = MRC_MCGRP_EVENTS },
-};
+/* Included, not linked: its table of multicast groups is static, and it needs compat/. */
+#include "netlink_gen.c"
 
 /* The generated table, with our own check in place of GENL_ADMIN_PERM, which gives no reason. */
 static struct genl_split_ops mrc_nl_family_ops[ARRAY_SIZE(mrc_nl_ops)] __ro_after_init;
@@ -24,8 +23,8 @@ static struct genl_family mrc_nl_family __ro_after_init = {
 	.module = THIS_MODULE,
 	.netnsok = true,
 	.parallel_ops = true,
-	.mcgrps = mrc_nl_groups,
-	.n_mcgrps = ARRAY_SIZE(mrc_nl_groups),
+	.mcgrps = mrc_nl_mcgrps,
+	.n_mcgrps = ARRAY_SIZE(mrc_nl_mcgrps),
 };
 
 /* Devices outlive the family, and must not send to a group that is no longer ours. */

@@ -84,6 +84,7 @@ static void mrc_sender_arm_timer(struct mrc_qp *qp, u64 now)
 
 /* Drops the QP's lock while the packets go down the stack. */
 static void mrc_sender_transmit(struct mrc_qp *qp, struct sk_buff_head *batch)
+	__must_hold(&qp->lock)
 {
 	u32 dropped[BATCH_PACKETS] __uninitialized;
 	unsigned int count = 0;
