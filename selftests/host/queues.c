@@ -72,7 +72,7 @@ KTAP_TEST(stalled_plane_does_not_hold_up_the_other)
 	assert_target(&receiver);
 }
 
-/* Packets for a next hop that never answers ARP stay queued for as long as it is asked. */
+/* Packets for a next hop that stops answering ARP stay queued for as long as it is asked. */
 KTAP_TEST(dead_next_hop_does_not_hold_up_the_other)
 {
 	setup.mtu = IBV_MTU_1024;
@@ -81,7 +81,12 @@ KTAP_TEST(dead_next_hop_does_not_hold_up_the_other)
 	lab_undo_with(RESTORE_FABRIC);
 	run(&h1, "sysctl -qw net.ipv4.fib_multipath_hash_policy=1"
 		 " net.ipv4.neigh.eth0.mcast_solicit=1000 &&"
-		 " ip route add 10.0.0.2 nexthop via 10.0.0.2 nexthop via 10.0.0.99");
+		 " ip route add 10.0.0.2 nexthop via 10.0.0.2 nexthop via 10.0.0.99 &&"
+		 " ip neigh add 10.0.0.99 lladdr 02:00:00:00:00:02 dev eth0");
+	post_write(&sender, 0, 0, setup.size);
+	expect_send(&sender, 0, IBV_WC_SUCCESS);
+
+	run(&h1, "ip neigh del 10.0.0.99 dev eth0");
 	post_write(&sender, 1, 0, setup.size);
 	expect_send(&sender, 1, IBV_WC_SUCCESS);
 	run(&h1, "ip neigh show 10.0.0.99 | grep -q INCOMPLETE");

@@ -60,6 +60,15 @@ static void only_a_privileged_socket_reaches_the_port(const struct target *targe
 
 KTAP_TABLE(only_a_privileged_socket_reaches_the_port, targets)
 
+KTAP_TEST(socket_cannot_hide_in_a_tunnel_route)
+{
+	lab_undo_with("ip -n h1 route del 10.0.0.2");
+	run(&h1, "ip route add 10.0.0.2 encap seg6 mode encap segs fd00::2 dev eth0");
+	lab_enter(&h1);
+	ASSERT_EQ(send_datagram(NOBODY, "10.0.0.2", "4971"), EPERM);
+	ASSERT_EQ(send_datagram(NOBODY, "10.0.0.2", "4972"), 0);
+}
+
 KTAP_TEST(container_cannot_borrow_the_hosts_address)
 {
 	const struct host container = { .name = "container" };
@@ -106,6 +115,20 @@ KTAP_TEST(qp_cannot_connect_to_a_qp_that_is_taken)
 	become(NOBODY);
 	advance(&intruder, peer_attr(&intruder), IBV_QPS_INIT);
 	ASSERT_EQ(try_move(&intruder, peer_attr(&intruder), IBV_QPS_RTR), EADDRINUSE);
+	assert_can_write(&sender);
+}
+
+KTAP_TEST(qp_loses_a_remote_qp_that_root_takes_over)
+{
+	open_three();
+	become(NOBODY);
+	connect_endpoints(&intruder, &receiver);
+	assert_can_write(&intruder);
+
+	become(0);
+	force_state(&receiver, IBV_QPS_RESET);
+	connect_endpoints(&sender, &receiver);
+	ASSERT_EQ(qp_state(&intruder), IBV_QPS_ERR);
 	assert_can_write(&sender);
 }
 

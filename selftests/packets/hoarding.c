@@ -32,10 +32,15 @@ static uint64_t refused(void)
 	return counted(&h2, "rx_drop_no_buffer");
 }
 
+static uint64_t not_held(void)
+{
+	return refused() + counted(&h2, "rx_duplicates");
+}
+
 /* Sends all of a window but its first packet. Returns how many were held. */
 static uint64_t offer_window(const struct ibv_qp *qp)
 {
-	uint64_t held_before = held(), offered_before = held_before + refused();
+	uint64_t held_before = held(), offered_before = held_before + not_held();
 
 	for (int number = 1; number < WINDOW; number++) {
 		struct packet data = make_data(number, 0, PAYLOAD);
@@ -44,7 +49,7 @@ static uint64_t offer_window(const struct ibv_qp *qp)
 		peer_send(&data);
 		/* The netdev's backlog must not overflow while the softirq is put off. */
 		if (number % 256 == 0 || number == WINDOW - 1)
-			WAIT_UNTIL(held() + refused() == offered_before + number);
+			WAIT_UNTIL(held() + not_held() == offered_before + number);
 	}
 	return held() - held_before;
 }
@@ -90,6 +95,24 @@ KTAP_TEST(held_packets_are_charged_to_the_owner_and_block_no_connection)
 	/* A QP gives its part back as it fails, as well as when it goes. */
 	force_state(&(struct endpoint){ .qp = first }, IBV_QPS_ERR);
 	WAIT_UNTIL(cgroup_memory() - idle < FULL_WINDOW / 2);
+}
+
+KTAP_TEST(page_cache_makes_way_for_held_packets)
+{
+	struct ibv_qp *qp;
+	char limit[32];
+
+	peer_connect(OVER_IPV4);
+	cgroup_join();
+	qp = connect_hoarder();
+	/* Any large file will do that no other test has read. */
+	run(NULL, "head -c 24M $(ls -S /usr/lib/gcc/*/*/cc1 | head -n 1) >/dev/null");
+	cgroup_leave();
+	ASSERT_GT(cgroup_memory(), 20 * MIB);
+	snprintf(limit, sizeof(limit), "%ld", cgroup_memory());
+	cgroup_set("memory.max", limit);
+
+	WAIT_UNTIL((offer_window(qp), held() == WINDOW - 1));
 }
 
 KTAP_TEST(held_packets_come_from_no_shared_pool)

@@ -97,6 +97,18 @@ KTAP_TEST(held_writes_draw_probes_and_start_when_released)
 	ASSERT(!write_among(rig_send())->packet.resend);
 }
 
+KTAP_TEST(a_write_that_was_never_sent_is_not_repeated)
+{
+	rig_start();
+	requester->probes_only = true;
+	rig_post(MTU);
+	rig_send();
+	requester->probes_only = false;
+	rig.now = mrc_requester_deadline(requester);
+	mrc_requester_expire(requester, rig.now);
+	ASSERT(!write_among(rig_send())->packet.resend);
+}
+
 KTAP_TEST(held_writes_fail_if_the_peer_stays_silent)
 {
 	rig_start();

@@ -52,9 +52,6 @@ struct mrc_device {
 
 	/* The low halves of the QP numbers in use. */
 	DECLARE_BITMAP(qp_ids, MRC_MAX_QP);
-	/* Changed under the control lock. */
-	kuid_t first_user;
-	bool several_users;	/* have made QPs on it; never cleared */
 
 	const struct mrc_event_ops *events;
 	struct sk_buff_head queued_events;

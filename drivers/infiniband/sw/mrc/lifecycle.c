@@ -271,7 +271,6 @@ static struct mrc_device *mrc_device_create_in(struct net *net,
 	if (!device)
 		return ERR_PTR(-ENOMEM);
 
-	device->first_user = INVALID_UID;
 	device->events = request->events;
 	skb_queue_head_init(&device->queued_events);
 	INIT_WORK(&device->event_work, device->events->send_queued);

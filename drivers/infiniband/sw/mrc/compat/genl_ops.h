@@ -39,7 +39,7 @@ static inline int compat_genl_pre_doit(const struct genl_ops *merged, struct sk_
 	return ops->pre_doit ? ops->pre_doit(ops, skb, info) : 0;
 }
 
-/* A command's dump follows its do, and here shares that one's policy and flags. */
+/* Merges each command's do entry with the dump entry after it. Both use the first's policy. */
 static inline void compat_genl_set_ops(struct genl_family *family, const struct genl_split_ops *ops,
 				       unsigned int count)
 {

@@ -53,7 +53,7 @@ static bool mrc_has_local_source(const struct sk_buff *skb, const struct nf_hook
 	return ipv6_chk_addr(state->net, &ipv6_hdr(skb)->saddr, NULL, false);
 }
 
-/* Judges a packet at POST_ROUTING, after NAT. */
+/* Judges a packet at LOCAL_OUT or POST_ROUTING. */
 bool mrc_is_forgery(const struct sk_buff *skb, const struct nf_hook_state *state, u16 udp_port)
 {
 	struct sock *sk = skb->sk && sk_fullsock(skb->sk) ? skb->sk : NULL;

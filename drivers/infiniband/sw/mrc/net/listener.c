@@ -3,7 +3,7 @@
  * Most packets come through UDP tunnel sockets. Trimmed packets and trim NACKs
  * are shorter than their UDP length, so UDP would discard them; a netfilter
  * hook takes those, after the firewall has seen them. It also unwraps packets
- * that are still in their SRv6 header. A second hook, on the way out, stops
+ * that are still in their SRv6 header. Other hooks, on the way out, stop
  * local users from forging packets.
  */
 #include <linux/netfilter.h>
@@ -20,8 +20,19 @@
 
 enum { IPV4, IPV6, FAMILIES };
 
-/* For each family, one for input and one for output. */
-#define HOOKS	(2 * FAMILIES)
+static nf_hookfn mrc_listener_local_in, mrc_listener_output;
+
+/*
+ * For each family. Output is checked twice: before a route can wrap the packet in a
+ * tunnel's headers, and after NAT.
+ */
+static const struct nf_hook_ops mrc_listener_hooks[] = {
+	{ .hooknum = NF_INET_LOCAL_IN, .hook = mrc_listener_local_in },
+	{ .hooknum = NF_INET_LOCAL_OUT, .hook = mrc_listener_output },
+	{ .hooknum = NF_INET_POST_ROUTING, .hook = mrc_listener_output },
+};
+
+#define HOOKS	(FAMILIES * ARRAY_SIZE(mrc_listener_hooks))
 
 struct mrc_listener {
 	struct list_head node;
@@ -39,7 +50,7 @@ static DECLARE_WAIT_QUEUE_HEAD(mrc_listener_closed);
 static unsigned int pernet_id __read_mostly;
 static mrc_receive_fn *mrc_receive __read_mostly;
 
-static atomic_t *mrc_listener_count(const struct net *net)
+struct mrc_net *mrc_net(const struct net *net)
 {
 	return net_generic(net, pernet_id);
 }
@@ -97,8 +108,8 @@ static unsigned int mrc_listener_local_in(void *priv, struct sk_buff *skb,
 	}
 }
 
-static unsigned int mrc_listener_post_routing(void *priv, struct sk_buff *skb,
-					      const struct nf_hook_state *state)
+static unsigned int mrc_listener_output(void *priv, struct sk_buff *skb,
+					const struct nf_hook_state *state)
 {
 	const struct mrc_listener *listener = priv;
 
@@ -145,23 +156,16 @@ static struct mrc_listener *mrc_listener_create(struct net *net, u16 udp_port)
 	listener->net = net;
 	listener->udp_port = udp_port;
 	listener->users = 1;
-	for (unsigned int family = 0; family < FAMILIES; family++) {
-		listener->hooks[family] = (struct nf_hook_ops){
-			.hook = mrc_listener_local_in,
-			.priv = listener,
-			.pf = family == IPV4 ? NFPROTO_IPV4 : NFPROTO_IPV6,
-			.hooknum = NF_INET_LOCAL_IN,
-			.priority = NF_IP_PRI_CONNTRACK_CONFIRM - 1,
-		};
-		listener->hooks[FAMILIES + family] = (struct nf_hook_ops){
-			.hook = mrc_listener_post_routing,
-			.priv = listener,
-			.pf = listener->hooks[family].pf,
-			.hooknum = NF_INET_POST_ROUTING,
-			.priority = NF_IP_PRI_CONNTRACK_CONFIRM - 1,
-		};
-		err = err ?: mrc_listener_open_socket(listener, family);
+	for (unsigned int i = 0; i < HOOKS; i++) {
+		struct nf_hook_ops *hook = &listener->hooks[i];
+
+		*hook = mrc_listener_hooks[i / FAMILIES];
+		hook->pf = i % FAMILIES == IPV4 ? NFPROTO_IPV4 : NFPROTO_IPV6;
+		hook->priority = NF_IP_PRI_CONNTRACK_CONFIRM - 1;
+		hook->priv = listener;
 	}
+	for (unsigned int family = 0; family < FAMILIES; family++)
+		err = err ?: mrc_listener_open_socket(listener, family);
 
 	err = err ?: nf_register_net_hooks(net, listener->hooks, HOOKS);
 	if (err) {
@@ -171,7 +175,7 @@ static struct mrc_listener *mrc_listener_create(struct net *net, u16 udp_port)
 		return ERR_PTR(err);
 	}
 	list_add(&listener->node, &listeners);
-	atomic_inc(mrc_listener_count(net));
+	atomic_inc(&mrc_net(net)->listeners);
 	return listener;
 }
 
@@ -201,7 +205,7 @@ void mrc_listener_put(struct mrc_listener *listener)
 	mrc_listener_close_sockets(listener);
 	synchronize_net();
 	list_del(&listener->node);
-	atomic_dec(mrc_listener_count(listener->net));
+	atomic_dec(&mrc_net(listener->net)->listeners);
 	wake_up_all(&mrc_listener_closed);
 	kfree(listener);
 }
@@ -212,13 +216,13 @@ void mrc_listener_put(struct mrc_listener *listener)
  */
 static void __net_exit mrc_listeners_net_exit(struct net *net)
 {
-	wait_event(mrc_listener_closed, !atomic_read(mrc_listener_count(net)));
+	wait_event(mrc_listener_closed, !atomic_read(&mrc_net(net)->listeners));
 }
 
 static struct pernet_operations pernet_ops = {
 	.exit = mrc_listeners_net_exit,
 	.id = &pernet_id,
-	.size = sizeof(atomic_t),
+	.size = sizeof(struct mrc_net),
 };
 
 int mrc_listeners_init(mrc_receive_fn *receive)

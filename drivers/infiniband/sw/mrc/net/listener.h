@@ -8,6 +8,16 @@
 
 struct mrc_listener;
 
+/* What the devices of one network namespace share. It starts all zero. */
+struct mrc_net {
+	atomic_t listeners;
+	/* Who has made QPs here. Devices can share an address, so this is not theirs. */
+	atomic_t first_user;	/* the uid plus 1 */
+	bool several_users;	/* never cleared */
+};
+
+struct mrc_net *mrc_net(const struct net *net);
+
 /* Consumes an skb. Called under RCU with bottom halves off. */
 typedef void mrc_receive_fn(struct sk_buff *skb);
 

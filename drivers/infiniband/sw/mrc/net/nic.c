@@ -23,6 +23,7 @@ void mrc_nic_init(struct mrc_nic *nic, struct ib_device *ib, struct net *net, u8
 {
 	nic->ib = ib;
 	nic->net = net;
+	nic->shared = mrc_net(net);
 	nic->port_count = port_count;
 	nic->check_icrc = true;
 	memcpy(nic->dscp, mrc_default_dscp, sizeof(nic->dscp));

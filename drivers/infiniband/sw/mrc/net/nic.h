@@ -24,6 +24,7 @@ struct mrc_nic {
 	struct ib_device *ib;
 	/* Outlives the NIC, because the namespace's exit waits for @listener to be put. */
 	struct net *net;
+	struct mrc_net *shared;		/* with the other NICs of @net */
 	struct mrc_listener *listener;
 	struct list_head node;		/* in the list of published NICs, read under RCU */
 

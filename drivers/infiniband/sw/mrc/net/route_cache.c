@@ -116,16 +116,22 @@ struct dst_entry *mrc_route_lookup(struct mrc_route *route, struct net *net, con
 }
 
 /* Whether the next hop's link address is known, so that @skb will not wait for it. */
-bool mrc_route_is_resolved(struct mrc_route *route, struct sk_buff *skb)
+bool mrc_route_is_resolved(const struct sk_buff *skb)
 {
+	const struct dst_entry *dst = skb_dst(skb);
 	struct neighbour *neighbour;
+	bool resolved;
 
-	if (route->resolved)
+	/* A tunnel route picks the real next hop later. */
+	if (dst->lwtstate)
 		return true;
-	neighbour = dst_neigh_lookup_skb(skb_dst(skb), skb);
+	if (skb->protocol == htons(ETH_P_IP))
+		neighbour = dst_neigh_lookup(dst, &ip_hdr(skb)->daddr);
+	else
+		neighbour = dst_neigh_lookup(dst, &ipv6_hdr(skb)->daddr);
 	if (!neighbour)
 		return false;
-	route->resolved = READ_ONCE(neighbour->nud_state) & NUD_VALID;
+	resolved = READ_ONCE(neighbour->nud_state) & NUD_VALID;
 	neigh_release(neighbour);
-	return route->resolved;
+	return resolved;
 }

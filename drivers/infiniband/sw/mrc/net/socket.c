@@ -16,12 +16,12 @@
 #define QUEUE_MAX_BYTES		SZ_8M
 
 /*
- * Qdiscs and the choice of a transmit queue use the top 16 or the low 10 bits of
- * skb->hash. Tunnels make their source port from all of them, so the bits in
- * between follow the EV, and a QP is still sprayed over a tunnel's underlay.
+ * fq_codel, fq_pie and the choice of a transmit queue use the top 16 bits of skb->hash,
+ * and fq the low 10. Tunnels make their source port from all 32, so the bits in between
+ * follow the EV, and a QP is still sprayed over a tunnel's underlay.
  */
 #define HASH_EV_BITS		GENMASK(15, 10)
-/* SFQ's classes go up to 1024. With the low 4 bits clear, others see priority 0. */
+/* SFQ's classes go up to 1024. NICs and VLANs map the low 4 bits of a priority; keep those 0. */
 #define SFQ_CLASS_BITS		GENMASK(9, 4)
 #define QDISC_RECHECK_JIFFIES	(HZ / 10)
 

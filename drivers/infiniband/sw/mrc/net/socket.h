@@ -34,7 +34,7 @@ static inline struct mrc_socket *mrc_socket_of(struct mrc_sockets *sockets, u8 p
 	return &sockets->ports[port - 1];
 }
 
-/* Whether the port's queues can take one more packet of about @size, and then no more. */
+/* Whether the socket would be at or past its limit after a packet of about @size. */
 static inline bool mrc_socket_fills_up(const struct mrc_socket *socket, unsigned int size)
 {
 	return sk_wmem_alloc_get(socket->sk) + SKB_TRUESIZE(size) >= socket->sk->sk_sndbuf;

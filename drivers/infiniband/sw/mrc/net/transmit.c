@@ -103,12 +103,12 @@ static struct sk_buff *mrc_flow_alloc_skb(struct mrc_flow *flow, u16 ev,
  * the socket. Nor does what waits for a next hop that may be dead: that would
  * hold up the port's other paths.
  */
-static void mrc_flow_set_owner(struct sk_buff *skb, struct mrc_flow *flow, u16 ev,
+static void mrc_flow_set_owner(struct sk_buff *skb, struct mrc_flow *flow,
 			       const struct mrc_port *port, bool control)
 {
 	struct sock *sk = mrc_socket_of(flow->sockets, port->number)->sk;
 
-	if (!control && mrc_route_is_resolved(&flow->routes[ev], skb))
+	if (!control && mrc_route_is_resolved(skb))
 		skb_set_owner_w(skb, sk);
 	else
 		WARN_ON_ONCE(!skb_set_owner_sk_safe(skb, sk));
@@ -152,7 +152,7 @@ struct sk_buff *mrc_transmit_begin(struct mrc_flow *flow, u16 ev, const struct m
 
 	/* Endpoint packets are the device's own, even when they borrow a QP's EV. */
 	if (flow->sockets && !mrc_op_is_endpoint(packet->opcode)) {
-		mrc_flow_set_owner(skb, flow, ev, port, control);
+		mrc_flow_set_owner(skb, flow, port, control);
 		mrc_sockets_classify(flow->sockets, port->number, port->netdev, skb,
 				     mrc_envelope_entropy(&envelope), control);
 	}

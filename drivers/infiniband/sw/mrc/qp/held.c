@@ -4,14 +4,16 @@
  * until their turn. It keeps copies: those can be charged to the QP's owner, and
  * pin no buffer of the NIC's. The PSN window bounds them.
  */
+#include <linux/memcontrol.h>
 #include <linux/sched/mm.h>
 #include <linux/sizes.h>
 
 #include "held.h"
 #include "transport/responder.h"
 
-/* The sender is slowed from here on, and most of all at twice this: a full window. */
+/* Pressure on the sender rises from 0 at this many bytes to its most at twice as many. */
 #define PRESSURE_FROM	SZ_2M
+#define RECLAIM_BYTES	SZ_512K
 
 static struct mrc_held_packet *to_mrc_held_packet(const struct rb_node *node)
 {
@@ -23,15 +25,46 @@ static bool mrc_held_before(struct rb_node *a, const struct rb_node *b)
 	return mrc_seq_after(to_mrc_held_packet(b)->seq, to_mrc_held_packet(a)->seq);
 }
 
-/* Returns false if @memcg has no room for it. */
-bool mrc_held_add(struct mrc_held *held, struct mem_cgroup *memcg, const struct mrc_incoming *in,
-		  u32 seq)
+/*
+ * A cgroup that reads files is normally at its limit, full of page cache, and a softirq
+ * cannot reclaim that. An allocation that may sleep does, and freeing it leaves room.
+ */
+static void mrc_held_reclaim(struct work_struct *work)
+{
+	struct mrc_held *held = container_of(work, struct mrc_held, reclaim);
+	struct mem_cgroup *previous = set_active_memcg(held->memcg);
+
+	kvfree(kvmalloc(RECLAIM_BYTES, GFP_KERNEL_ACCOUNT | __GFP_NORETRY | __GFP_NOWARN));
+	set_active_memcg(previous);
+}
+
+void mrc_held_init(struct mrc_held *held)
+{
+	INIT_WORK(&held->reclaim, mrc_held_reclaim);
+}
+
+/* From now on packets are charged to the calling task's cgroup. */
+void mrc_held_start(struct mrc_held *held)
+{
+	held->memcg = get_mem_cgroup_from_mm(current->mm);
+}
+
+/* No packet is held, or can be added. It need not have been started. */
+void mrc_held_stop(struct mrc_held *held)
+{
+	cancel_work_sync(&held->reclaim);
+	mem_cgroup_put(held->memcg);
+	held->memcg = NULL;
+}
+
+/* Returns false if the cgroup has no room for it. */
+bool mrc_held_add(struct mrc_held *held, const struct mrc_incoming *in, u32 seq)
 {
 	/* GFP_ATOMIC would be let past the cgroup's limit. */
 	const gfp_t gfp = GFP_NOWAIT | __GFP_ACCOUNT | __GFP_NOWARN;
-	struct mem_cgroup *previous = set_active_memcg(memcg);
+	struct mem_cgroup *previous = set_active_memcg(held->memcg);
 	u32 length = in->packet.payload_length;
-	/* Apart, since a full payload is a power of two and fills its slab object. */
+	/* Two allocations, so that a full payload, a power of two, fills its slab object. */
 	struct mrc_held_packet *packet = kmalloc(sizeof(*packet), gfp);
 	void *payload = kmalloc(length, gfp);
 
@@ -39,6 +72,7 @@ bool mrc_held_add(struct mrc_held *held, struct mem_cgroup *memcg, const struct 
 	if (!packet || !payload || skb_copy_bits(in->skb, in->payload_offset, payload, length)) {
 		kfree(payload);
 		kfree(packet);
+		queue_work(system_dfl_wq, &held->reclaim);
 		return false;
 	}
 

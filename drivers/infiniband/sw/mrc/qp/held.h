@@ -8,6 +8,8 @@
 struct mrc_held {
 	struct rb_root packets;
 	u32 bytes;		/* of payload */
+	struct mem_cgroup *memcg;
+	struct work_struct reclaim;
 };
 
 struct mrc_held_packet {
@@ -19,8 +21,10 @@ struct mrc_held_packet {
 	void *payload;
 };
 
-bool mrc_held_add(struct mrc_held *held, struct mem_cgroup *memcg, const struct mrc_incoming *in,
-		  u32 seq);
+void mrc_held_init(struct mrc_held *held);
+void mrc_held_start(struct mrc_held *held);
+void mrc_held_stop(struct mrc_held *held);
+bool mrc_held_add(struct mrc_held *held, const struct mrc_incoming *in, u32 seq);
 struct mrc_held_packet *mrc_held_first(const struct mrc_held *held);
 void mrc_held_remove(struct mrc_held *held, struct mrc_held_packet *packet);
 void mrc_held_clear(struct mrc_held *held);

@@ -10,67 +10,70 @@
  *   are connected. Probes, SACKs and NACKs do that: they carry the low halves of
  *   both QP numbers, and no two QPs of a device have the same low half.
  *
- * Neither applies until a second user has made a QP on the device, nor to an
- * owner with CAP_NET_RAW, who could forge the packets anyway.
+ * Neither applies until a second user has made a QP in the network namespace, nor to
+ * an owner with CAP_NET_RAW, who could forge the packets anyway.
  */
 #include <linux/cred.h>
-#include <linux/memcontrol.h>
 
 #include "debug.h"
+#include "net/listener.h"
 #include "qp.h"
 
-/* Needs the control lock. */
 void mrc_owner_note_user(struct mrc_device *device)
 {
-	if (!uid_valid(device->first_user))
-		device->first_user = current_euid();
-	else if (!uid_eq(device->first_user, current_euid()))
-		WRITE_ONCE(device->several_users, true);
+	struct mrc_net *shared = device->nic.shared;
+	int user = __kuid_val(current_euid()) + 1;
+	int first = atomic_cmpxchg(&shared->first_user, 0, user);
+
+	if (first && first != user)
+		WRITE_ONCE(shared->several_users, true);
 }
 
-static bool mrc_owner_is_restricted(const struct mrc_qp *qp)
+static bool mrc_owner_has_company(const struct mrc_qp *qp)
 {
-	return !qp->owner.privileged && READ_ONCE(mrc_qp_device(qp)->several_users);
+	return READ_ONCE(mrc_qp_device(qp)->nic.shared->several_users);
 }
 
-static bool mrc_remote_qp_is_taken(const struct mrc_qp *qp)
+/* A privileged user has taken over the remote QP, so what it confirmed no longer holds. */
+static void mrc_owner_evict(struct mrc_qp *qp)
 {
-	const struct mrc_qp *other;
-
-	list_for_each_entry(other, &qp->connection.remote->connections, connection.remote_node)
-		if (other->owner.remote_qpn == qp->owner.remote_qpn &&
-		    !uid_eq(other->owner.uid, qp->owner.uid))
-			return true;
-	return false;
+	spin_lock_bh(&qp->lock);
+	qp->owner.confirmed = false;
+	if (mrc_qp_is_connected(qp))
+		mrc_qp_fail(qp, MRC_QP_CAUSE_RETRIES_EXCEEDED);
+	spin_unlock_bh(&qp->lock);
 }
 
 /* Makes the caller the owner of a QP that is being connected. Needs the control lock. */
 int mrc_owner_claim(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
 {
 	struct mrc_device *device = mrc_qp_device(qp);
+	struct mrc_qp *other;
 
 	mrc_owner_note_user(device);
 	qp->owner = (struct mrc_owner){
-		.memcg = get_mem_cgroup_from_mm(current->mm),
 		.uid = current_euid(),
 		.remote_qpn = attr->dest_qpn,
 		.privileged = ns_capable_noaudit(device->nic.net->user_ns, CAP_NET_RAW),
 	};
-	if (attr->has_peer && mrc_owner_is_restricted(qp) && mrc_remote_qp_is_taken(qp))
-		return mrc_refuse(qp->ib.device, EADDRINUSE,
-				  "dest_qp_num: another user's QP is connected to %u",
-				  attr->dest_qpn);
+	if (!attr->has_peer || !mrc_owner_has_company(qp))
+		return 0;
+
+	list_for_each_entry(other, &qp->connection.remote->connections, connection.remote_node) {
+		if (other->owner.remote_qpn != attr->dest_qpn ||
+		    uid_eq(other->owner.uid, qp->owner.uid))
+			continue;
+		if (!qp->owner.privileged)
+			return mrc_refuse(qp->ib.device, EADDRINUSE,
+					  "dest_qp_num: another user's QP is connected to %u",
+					  attr->dest_qpn);
+		if (!other->owner.privileged)
+			mrc_owner_evict(other);
+	}
 	return 0;
 }
 
-/* Accepts a QP that has no owner. */
-void mrc_owner_release(struct mrc_qp *qp)
-{
-	mem_cgroup_put(qp->owner.memcg);
-	qp->owner = (struct mrc_owner){};
-}
-
-/* Takes any packet from the peer's address. Implementations differ on which id is which. */
+/* Looks at a packet from the peer's address. Implementations differ on which id is which. */
 void mrc_owner_confirm(struct mrc_qp *qp, const struct mrc_packet *packet)
 {
 	u16 local = qp->ib.qp_num, remote = qp->owner.remote_qpn;
@@ -85,5 +88,5 @@ void mrc_owner_confirm(struct mrc_qp *qp, const struct mrc_packet *packet)
 
 bool mrc_owner_awaits_confirmation(const struct mrc_qp *qp)
 {
-	return !qp->owner.confirmed && mrc_owner_is_restricted(qp);
+	return !qp->owner.confirmed && !qp->owner.privileged && mrc_owner_has_company(qp);
 }

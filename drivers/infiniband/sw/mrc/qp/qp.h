@@ -54,7 +54,6 @@ struct mrc_schedule {
 
 /* The user who connected the QP. */
 struct mrc_owner {
-	struct mem_cgroup *memcg;
 	kuid_t uid;
 	u32 remote_qpn;
 	bool privileged;
@@ -168,7 +167,6 @@ void mrc_qp_paths_close(struct mrc_qp *qp);
 /* owner.c */
 void mrc_owner_note_user(struct mrc_device *device);
 int mrc_owner_claim(struct mrc_qp *qp, const struct mrc_qp_attr *attr);
-void mrc_owner_release(struct mrc_qp *qp);
 void mrc_owner_confirm(struct mrc_qp *qp, const struct mrc_packet *packet);
 bool mrc_owner_awaits_confirmation(const struct mrc_qp *qp);
 

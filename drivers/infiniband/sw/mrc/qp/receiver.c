@@ -39,7 +39,7 @@ static bool mrc_receiver_hold(struct mrc_responder *responder, const struct mrc_
 {
 	struct mrc_qp *qp = mrc_responder_qp(responder);
 
-	return mrc_held_add(&qp->held, qp->owner.memcg, buffer, seq);
+	return mrc_held_add(&qp->held, buffer, seq);
 }
 
 static enum mrc_qp_cause mrc_receiver_place_held(struct mrc_responder *responder, u32 seq)
@@ -91,6 +91,7 @@ int mrc_receiver_start(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
 		.report_service_time = !(caps & MRC_ABI_QP_PEER_LACKS_SERVICE_TIME),
 	};
 
+	mrc_held_start(&qp->held);
 	return mrc_responder_init(&qp->responder, &config);
 }
 

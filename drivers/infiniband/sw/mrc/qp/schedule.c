@@ -158,7 +158,7 @@ void mrc_schedule_doorbell(struct mrc_qp *qp)
 		mrc_schedule_worker(qp);
 	mrc_qp_leave(qp, NULL);
 
-	/* A thread that rings again by then spends most of its time in this call. */
+	/* A thread that is back within half of this call's duration spends 2/3 of its time here. */
 	end = ktime_get_ns();
 	WRITE_ONCE(qp->schedule.quick_until, end + (end - start) / 2);
 }

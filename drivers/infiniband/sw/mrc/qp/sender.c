@@ -45,7 +45,7 @@ static unsigned int mrc_sender_build_batch(struct mrc_qp *qp, struct sk_buff_hea
 	struct mrc_transmission next __uninitialized;
 	unsigned int count = 0;
 
-	/* One more than can be sent, so that the requester does not think itself idle. */
+	/* Fetch one more than a batch, or the requester would ask for an ACK as if going idle. */
 	while (mrc_qp_unsent(qp) <= BATCH_PACKETS && mrc_sq_can_fetch(&qp->sq))
 		mrc_sq_fetch(qp);
 	if (qp->sq.error && !mrc_sender_complete(qp))
@@ -131,7 +131,7 @@ bool mrc_sender_send(struct mrc_qp *qp, u64 now, bool last)
 	mrc_sender_arm_timer(qp, now);
 	if (mrc_paths_blocked(&qp->paths))
 		return !mrc_sockets_await_room(&qp->sockets, qp->paths.active_ports);
-	/* A reply that came meanwhile sent what it allowed, unless it left that to the worker. */
+	/* Replies that came while unlocked may have opened the window, and left it to the worker. */
 	return count == BATCH_PACKETS || (count && qp->schedule.busy);
 }
 

@@ -33,6 +33,7 @@ void mrc_qp_init(struct mrc_qp *qp, const struct mrc_qp_type *type)
 	spin_lock_init(&qp->lock);
 	mrc_qp_attr_reset(&qp->attr, type);
 	mrc_qp_paths_init(qp);
+	mrc_held_init(&qp->held);
 	mrc_sender_init(qp);
 	mrc_replies_init(qp);
 }
@@ -81,7 +82,7 @@ static int mrc_qp_fit_mtu(struct mrc_qp *qp, struct mrc_qp_attr *attr)
 static void mrc_qp_disconnect(struct mrc_qp *qp)
 {
 	mrc_qp_paths_close(qp);
-	mrc_owner_release(qp);
+	mrc_held_stop(&qp->held);
 	mrc_responder_destroy(&qp->responder);
 }
 

@@ -138,7 +138,9 @@ static bool mrc_recovery_all_arrived(const struct mrc_requester *requester)
 
 static void mrc_recovery_idle_probe(struct mrc_requester *requester, u64 now)
 {
-	if (mrc_recovery_all_arrived(requester) && !requester->probes_only)
+	/* Only a Write that was sent, and lacks just its ACK, can be repeated to draw one. */
+	if (mrc_recovery_all_arrived(requester) && requester->acked != requester->board.newest &&
+	    !requester->probes_only)
 		requester->duplicate_wanted = true;
 	else
 		requester->probes_wanted = min(requester->probes + 1, MAX_PROBES_AT_ONCE);

@@ -34,7 +34,6 @@ static void mrc_qp_free(struct mrc_qp *qp)
 
 int mrc_create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init, struct ib_udata *udata)
 {
-	struct mrc_device *device = to_mrc_device(ib->device);
 	struct ib_ucontext *context = mrc_udata_context(udata);
 	struct mrc_abi_create_qp_resp response;
 	struct mrc_qp *qp = to_mrc_qp(ib);
@@ -46,8 +45,7 @@ int mrc_create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init, struct ib_udat
 	if (err)
 		return err;
 
-	scoped_guard(mutex, &device->control.lock)
-		mrc_owner_note_user(device);
+	mrc_owner_note_user(to_mrc_device(ib->device));
 	mrc_qp_init(qp, init->qp_type == IB_QPT_RC ? &mrc_rc_qp_type : &mrc_driver_qp_type);
 	qp->cap = init->cap;
 	qp->sq.signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
