@@ -183,7 +183,12 @@ attribute-sets:
       - { name: port, type: u8, doc: "With no value, 0 names an empty slot." }
       - { name: new-value, type: binary }
       - { name: new-port, type: u8 }
-      - { name: status, type: u32, enum: ev-status, doc: "good, the default, or denied." }
+      -
+        name: status
+        type: u32
+        enum: ev-status
+        checks: { min: 0, max: u32-max }
+        doc: good, the default, or denied. Any other value, in the enum or not, is EINVAL.
       - { name: all-copies, type: flag }
   -
     name: nscc

@@ -11,6 +11,11 @@
 #include <uapi/rdma/mrc_netlink.h>
 
 /* Integer value ranges */
+static const struct netlink_range_validation mrc_a_ev_change_status_range = {
+	.min	= 0ULL,
+	.max	= U32_MAX,
+};
+
 static const struct netlink_range_validation mrc_a_nscc_gamma_range = {
 	.max	= 65536ULL,
 };
@@ -26,7 +31,7 @@ const struct nla_policy mrc_ev_change_nl_policy[MRC_A_EV_CHANGE_ALL_COPIES + 1] 
 	[MRC_A_EV_CHANGE_PORT] = { .type = NLA_U8, },
 	[MRC_A_EV_CHANGE_NEW_VALUE] = { .type = NLA_BINARY, },
 	[MRC_A_EV_CHANGE_NEW_PORT] = { .type = NLA_U8, },
-	[MRC_A_EV_CHANGE_STATUS] = NLA_POLICY_RANGE(NLA_U32, 1, 5),
+	[MRC_A_EV_CHANGE_STATUS] = NLA_POLICY_FULL_RANGE(NLA_U32, &mrc_a_ev_change_status_range),
 	[MRC_A_EV_CHANGE_ALL_COPIES] = { .type = NLA_FLAG, },
 };
 
