@@ -64,6 +64,7 @@ Targets:
   shell      open a shell in a VM with a ready fabric
   test       run the native and VM tests; TESTS='name ...' picks some
   test-debug run the VM tests on a kernel with KASAN, lockdep and kmemleak
+  test-debug-short  the part of test-debug that CI runs
   coverage   print the share of the module's lines that test-debug ran
   test-capacity  fill a device to each of its limits, in a VM
   soak       run verified traffic through random faults for SOAK_SECONDS

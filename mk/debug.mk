@@ -7,6 +7,21 @@ DEBUG_HEADER := tools/lab/checked-string.h
 DEBUG_INPUTS := tools/lab/debug.config $(DEBUG_HEADER) tools/lab/quick-stack.h
 COVERAGE := $(BUILD)/coverage
 
+# What "make test-debug-short" runs: the cases in which objects go away while in use, input
+# is hostile or allocations fail. Two guests take the programs in turn, so the order
+# balances them.
+SHORT_DEBUG_TESTS := \
+	injection \
+	$(addprefix faults:,under_traffic survives_a_flap) \
+	packets \
+	isolation \
+	$(addprefix ctl_api:,under_traffic removed_device outlive forked_child late_response \
+		destroying_waits broken_path srv6_ev) \
+	$(addprefix verbs:,bad_request overrun removed destroyed fork outlives forged scribbles \
+		keeps_changing wild_send flushes reset gather_list iova) \
+	ctl_netlink \
+	device:namespace
+
 kernel_source := $(SOFT_MRC_CACHE)/kernel-source
 # Known only once the source is fetched, so use these in recipes alone.
 debug_options_sum = $(firstword $(shell cat $(DEBUG_INPUTS) mk/debug-kernel.sh | cksum))
@@ -14,7 +29,7 @@ debug_kernel = $(SOFT_MRC_CACHE)/debug-kernel-$(file <$(kernel_source)/version)-
 debug_make = $(MAKE) LAB_KERNEL=$(debug_kernel) GCOV_PROFILE=y \
 	KCFLAGS='-include $(abspath $(DEBUG_HEADER))'
 
-.PHONY: kernel-debug lab-debug shell-debug test-debug coverage
+.PHONY: kernel-debug lab-debug shell-debug test-debug test-debug-short coverage
 
 $(kernel_source)/version:
 	@mk/fetch.sh kernel-source
@@ -34,6 +49,9 @@ test-debug: kernel-debug
 		TEST_BUILDS='$(filter-out $(NATIVE_TESTS) $(fuzzers),$(TEST_BUILDS))' \
 		TEST_TIMEOUT=$(if $(filter file,$(origin TEST_TIMEOUT)),1800,$(TEST_TIMEOUT)) \
 		VM_OPTIONS='--fast --writable $(COVERAGE) --append KTAP_SLOWDOWN=5'
+
+test-debug-short:
+	+@$(MAKE) test-debug TESTS='$(SHORT_DEBUG_TESTS)'
 
 coverage: $(counted_tests)
 	@ls $(COVERAGE)/counts/* >/dev/null 2>&1 || ! echo 'soft-mrc: no counts; run "make test-debug"' >&2

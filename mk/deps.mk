@@ -9,14 +9,15 @@ LINUX := 6.12
 # pkg-config and the compiler as they are read.
 goals := $(or $(MAKECMDGOALS),all)
 working_goals := $(filter-out clean help uninstall,$(goals))
+debug_goals := %-debug test-debug-short
 package_groups := build \
-		  $(if $(filter lab trial test test-capacity soak fuzz demo bench shell %-debug,$(goals)),lab) \
+		  $(if $(filter lab trial test test-capacity soak fuzz demo bench shell $(debug_goals),$(goals)),lab) \
 		  $(if $(filter 6.1 module-6.1,$(LINUX) $(goals)),linux-6.1) \
 		  $(if $(filter module-arm64,$(goals)),arm64) \
 		  $(filter deb trial,$(goals)) \
 		  $(if $(filter bench,$(goals)),bench) \
-		  $(if $(filter %-debug,$(goals)),debug) \
 		  $(if $(filter lint% format netlink,$(goals)),lint) \
+		  $(if $(filter $(debug_goals),$(goals)),debug) \
 		  $(if $(filter ci-packages,$(goals)),lab linux-6.1 debug lint)
 
 # -n, -q and -t all ask make to run no recipe.
