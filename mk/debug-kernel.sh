@@ -41,9 +41,15 @@ export UBSAN_SANITIZE=$KASAN_SANITIZE
 
 cmp -s "$header" forced.h || cp "$header" forced.h
 cmp -s "$mm_header" forced-mm.h || cp "$mm_header" forced-mm.h
-export KCFLAGS="-include $tree/forced.h"
+# -O1 compiles in two thirds of the time, with the same checks. What the guest
+# runs most, memory management and the checkers themselves, stays at -O2. So does
+# the FPU code, which links only if its dead branches are removed.
+export KCFLAGS="-include $tree/forced.h -O1 -finline-small-functions"
+optimised='mm/% arch/x86/mm/% lib/maple_tree.o lib/stackdepot.o kernel/locking/lockdep.o'
+optimised+=' arch/x86/kernel/fpu/%'
 # This also replaces -fno-builtin, which x86 has no need of.
 unchecked_flags="\$(if \$(filter mm/%,\$@),-include $tree/forced-mm.h)"
+unchecked_flags+=" \$(if \$(filter $optimised,\$@),-O2)"
 
 make -s KCONFIG_ALLCONFIG="$config" allnoconfig
 # Kconfig silently drops an option that is unknown or lacks a dependency.
