@@ -14,7 +14,7 @@ static const struct drop {
 	{ "UNHANDLED_PROTO", "rx_drop_bad_version", { .tver = 1 } },
 	{ "NO_SOCKET", "rx_drop_no_qp", { .dqp = 0x800000 } },
 	{ "SOCKET_FILTER", "rx_drop_bad_pkey", { .pkey = 0x1234 } },
-	{ "SOCKET_RCVBUFF", "rx_drop_out_of_window", { .psn = 0x400000 } },
+	{ "SOCKET_RCVBUFF", "rx_drop_out_of_window", { .psn = 0xc00000 } },
 };
 
 KTAP_TEST(each_drop_has_a_kernel_drop_reason)

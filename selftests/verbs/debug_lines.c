@@ -22,13 +22,13 @@ KTAP_TEST(refusals_name_their_attribute)
 	init = qp_init_attr(&sender);
 	init.cap.max_send_sge = 17;
 	ASSERT_REFUSED(ibv_create_qp_ex(sender.context, &init), EINVAL);
-	expect_line("max_send_sge: 17 is not from 0 to 16");
+	expect_line("cap->max_send_sge: 17 is not from 0 to 16");
 
 	attr = peer_attr(&sender);
 	advance(&sender, attr, IBV_QPS_RTR);
 	attr.retry_cnt = 8;
 	ASSERT_EQ(try_move(&sender, attr, IBV_QPS_RTS), EINVAL);
-	expect_line("retry_cnt: 8 is not from 0 to 7");
+	expect_line("attr->retry_cnt: 8 is not from 0 to 7");
 
 	advance(&sender, peer_attr(&sender), IBV_QPS_RTS);
 	make_write(&request, &sender, 1, 0, 100);
