@@ -12,7 +12,7 @@
  * twice a packet's length, and sending resumes at half of the limit.
  */
 #define QUEUE_LIMIT_NS		(4 * NSEC_PER_MSEC)
-#define QUEUE_MIN_PACKETS	6
+#define QUEUE_MIN_PACKETS	5
 #define QUEUE_MAX_BYTES		SZ_8M
 
 /*
