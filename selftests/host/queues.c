@@ -24,8 +24,9 @@ static void start_stalled_write(const char *qdisc, bool prime)
 	connect_pair();
 	lab_undo_with(UNSTALL);
 	lab_stall_queue("eth0", qdisc);
+	/* By default, ping's socket buffer lets too few packets into the queue. */
 	if (prime)
-		run(&h1, "ping -q -c 12 -l 12 -s 1000 -w 1 10.0.0.2 >/dev/null; true");
+		run(&h1, "ping -q -c 60 -l 60 -s 1000 -S 200000 -w 1 10.0.0.2 >/dev/null; true");
 	counters_start();
 	post_write(&sender, 1, 0, setup.size);
 	WAIT_UNTIL(counted(&h1, "tx_data_packets") >= 5);
@@ -42,8 +43,8 @@ static void qp_is_one_flow(const struct qdisc *qdisc)
 {
 	start_stalled_write(qdisc->name, qdisc->must_be_primed);
 	/* Pings and the host's neighbour discovery may be two more; the QP has five EVs in it. */
-	run(&h1, "flows=$(%s); echo \"# $flows flows\"; [ $flows -ge 1 ] && [ $flows -le 3 ]",
-	    qdisc->flows);
+	run(&h1, "flows=$(%s); echo \"# $flows flows\"; [ $flows -ge %d ] && [ $flows -le 3 ]",
+	    qdisc->flows, 1 + qdisc->must_be_primed);
 	finish_stalled_write();
 }
 
