@@ -11,6 +11,7 @@
 #include "poll_cq.h"
 #include "post.h"
 #include "qp.h"
+#include "srq.h"
 
 #define PROVIDER_NAME "mrc"
 
@@ -76,18 +77,23 @@ static const struct verbs_context_ops context_ops = {
 	.create_cq_ex = mrc_verbs_create_cq_ex,
 	.create_qp = mrc_verbs_create_qp,
 	.create_qp_ex = mrc_verbs_create_qp_ex,
+	.create_srq = mrc_verbs_create_srq,
 	.dealloc_pd = mrc_verbs_dealloc_pd,
 	.dereg_mr = mrc_verbs_dereg_mr,
 	.destroy_cq = mrc_verbs_destroy_cq,
 	.destroy_qp = mrc_verbs_destroy_qp,
+	.destroy_srq = mrc_verbs_destroy_srq,
 	.free_context = free_context,
 	.modify_qp = mrc_verbs_modify_qp,
+	.modify_srq = mrc_verbs_modify_srq,
 	.poll_cq = mrc_verbs_poll_cq,
 	.post_recv = mrc_verbs_post_recv,
 	.post_send = mrc_verbs_post_send,
+	.post_srq_recv = mrc_verbs_post_srq_recv,
 	.query_device_ex = query_device,
 	.query_port = query_port,
 	.query_qp = mrc_verbs_query_qp,
+	.query_srq = mrc_verbs_query_srq,
 	.reg_mr = mrc_verbs_reg_mr,
 	.req_notify_cq = ibv_cmd_req_notify_cq,
 };

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Posting work requests, as lists and through ibv_wr_*().
+ * Posting to the send queue, as lists and through ibv_wr_*().
  *
  * A chain is written to the ring, published with one store, and followed by at
  * most one doorbell. The kernel sends from inside that system call, so it is
@@ -13,28 +13,12 @@
 
 #define KNOWN_SEND_FLAGS (IBV_SEND_FENCE | IBV_SEND_SIGNALED | IBV_SEND_SOLICITED | IBV_SEND_INLINE)
 
-/* Returns whether the kernel needs a doorbell. */
-static inline bool publish_and_unlock(struct mrc_ring *ring, uint32_t producer)
-{
-	bool doorbell = producer != mrc_ring_producer(ring) && mrc_ring_produce(ring, producer);
-
-	pthread_spin_unlock(&ring->lock);
-	return doorbell;
-}
-
 /* libibverbs sends this by ioctl(), which works in a forked child; write() would not. */
 static int ring_send_doorbell(struct mrc_base_qp *qp)
 {
 	struct ibv_send_wr *unused;
 
 	return ibv_cmd_post_send(&qp->verbs.qp, NULL, &unused);
-}
-
-static int ring_recv_doorbell(struct mrc_base_qp *qp)
-{
-	struct ibv_recv_wr *unused;
-
-	return ibv_cmd_post_recv(&qp->verbs.qp, NULL, &unused);
 }
 
 static inline int check_can_send(struct mrc_base_qp *qp)
@@ -48,22 +32,39 @@ static inline int check_can_send(struct mrc_base_qp *qp)
 	return state == IBV_QPS_ERR || mrc_base_qp_in_error(qp) ? 0 : EINVAL;
 }
 
+/* Returns -1 if the QP cannot do it. */
+static inline int abi_opcode(const struct mrc_base_qp *qp, enum ibv_wr_opcode opcode)
+{
+	bool is_rc = qp->verbs.qp.qp_type == IBV_QPT_RC;
+
+	switch (opcode) {
+	case IBV_WR_RDMA_WRITE:
+		return MRC_ABI_SEND_WRITE;
+	case IBV_WR_RDMA_WRITE_WITH_IMM:
+		return qp->no_immediates ? -1 : MRC_ABI_SEND_WRITE_IMM;
+	case IBV_WR_SEND:
+		return is_rc ? MRC_ABI_SEND_SEND : -1;
+	case IBV_WR_SEND_WITH_IMM:
+		return is_rc ? MRC_ABI_SEND_SEND_IMM : -1;
+	default:
+		return -1;
+	}
+}
+
 /* Starts entry @index of the send queue, with no data yet. */
 static inline int start_wqe(struct mrc_base_qp *qp, uint32_t index, enum ibv_wr_opcode opcode,
 			    unsigned int flags, struct mrc_abi_send_wqe **started)
 {
-	bool immediate = opcode == IBV_WR_RDMA_WRITE_WITH_IMM;
+	int operation = abi_opcode(qp, opcode);
 	struct mrc_abi_send_wqe *wqe;
 
-	if (immediate ? qp->no_immediates : opcode != IBV_WR_RDMA_WRITE)
-		return EINVAL;
-	if (unlikely(flags & ~KNOWN_SEND_FLAGS))
+	if (unlikely(operation < 0 || flags & ~KNOWN_SEND_FLAGS))
 		return EINVAL;
 	if (unlikely(!mrc_ring_has_room(&qp->sq, index)))
 		return ENOMEM;
 
 	wqe = mrc_ring_entry(&qp->sq, index);
-	wqe->opcode = immediate ? MRC_ABI_SEND_WRITE_IMM : MRC_ABI_SEND_WRITE;
+	wqe->opcode = operation;
 	wqe->flags = (flags & IBV_SEND_SIGNALED ? MRC_ABI_SEND_SIGNALED : 0) |
 		     (flags & IBV_SEND_SOLICITED ? MRC_ABI_SEND_SOLICITED : 0);
 	wqe->num_sge = 0;
@@ -78,12 +79,7 @@ static inline int set_sges(const struct mrc_base_qp *qp, struct mrc_abi_send_wqe
 	if (unlikely(count > qp->cap.max_send_sge))
 		return EINVAL;
 
-	for (size_t i = 0; i < count; i++)
-		wqe->sge[i] = (struct mrc_abi_sge){
-			.addr = list[i].addr,
-			.length = list[i].length,
-			.lkey = list[i].lkey,
-		};
+	mrc_copy_sges(wqe->sge, list, count);
 	wqe->num_sge = count;
 	return 0;
 }
@@ -148,57 +144,7 @@ int mrc_verbs_post_send(struct ibv_qp *ibqp, struct ibv_send_wr *wr, struct ibv_
 	}
 
 	/* A doorbell fails when the device is gone: nothing will be sent. */
-	if (publish_and_unlock(&qp->sq, producer) && ring_send_doorbell(qp)) {
-		err = EIO;
-		wr = first;
-	}
-	if (likely(!err))
-		return 0;
-
-	*bad_wr = wr;
-	return fail_errno(err);
-}
-
-static inline int check_can_receive(const struct mrc_base_qp *qp)
-{
-	if (unlikely(mrc_ring_dead(&qp->rq)))
-		return EIO;
-	return qp->state == IBV_QPS_RESET ? EINVAL : 0;
-}
-
-static inline int write_recv_wr(struct mrc_base_qp *qp, uint32_t index,
-				const struct ibv_recv_wr *wr)
-{
-	struct mrc_abi_recv_wqe *wqe;
-
-	if (unlikely((uint32_t)wr->num_sge > qp->cap.max_recv_sge))
-		return EINVAL;
-	if (unlikely(!mrc_ring_has_room(&qp->rq, index)))
-		return ENOMEM;
-
-	wqe = mrc_ring_entry(&qp->rq, index);
-	wqe->wr_id = wr->wr_id;
-	return 0;
-}
-
-int mrc_verbs_post_recv(struct ibv_qp *ibqp, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr)
-{
-	struct mrc_base_qp *qp = to_base_qp(ibqp);
-	struct ibv_recv_wr *first = wr;
-	int err = check_can_receive(qp);
-	uint32_t producer;
-
-	pthread_spin_lock(&qp->rq.lock);
-	producer = mrc_ring_producer(&qp->rq);
-	while (wr && !err) {
-		err = write_recv_wr(qp, producer, wr);
-		if (likely(!err)) {
-			producer++;
-			wr = wr->next;
-		}
-	}
-
-	if (publish_and_unlock(&qp->rq, producer) && ring_recv_doorbell(qp)) {
+	if (mrc_ring_publish_and_unlock(&qp->sq, producer) && ring_send_doorbell(qp)) {
 		err = EIO;
 		wr = first;
 	}
@@ -236,7 +182,7 @@ static int wr_complete(struct ibv_qp_ex *ibqp)
 		wr_abort(ibqp);
 		return fail_errno(err);
 	}
-	if (publish_and_unlock(&qp->sq, qp->batch.producer) && ring_send_doorbell(qp))
+	if (mrc_ring_publish_and_unlock(&qp->sq, qp->batch.producer) && ring_send_doorbell(qp))
 		return fail_errno(EIO);
 	return 0;
 }
@@ -267,6 +213,16 @@ static void wr_rdma_write_imm(struct ibv_qp_ex *ibqp, uint32_t rkey, uint64_t re
 			      __be32 imm_data)
 {
 	add_to_batch(ibqp, IBV_WR_RDMA_WRITE_WITH_IMM, rkey, remote_addr, imm_data);
+}
+
+static void wr_send(struct ibv_qp_ex *ibqp)
+{
+	add_to_batch(ibqp, IBV_WR_SEND, 0, 0, 0);
+}
+
+static void wr_send_imm(struct ibv_qp_ex *ibqp, __be32 imm_data)
+{
+	add_to_batch(ibqp, IBV_WR_SEND_WITH_IMM, 0, 0, imm_data);
 }
 
 /* Returns the request that needs its data, once. Returns NULL if the batch has failed. */
@@ -320,6 +276,8 @@ void mrc_set_wr_ops(struct ibv_qp_ex *ibqp)
 	ibqp->wr_complete = wr_complete;
 	ibqp->wr_rdma_write = wr_rdma_write;
 	ibqp->wr_rdma_write_imm = wr_rdma_write_imm;
+	ibqp->wr_send = wr_send;
+	ibqp->wr_send_imm = wr_send_imm;
 	ibqp->wr_set_sge = wr_set_sge;
 	ibqp->wr_set_sge_list = wr_set_sge_list;
 	ibqp->wr_set_inline_data = wr_set_inline_data;

@@ -15,7 +15,7 @@
 static int create_in_kernel(struct mrc_base_qp *qp, const struct ibv_qp_init_attr_ex *attr,
 			    int event_fd, struct mrc_abi_create_qp_resp *resp)
 {
-	DECLARE_COMMAND_BUFFER(cmd, UVERBS_OBJECT_QP, UVERBS_METHOD_QP_CREATE, 12);
+	DECLARE_COMMAND_BUFFER(cmd, UVERBS_OBJECT_QP, UVERBS_METHOD_QP_CREATE, 13);
 	struct ibv_qp *ibqp = &qp->verbs.qp;
 	struct ib_uverbs_attr *handle;
 	int err;
@@ -26,6 +26,8 @@ static int create_in_kernel(struct mrc_base_qp *qp, const struct ibv_qp_init_att
 	fill_attr_in_obj(cmd, UVERBS_ATTR_CREATE_QP_PD_HANDLE, attr->pd->handle);
 	fill_attr_in_obj(cmd, UVERBS_ATTR_CREATE_QP_SEND_CQ_HANDLE, attr->send_cq->handle);
 	fill_attr_in_obj(cmd, UVERBS_ATTR_CREATE_QP_RECV_CQ_HANDLE, attr->recv_cq->handle);
+	if (attr->srq)
+		fill_attr_in_obj(cmd, UVERBS_ATTR_CREATE_QP_SRQ_HANDLE, attr->srq->handle);
 	fill_attr_in_ptr(cmd, UVERBS_ATTR_CREATE_QP_CAP, &attr->cap);
 	if (attr->sq_sig_all)
 		fill_attr_in_uint32(cmd, UVERBS_ATTR_CREATE_QP_FLAGS,
@@ -44,6 +46,7 @@ static int create_in_kernel(struct mrc_base_qp *qp, const struct ibv_qp_init_att
 	ibqp->pd = attr->pd;
 	ibqp->send_cq = attr->send_cq;
 	ibqp->recv_cq = attr->recv_cq;
+	ibqp->srq = attr->srq;
 	ibqp->qp_type = attr->qp_type;
 	ibqp->state = IBV_QPS_RESET;
 	pthread_mutex_init(&ibqp->mutex, NULL);
@@ -60,7 +63,7 @@ int mrc_base_qp_create(struct mrc_base_qp *qp, struct ibv_qp_init_attr_ex *attr,
 
 	/* Handles are per context: a foreign one could match an unrelated CQ here. */
 	if (!attr->send_cq || attr->send_cq->context != context || !attr->recv_cq ||
-	    attr->recv_cq->context != context)
+	    attr->recv_cq->context != context || (attr->srq && attr->srq->context != context))
 		return EINVAL;
 
 	err = create_in_kernel(qp, attr, event_fd, &resp);
@@ -157,12 +160,12 @@ static int check_create_attr(const struct ibv_context *context,
 			       IBV_QP_INIT_ATTR_SEND_OPS_FLAGS;
 	uint32_t given = attr->comp_mask;
 
-	if (attr->qp_type != IBV_QPT_RC || attr->srq || !check_comp_mask(given, known))
+	if (attr->qp_type != IBV_QPT_RC || !check_comp_mask(given, known))
 		return EOPNOTSUPP;
 	if (given & IBV_QP_INIT_ATTR_CREATE_FLAGS && attr->create_flags)
 		return EOPNOTSUPP;
 	if (given & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS &&
-	    !check_comp_mask(attr->send_ops_flags, MRC_SEND_OPS))
+	    !check_comp_mask(attr->send_ops_flags, MRC_RC_SEND_OPS))
 		return EOPNOTSUPP;
 	if (!(given & IBV_QP_INIT_ATTR_PD) || !attr->pd || attr->pd->context != context)
 		return EINVAL;

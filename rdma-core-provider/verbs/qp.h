@@ -9,6 +9,7 @@
 #include "ring.h"
 
 #define MRC_SEND_OPS (IBV_QP_EX_WITH_RDMA_WRITE | IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM)
+#define MRC_RC_SEND_OPS (MRC_SEND_OPS | IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_SEND_WITH_IMM)
 
 /* Send requests that are written to the ring but not yet published. */
 struct mrc_send_batch {

@@ -12,6 +12,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include <infiniband/verbs.h>
 #include <rdma/mrc-abi.h>
 
 struct mrc_ring {
@@ -72,6 +73,25 @@ static inline bool mrc_ring_produce(struct mrc_ring *ring, uint32_t producer)
 		return true;
 	return (flags & MRC_ABI_RING_BUSY) &&
 	       (int32_t)(producer - __atomic_load_n(&shared->help_after, __ATOMIC_RELAXED)) > 0;
+}
+
+/* Ends a post that began by taking the lock. Returns whether the kernel needs a doorbell. */
+static inline bool mrc_ring_publish_and_unlock(struct mrc_ring *ring, uint32_t producer)
+{
+	bool doorbell = producer != mrc_ring_producer(ring) && mrc_ring_produce(ring, producer);
+
+	pthread_spin_unlock(&ring->lock);
+	return doorbell;
+}
+
+static inline void mrc_copy_sges(struct mrc_abi_sge *to, const struct ibv_sge *from, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		to[i] = (struct mrc_abi_sge){
+			.addr = from[i].addr,
+			.length = from[i].length,
+			.lkey = from[i].lkey,
+		};
 }
 
 #endif /* MRC_VERBS_RING_H */

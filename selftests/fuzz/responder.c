@@ -75,7 +75,7 @@ static enum mrc_qp_cause settle(void)
 
 static struct entry *admit(const struct mrc_packet *packet, u32 seq)
 {
-	CHECK(mrc_op_is_write(packet->opcode) && !has_arrived(seq));
+	CHECK(mrc_op_is_data(packet->opcode) && !has_arrived(seq));
 	CHECK(packet->payload_length <= model.responder.config.mtu);
 	*entry_of(seq) = (struct entry){
 		.immediate = packet->write.immediate,
@@ -120,12 +120,12 @@ static enum mrc_qp_cause place_held(struct mrc_responder *responder, u32 seq)
 }
 
 static enum mrc_qp_cause deliver(struct mrc_responder *responder,
-				 const struct mrc_immediate *immediate)
+				 const struct mrc_delivery *immediate)
 {
 	struct entry *entry = entry_of(immediate->seq);
 
 	CHECK(responder->config.max_immediates && immediate->seq == model.cack + 1);
-	CHECK(entry->placed && entry->owes_immediate && entry->immediate == immediate->value);
+	CHECK(entry->placed && entry->owes_immediate && entry->immediate == immediate->immediate);
 	if (host_answer())
 		return model.refusal;
 	entry->owes_immediate = false;
@@ -249,7 +249,7 @@ static void receive_run(struct input *input, unsigned int count)
 	};
 	int stride = count > 1 ? (int)take_range(input, 0, 6) - 3 : 0;
 
-	if (mrc_op_is_write(request.opcode) && take(input, 1) > 0xe0)
+	if (mrc_op_is_data(request.opcode) && take(input, 1) > 0xe0)
 		arrival.trim_reason = MRC_NACK_TRIMMED;
 	model.now += take_scaled(input, 32);
 	for (; count; count--) {
@@ -292,7 +292,9 @@ static void step(struct input *input)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const struct mrc_responder_ops ops = { place, hold, place_held, deliver };
+	static const struct mrc_responder_ops ops = {
+		place, hold, place_held, deliver, NULL, NULL
+	};
 	struct mrc_responder_config config = { .ops = &ops, .paths = &model.paths };
 	struct input input = { data, size };
 

@@ -38,7 +38,7 @@ static void check_headers_round_trip(const struct mrc_packet *packet, const u8 *
 	for (unsigned int i = 0; i < size; i++)
 		CHECK(!(first[i] & ~original[i]) ||
 		      (i == NACK_CC_TYPE && packet->opcode == MRC_OP_NACK) ||
-		      (i == WRITE_STAMP_FORMAT && mrc_op_is_write(packet->opcode) &&
+		      (i == WRITE_STAMP_FORMAT && mrc_op_is_data(packet->opcode) &&
 		       packet->stamp.valid));
 	CHECK(mrc_wire_decode(&again, first, mrc_wire_size(packet)) == MRC_ACCEPTED);
 	mrc_wire_encode(&again, second);
@@ -56,8 +56,9 @@ static void check_headers(const u8 *data, unsigned int size)
 	if (mrc_wire_decode(&whole, bth, size) == MRC_ACCEPTED) {
 		CHECK(mrc_wire_size(&whole) == size);
 		check_headers_round_trip(&whole, bth);
-		CHECK((as_trimmed == MRC_ACCEPTED) == mrc_op_is_write(whole.opcode));
-		if (as_trimmed == MRC_ACCEPTED)
+		CHECK(whole.bth_only ||
+		      (as_trimmed == MRC_ACCEPTED) == mrc_op_is_data(whole.opcode));
+		if (as_trimmed == MRC_ACCEPTED && !whole.bth_only)
 			CHECK(trimmed.psn == whole.psn && trimmed.dest_qp == whole.dest_qp &&
 			      trimmed.stamp.value == whole.stamp.value);
 	}

@@ -10,7 +10,7 @@ static const struct mrc_transmission *write_among(unsigned int count)
 	const struct mrc_transmission *found = NULL;
 
 	for (unsigned int i = 0; i < count; i++) {
-		if (!mrc_op_is_write(rig.sent[i].packet.opcode))
+		if (!mrc_op_is_data(rig.sent[i].packet.opcode))
 			continue;
 		ASSERT(!found);
 		found = &rig.sent[i];

@@ -17,7 +17,7 @@ static u64 service_time;
 static enum mrc_qp_cause place_error, deliver_error;
 static bool no_room;
 static u32 placed[2 * WINDOW], placed_count;
-static struct mrc_immediate delivered[8];
+static struct mrc_delivery delivered[8];
 static u32 delivered_count;
 
 /* The replies to the last request; the opcode is 0 if there was none. */
@@ -44,7 +44,7 @@ static bool hold(struct mrc_responder *self, const struct mrc_packet *packet, vo
 	return !no_room;
 }
 
-static enum mrc_qp_cause deliver(struct mrc_responder *self, const struct mrc_immediate *immediate)
+static enum mrc_qp_cause deliver(struct mrc_responder *self, const struct mrc_delivery *immediate)
 {
 	(void)self;
 	if (!deliver_error)
@@ -250,7 +250,8 @@ KTAP_TEST(immediates_wait_for_all_earlier_data_and_keep_their_order)
 	receive(middle(3));
 	receive(middle(2));
 	ASSERT_EQ(delivered_count, 3);
-	ASSERT(delivered[0].value == 100 && delivered[1].value == 101 && delivered[2].value == 104);
+	ASSERT(delivered[0].immediate == 100 && delivered[1].immediate == 101 &&
+	       delivered[2].immediate == 104);
 	ASSERT_EQ(delivered[2].message_length, 5000);
 	assert_ack(MRC_SYNDROME_ACK, 4, 3);
 }
@@ -391,7 +392,9 @@ KTAP_TEST(pressure_sets_the_penalty_and_a_dynamic_mpr)
 
 int main(int argc, char **argv)
 {
-	static const struct mrc_responder_ops ops = { place, hold, place_held, deliver };
+	static const struct mrc_responder_ops ops = {
+		place, hold, place_held, deliver, NULL, NULL
+	};
 	const struct mrc_responder_config config = {
 		.ops = &ops,
 		.local_qpn = 0x71111,

@@ -118,7 +118,7 @@ static void parse_packet(struct vector *v)
 	packet->stamp.private_unit = number(v, "tsr");
 	packet->stamp.valid = number(v, "ftype");
 
-	if (mrc_op_is_write(packet->opcode)) {
+	if (mrc_op_is_data(packet->opcode)) {
 		packet->write.address = number(v, "va");
 		packet->write.rkey = number(v, "rkey");
 		packet->write.message_length = number(v, "dma_len");

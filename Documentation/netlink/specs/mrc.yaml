@@ -81,6 +81,9 @@ definitions:
       - access
       - no-receive
       - cq-overrun
+      - rnr-retries-exceeded
+      - receive-length
+      - receive-protection
 
 attribute-sets:
   -

@@ -10,7 +10,7 @@
 
 #include <linux/types.h>
 
-#define MRC_ABI_VERSION		1
+#define MRC_ABI_VERSION		2
 
 /* "MRC" in ASCII: far from the values of enum rdma_driver_id. */
 #define MRC_ABI_DRIVER_ID	0x4d5243
@@ -68,6 +68,9 @@ struct mrc_abi_sge {
 enum mrc_abi_send_opcode {
 	MRC_ABI_SEND_WRITE,
 	MRC_ABI_SEND_WRITE_IMM,
+	/* For RC QPs only. */
+	MRC_ABI_SEND_SEND,
+	MRC_ABI_SEND_SEND_IMM,
 };
 
 enum mrc_abi_send_flags {
@@ -89,9 +92,12 @@ struct mrc_abi_send_wqe {
 	struct mrc_abi_sge sge[];
 };
 
-/* Only immediates consume receives, so a receive has no buffer. */
+/* An entry of a QP's receive queue, or of an SRQ. A driver QP's have no room for @sge. */
 struct mrc_abi_recv_wqe {
 	__aligned_u64 wr_id;
+	__u32 num_sge;
+	__u32 reserved;
+	struct mrc_abi_sge sge[];
 };
 
 struct mrc_abi_cqe {
@@ -145,6 +151,11 @@ struct mrc_abi_create_cq {
 };
 
 struct mrc_abi_create_cq_resp {
+	struct mrc_abi_ring_info ring;
+};
+
+/* An SRQ never asks for a doorbell. */
+struct mrc_abi_create_srq_resp {
 	struct mrc_abi_ring_info ring;
 };
 

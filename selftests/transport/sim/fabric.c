@@ -117,7 +117,7 @@ static void start_sending(struct sim *sim, struct link *link)
 
 	queue->first = packet->next;
 	queue->bytes -= packet->size;
-	if (queue == &link->ordinary && mrc_op_is_write(packet->header.opcode))
+	if (queue == &link->ordinary && mrc_op_is_data(packet->header.opcode))
 		packet->marked |= should_mark(sim, link);
 
 	if (config->rate)
@@ -142,7 +142,7 @@ static struct queue *queue_for(struct link *link, struct packet *packet)
 		return &link->ordinary;
 	if (packet->trim_reason || mrc_op_is_reply(packet->header.opcode))
 		return &link->urgent;
-	if (has_room(link, &link->ordinary, packet) || !mrc_op_is_write(packet->header.opcode))
+	if (has_room(link, &link->ordinary, packet) || !mrc_op_is_data(packet->header.opcode))
 		return &link->ordinary;
 
 	packet->trim_reason = is_host(link->to) ? MRC_NACK_TRIMMED_LAST_HOP : MRC_NACK_TRIMMED;

@@ -55,13 +55,15 @@ static enum mrc_qp_cause place_held(struct mrc_responder *responder, u32 seq)
 }
 
 static enum mrc_qp_cause deliver(struct mrc_responder *responder,
-				 const struct mrc_immediate *immediate)
+				 const struct mrc_delivery *immediate)
 {
 	ledger_deliver(&flow_of(responder)->ledger, immediate);
 	return MRC_QP_CAUSE_NONE;
 }
 
-static const struct mrc_responder_ops responder_ops = { place, hold, place_held, deliver };
+static const struct mrc_responder_ops responder_ops = {
+	place, hold, place_held, deliver, NULL, NULL
+};
 
 static u32 entropy_of(const struct flow *flow, u16 ev)
 {
@@ -92,7 +94,7 @@ static void emit(struct sim *sim, struct flow *flow, struct packet *packet,
 		packet->frame_size = frame_encode(
 			packet->frame, &envelope, &packet->header,
 			ledger->source + ledger->entries[packet->message].start + packet->offset);
-	flow->control_packets += !mrc_op_is_write(packet->header.opcode);
+	flow->control_packets += !mrc_op_is_data(packet->header.opcode);
 	fabric_send(sim, packet);
 }
 
@@ -217,7 +219,7 @@ static void transmit(struct sim *sim, struct flow *flow)
 
 		packet->header = next.packet;
 		packet->deliver = receive_request;
-		if (mrc_op_is_write(next.packet.opcode)) {
+		if (mrc_op_is_data(next.packet.opcode)) {
 			packet->message = next.message;
 			packet->offset = next.offset;
 			flow->writes++;

@@ -84,7 +84,7 @@ void ledger_place(struct ledger *ledger, const struct packet *packet)
 		ledger->whole++;
 }
 
-void ledger_deliver(struct ledger *ledger, const struct mrc_immediate *immediate)
+void ledger_deliver(struct ledger *ledger, const struct mrc_delivery *immediate)
 {
 	const struct mrc_message *message;
 	u32 due = ledger->delivered;
@@ -93,12 +93,13 @@ void ledger_deliver(struct ledger *ledger, const struct mrc_immediate *immediate
 		due++;
 	if (due >= ledger->whole) {
 		sim_violate(ledger->sim, "immediate %u came twice or before its data",
-			    immediate->value);
+			    immediate->immediate);
 		return;
 	}
 
 	message = &ledger->entries[due].message;
-	if (immediate->value != message->immediate || immediate->solicited != message->solicited ||
+	if (immediate->immediate != message->immediate ||
+	    immediate->solicited != message->solicited ||
 	    immediate->message_length != message->length)
 		sim_violate(ledger->sim, "immediate %u was delivered wrongly", due);
 	ledger->delivered = due + 1;

@@ -46,7 +46,7 @@ struct ledger {
 void ledger_init(struct ledger *ledger, struct sim *sim, const struct workload *workload, u32 mtu,
 		 bool in_order);
 void ledger_place(struct ledger *ledger, const struct packet *packet);
-void ledger_deliver(struct ledger *ledger, const struct mrc_immediate *immediate);
+void ledger_deliver(struct ledger *ledger, const struct mrc_delivery *immediate);
 void ledger_complete_next(struct ledger *ledger);
 
 #endif /* SIM_LEDGER_H */

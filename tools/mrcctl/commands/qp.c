@@ -10,7 +10,8 @@ static const struct names qp_states = { { "reset", "init", "rtr", "rts", "sqd", 
 static const struct names causes = {
 	{ "none", "requested", "retries-exceeded", "remote-invalid-request", "remote-access",
 	  "remote-operation", "local-length", "local-protection", "local-operation",
-	  "invalid-request", "access", "no-receive", "cq-overrun" }
+	  "invalid-request", "access", "no-receive", "cq-overrun", "rnr-retries-exceeded",
+	  "receive-length", "receive-protection" }
 };
 
 struct qp_search {

@@ -11,6 +11,7 @@
 #define MRC_MAX_MR		262144
 #define MRC_MAX_CQ		65536
 #define MRC_MAX_QP		65536
+#define MRC_MAX_SRQ		65536
 #define MRC_MAX_CQE		1048576
 #define MRC_MAX_WR		16384
 #define MRC_MAX_SGE		16
@@ -26,6 +27,7 @@ enum mrc_object {
 	MRC_OBJECT_MR,
 	MRC_OBJECT_CQ,
 	MRC_OBJECT_QP,
+	MRC_OBJECT_SRQ,
 	MRC_OBJECTS,
 };
 

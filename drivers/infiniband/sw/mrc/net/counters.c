@@ -14,6 +14,7 @@ const struct rdma_stat_desc mrc_counter_names[MRC_COUNTERS] = {
 	[MRC_TX_SACKS].name = "tx_sacks",
 	[MRC_TX_ACKS].name = "tx_acks",
 	[MRC_TX_NAKS].name = "tx_naks",
+	[MRC_TX_RNR_NAKS].name = "tx_rnr_naks",
 	[MRC_TX_NACKS].name = "tx_nacks",
 	[MRC_TX_ENDPOINT_REQUESTS].name = "tx_endpoint_requests",
 	[MRC_TX_ENDPOINT_RESPONSES].name = "tx_endpoint_responses",
@@ -28,6 +29,7 @@ const struct rdma_stat_desc mrc_counter_names[MRC_COUNTERS] = {
 	[MRC_RX_SACKS].name = "rx_sacks",
 	[MRC_RX_ACKS].name = "rx_acks",
 	[MRC_RX_NAKS].name = "rx_naks",
+	[MRC_RX_RNR_NAKS].name = "rx_rnr_naks",
 	[MRC_RX_NACKS].name = "rx_nacks",
 	[MRC_RX_ENDPOINT_REQUESTS].name = "rx_endpoint_requests",
 	[MRC_RX_ENDPOINT_RESPONSES].name = "rx_endpoint_responses",
@@ -43,6 +45,7 @@ const struct rdma_stat_desc mrc_counter_names[MRC_COUNTERS] = {
 	[MRC_RX_DROP_BAD_PKEY].name = "rx_drop_bad_pkey",
 	[MRC_RX_DROP_OUT_OF_WINDOW].name = "rx_drop_out_of_window",
 	[MRC_RX_DROP_NO_BUFFER].name = "rx_drop_no_buffer",
+	[MRC_RX_DROP_NOT_READY].name = "rx_drop_not_ready",
 	[MRC_RX_DROP_STALE_REPLY].name = "rx_drop_stale_reply",
 	[MRC_RX_DROP_PORT_DISABLED].name = "rx_drop_port_disabled",
 	[MRC_RX_DROP_RATE_LIMIT].name = "rx_drop_rate_limit",
@@ -95,6 +98,8 @@ static void mrc_count_control(const struct mrc_port *port, const struct mrc_pack
 	case MRC_OP_ACK:
 		if (packet->ack.syndrome <= MRC_SYNDROME_ACK)
 			mrc_count(port, sent ? MRC_TX_ACKS : MRC_RX_ACKS);
+		else if (mrc_syndrome_is_rnr(packet->ack.syndrome))
+			mrc_count(port, sent ? MRC_TX_RNR_NAKS : MRC_RX_RNR_NAKS);
 		else
 			mrc_count(port, sent ? MRC_TX_NAKS : MRC_RX_NAKS);
 		break;
@@ -103,7 +108,7 @@ static void mrc_count_control(const struct mrc_port *port, const struct mrc_pack
 
 void mrc_count_sent(const struct mrc_port *port, const struct mrc_packet *packet)
 {
-	if (!mrc_op_is_write(packet->opcode)) {
+	if (!mrc_op_is_data(packet->opcode)) {
 		mrc_count_control(port, packet, true);
 		return;
 	}
@@ -114,7 +119,7 @@ void mrc_count_sent(const struct mrc_port *port, const struct mrc_packet *packet
 
 void mrc_count_accepted(const struct mrc_port *port, const struct mrc_packet *packet)
 {
-	if (mrc_op_is_write(packet->opcode))
+	if (mrc_op_is_data(packet->opcode))
 		mrc_count_data(port, packet, MRC_RX_DATA_PACKETS, MRC_RX_DATA_BYTES);
 	else
 		mrc_count_control(port, packet, false);

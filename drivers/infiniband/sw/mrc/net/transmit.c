@@ -160,7 +160,7 @@ struct sk_buff *mrc_transmit_begin(struct mrc_flow *flow, u16 ev, const struct m
 	*mrc_transmit_cb(skb) = (struct mrc_transmit_cb){
 		.port = port,
 		.inner = mrc_envelope_outer_size(&envelope),
-		.write_psn = mrc_op_is_write(packet->opcode) ? packet->psn : MRC_NO_PSN,
+		.write_psn = mrc_op_is_data(packet->opcode) ? packet->psn : MRC_NO_PSN,
 	};
 	return skb;
 }

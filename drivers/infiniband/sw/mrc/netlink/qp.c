@@ -22,7 +22,7 @@ int mrc_nl_fill_locked_qp(struct sk_buff *skb, struct mrc_device *device, const 
 
 	return nla_put_u32(skb, MRC_A_QP_QPN, qp->ib.qp_num) ||
 	       nla_put_u32(skb, MRC_A_QP_STATE, qp->state) ||
-	       (qp->type->places_in_order && nla_put_flag(skb, MRC_A_QP_IN_ORDER)) ||
+	       (qp->type->rc && nla_put_flag(skb, MRC_A_QP_IN_ORDER)) ||
 	       nla_put_u32(skb, MRC_A_QP_CAUSE, qp->error) ||
 	       (qp->connection.remote && mrc_nl_put_peer(skb, qp)) ||
 	       nla_put_u64_64bit(skb, MRC_A_QP_EV_PROFILE, settings->ev_profile, MRC_A_QP_PAD) ||

@@ -20,7 +20,7 @@ struct mrc_qp_attr {
 	u32 rq_psn;
 	u32 sq_psn;
 	int access;
-	/* Only RC QPs have these. All but @timeout and the retry counts have no effect. */
+	/* Only RC QPs have these. The Read depths have no effect. */
 	u8 timeout;
 	u8 retry_cnt;
 	u8 rnr_retry;
@@ -36,7 +36,7 @@ struct mrc_qp_attr {
  * @check_change: whether a state change, with these attributes, is allowed
  * @retry_policy: the transport's form of the timeout and retry counts
  * @default_mpr: the size of the send window
- * @places_in_order: hold early packets until all before them have arrived
+ * @rc: place packets in order, and add Sends, RNR NAKs and SRQs to MRC
  * @checks_access: refuse Writes unless the QP's access flags allow them
  * @lowers_mtu: reduce a path MTU that the ports cannot carry, rather than refuse it
  */
@@ -44,7 +44,7 @@ struct mrc_qp_type {
 	int (*check_change)(const struct mrc_qp_change *change);
 	struct mrc_retry_policy (*retry_policy)(const struct mrc_qp_attr *attr);
 	u8 default_mpr;
-	bool places_in_order;
+	bool rc;
 	bool checks_access;
 	bool lowers_mtu;
 };

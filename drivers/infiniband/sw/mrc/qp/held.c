@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * RC programs rely on Writes landing in order, so an RC QP holds early packets
+ * RC programs rely on messages landing in order, so an RC QP holds early packets
  * until their turn. It keeps copies: those can be charged to the QP's owner, and
  * pin no buffer of the NIC's. The PSN window bounds them.
  */
@@ -77,10 +77,8 @@ bool mrc_held_add(struct mrc_held *held, const struct mrc_incoming *in, u32 seq)
 	}
 
 	*packet = (struct mrc_held_packet){
-		.address = in->packet.write.address,
-		.rkey = in->packet.write.rkey,
+		.header = in->packet,
 		.seq = seq,
-		.length = length,
 		.payload = payload,
 	};
 	rb_add(&packet->node, &held->packets, mrc_held_before);
@@ -97,7 +95,7 @@ struct mrc_held_packet *mrc_held_first(const struct mrc_held *held)
 void mrc_held_remove(struct mrc_held *held, struct mrc_held_packet *packet)
 {
 	rb_erase(&packet->node, &held->packets);
-	held->bytes -= packet->length;
+	held->bytes -= packet->header.payload_length;
 	kfree(packet->payload);
 	kfree(packet);
 }

@@ -4,7 +4,7 @@
 
 #include "net/receive.h"
 
-/* Early Writes of an RC QP, in order of sequence number. */
+/* Early packets of an RC QP, in order of sequence number. */
 struct mrc_held {
 	struct rb_root packets;
 	u32 bytes;		/* of payload */
@@ -14,10 +14,8 @@ struct mrc_held {
 
 struct mrc_held_packet {
 	struct rb_node node;
-	u64 address;
-	u32 rkey;
+	struct mrc_packet header;
 	u32 seq;
-	u32 length;
 	void *payload;
 };
 

@@ -10,7 +10,8 @@
  *   send_queue.c  work requests: fetching, payload and completion
  *   sender.c      drives the requester: batches of packets, replies and its timer
  *   schedule.c    decides which CPUs do the sending
- *   recv_queue.c  receives, which immediates consume
+ *   recv_queue.c  claims and completes receives, for Sends and immediates
+ *   receive.c     one receive: taking it from a ring or an SRQ, and filling it
  *   receiver.c    drives the responder, and places its payloads
  *   held.c        early packets that wait for their turn
  *   replies.c     the responder's SACKs, ACKs and NACKs
@@ -27,6 +28,7 @@
 #include "mem/key_table.h"
 #include "mem/ring.h"
 #include "net/transmit.h"
+#include "receive.h"
 #include "transport/responder.h"
 
 /* Work requests are numbered as the requester numbers its messages. */
@@ -42,6 +44,13 @@ struct mrc_send_queue {
 	enum mrc_qp_cause error;
 	bool signal_all;
 	bool last_signaled;	/* the last request to complete was signalled */
+};
+
+struct mrc_recv_queue {
+	struct mrc_ring ring;	/* has no entries if there is an SRQ */
+	struct mrc_srq *srq;
+	bool claimed;		/* @receive belongs to the message that is arriving */
+	struct mrc_receive receive;
 };
 
 struct mrc_schedule {
@@ -74,7 +83,7 @@ struct mrc_qp {
 	enum mrc_qp_cause error;	/* why it is in the error state */
 	struct mrc_qp_attr attr;
 	struct mrc_send_queue sq;
-	struct mrc_ring rq;
+	struct mrc_recv_queue rq;
 
 	/* Set up on the way to RTR, and unused in RESET and INIT. */
 	struct mrc_connection connection;	/* changed under the control lock */
@@ -176,8 +185,8 @@ void mrc_sq_destroy(struct mrc_send_queue *sq);
 void mrc_sq_reset(struct mrc_send_queue *sq);
 bool mrc_sq_can_fetch(const struct mrc_send_queue *sq);
 void mrc_sq_fetch(struct mrc_qp *qp);
-bool mrc_sq_build_write(struct mrc_qp *qp, const struct mrc_transmission *transmission,
-			struct sk_buff_head *batch);
+bool mrc_sq_build_data(struct mrc_qp *qp, const struct mrc_transmission *transmission,
+		       struct sk_buff_head *batch);
 bool mrc_sq_complete(struct mrc_qp *qp, u32 end);
 void mrc_sq_flush(struct mrc_qp *qp, enum ib_wc_status status);
 
@@ -199,9 +208,12 @@ void mrc_schedule_doorbell(struct mrc_qp *qp);
 
 /* recv_queue.c */
 int mrc_rq_init(struct mrc_qp *qp, struct ib_ucontext *context, struct mrc_abi_ring_info *info);
-void mrc_rq_reset(struct mrc_qp *qp);
-enum mrc_qp_cause mrc_rq_deliver(struct mrc_qp *qp, const struct mrc_immediate *immediate);
-void mrc_rq_flush(struct mrc_qp *qp);
+void mrc_rq_reset(struct mrc_recv_queue *rq);
+bool mrc_rq_claim(struct mrc_recv_queue *rq);
+enum mrc_qp_cause mrc_rq_fill(struct mrc_qp *qp, const struct mrc_packet *send,
+			      struct mrc_payload payload);
+enum mrc_qp_cause mrc_rq_deliver(struct mrc_qp *qp, const struct mrc_delivery *delivery);
+void mrc_rq_flush(struct mrc_qp *qp, enum ib_wc_status status);
 void mrc_rq_doorbell(struct mrc_qp *qp);
 
 /* receiver.c */

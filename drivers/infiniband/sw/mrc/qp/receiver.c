@@ -8,17 +8,22 @@ static struct mrc_qp *mrc_responder_qp(struct mrc_responder *responder)
 	return container_of(responder, struct mrc_qp, responder);
 }
 
-static enum mrc_qp_cause mrc_receiver_write(struct mrc_qp *qp, u32 rkey, u64 address,
-					    struct mrc_payload payload, u32 length)
+static enum mrc_qp_cause mrc_receiver_store(struct mrc_qp *qp, const struct mrc_packet *packet,
+					    struct mrc_payload payload)
 {
+	u32 length = packet->payload_length;
 	struct mrc_span span;
+
+	if (mrc_op_is_send(packet->opcode))
+		return mrc_rq_fill(qp, packet, payload);
 
 	if (qp->type->checks_access && !(qp->attr.access & IB_ACCESS_REMOTE_WRITE))
 		return MRC_QP_CAUSE_ACCESS;
 	/* An empty Write touches no memory, and needs no key. */
 	if (!length)
 		return MRC_QP_CAUSE_NONE;
-	if (!mrc_mr_access(&span, qp->ib.pd, rkey, address, length, IB_ACCESS_REMOTE_WRITE) ||
+	if (!mrc_mr_access(&span, qp->ib.pd, packet->write.rkey, packet->write.address, length,
+			   IB_ACCESS_REMOTE_WRITE) ||
 	    mrc_span_fill(span, payload, length))
 		return MRC_QP_CAUSE_ACCESS;
 	return MRC_QP_CAUSE_NONE;
@@ -30,8 +35,7 @@ static enum mrc_qp_cause mrc_receiver_place(struct mrc_responder *responder,
 	const struct mrc_incoming *in = buffer;
 	const struct mrc_payload payload = { .skb = in->skb, .offset = in->payload_offset };
 
-	return mrc_receiver_write(mrc_responder_qp(responder), packet->write.rkey,
-				  packet->write.address, payload, packet->payload_length);
+	return mrc_receiver_store(mrc_responder_qp(responder), packet, payload);
 }
 
 static bool mrc_receiver_hold(struct mrc_responder *responder, const struct mrc_packet *packet,
@@ -50,17 +54,27 @@ static enum mrc_qp_cause mrc_receiver_place_held(struct mrc_responder *responder
 
 	if (WARN_ON_ONCE(!packet || packet->seq != seq))
 		return MRC_QP_CAUSE_INVALID_REQUEST;
-	error = mrc_receiver_write(qp, packet->rkey, packet->address,
-				   (struct mrc_payload){ .bytes = packet->payload },
-				   packet->length);
+	error = mrc_receiver_store(qp, &packet->header,
+				   (struct mrc_payload){ .bytes = packet->payload });
 	mrc_held_remove(&qp->held, packet);
 	return error;
 }
 
 static enum mrc_qp_cause mrc_receiver_deliver(struct mrc_responder *responder,
-					      const struct mrc_immediate *immediate)
+					      const struct mrc_delivery *delivery)
 {
-	return mrc_rq_deliver(mrc_responder_qp(responder), immediate);
+	return mrc_rq_deliver(mrc_responder_qp(responder), delivery);
+}
+
+/* Packets are held until their turn, so the one after cack is the first. */
+static const struct mrc_packet *mrc_receiver_held_header(struct mrc_responder *responder, u32 seq)
+{
+	return &mrc_held_first(&mrc_responder_qp(responder)->held)->header;
+}
+
+static bool mrc_receiver_claim_receive(struct mrc_responder *responder)
+{
+	return mrc_rq_claim(&mrc_responder_qp(responder)->rq);
 }
 
 static const struct mrc_responder_ops mrc_receiver_ops = {
@@ -68,6 +82,8 @@ static const struct mrc_responder_ops mrc_receiver_ops = {
 	.hold = mrc_receiver_hold,
 	.place_held = mrc_receiver_place_held,
 	.deliver = mrc_receiver_deliver,
+	.held_header = mrc_receiver_held_header,
+	.claim_receive = mrc_receiver_claim_receive,
 };
 
 int mrc_receiver_start(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
@@ -85,7 +101,8 @@ int mrc_receiver_start(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
 		.max_immediates = attr->settings.max_wimm_dest,
 		.mpr = attr->settings.mpr_dest,
 		.sack_per_burst = true,
-		.place_in_order = qp->type->places_in_order,
+		.place_in_order = qp->type->rc,
+		.rc = qp->type->rc,
 		.dynamic_mpr = caps & MRC_ABI_QP_DYNAMIC_MPR,
 		.nack_trims = !(caps & MRC_ABI_QP_PEER_LACKS_TRIM_NACK),
 		.report_service_time = !(caps & MRC_ABI_QP_PEER_LACKS_SERVICE_TIME),
@@ -97,9 +114,11 @@ int mrc_receiver_start(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
 
 static void mrc_receiver_fail(struct mrc_qp *qp, const struct mrc_port *port)
 {
-	if (qp->responder.error == MRC_QP_CAUSE_INVALID_REQUEST)
+	if (qp->responder.error == MRC_QP_CAUSE_INVALID_REQUEST ||
+	    qp->responder.error == MRC_QP_CAUSE_RECEIVE_LENGTH)
 		mrc_count(port, MRC_RX_INVALID_REQUESTS);
-	else if (qp->responder.error == MRC_QP_CAUSE_ACCESS)
+	else if (qp->responder.error == MRC_QP_CAUSE_ACCESS ||
+		 qp->responder.error == MRC_QP_CAUSE_RECEIVE_PROTECTION)
 		mrc_count(port, MRC_RX_ACCESS_ERRORS);
 	else if (qp->responder.error == MRC_QP_CAUSE_NO_RECEIVE)
 		mrc_count(port, MRC_RX_NO_RECEIVE);

@@ -1,57 +1,92 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The receive queue. Only immediates consume receives. All but setup needs the QP's lock. */
+/*
+ * A QP's receives. It claims one, from its own ring or its SRQ, when a message
+ * first needs it, and completes it when the message ends. All but setup needs the
+ * QP's lock.
+ */
 #include "mem/cq.h"
 #include "qp.h"
 
 /* Rounds the QP's capability up to what the queue really holds. */
 int mrc_rq_init(struct mrc_qp *qp, struct ib_ucontext *context, struct mrc_abi_ring_info *info)
 {
-	int err = mrc_ring_init(&qp->rq, context, qp->cap.max_recv_wr,
-				sizeof(struct mrc_abi_recv_wqe), info);
+	u32 stride = mrc_receive_stride(qp->type->rc ? qp->cap.max_recv_sge : 0);
+	int err = mrc_ring_init(&qp->rq.ring, context, qp->cap.max_recv_wr, stride, info);
 
-	qp->cap.max_recv_wr = qp->rq.entries;
+	qp->cap.max_recv_wr = qp->rq.ring.entries;
 	return err;
 }
 
-void mrc_rq_reset(struct mrc_qp *qp)
+void mrc_rq_reset(struct mrc_recv_queue *rq)
 {
-	mrc_ring_consume(&qp->rq, mrc_ring_posted(&qp->rq));
-	mrc_ring_decline_doorbell(&qp->rq);
+	rq->claimed = false;
+	mrc_ring_consume(&rq->ring, mrc_ring_posted(&rq->ring));
+	mrc_ring_decline_doorbell(&rq->ring);
 }
 
-/* The queue must not be empty. Returns false if the CQ overran. */
+/* Returns false if no receive is claimed and none is posted. */
+bool mrc_rq_claim(struct mrc_recv_queue *rq)
+{
+	if (!rq->claimed)
+		rq->claimed = rq->srq ? mrc_receive_take_shared(&rq->receive, rq->srq) :
+					mrc_receive_take(&rq->receive, &rq->ring);
+	return rq->claimed;
+}
+
+/* Puts a packet of a Send into the claimed receive. */
+enum mrc_qp_cause mrc_rq_fill(struct mrc_qp *qp, const struct mrc_packet *send,
+			      struct mrc_payload payload)
+{
+	struct mrc_recv_queue *rq = &qp->rq;
+
+	return mrc_receive_fill(&rq->receive, rq->srq ? rq->srq->ib.pd : qp->ib.pd, send, payload);
+}
+
+/* Completes the claimed receive. Returns false if the CQ overran. */
 static bool mrc_rq_complete(struct mrc_qp *qp, struct mrc_abi_cqe *cqe, bool solicited)
 {
-	const struct mrc_abi_recv_wqe *wqe = mrc_ring_entry(&qp->rq, qp->rq.index);
-
-	cqe->wr_id = READ_ONCE(wqe->wr_id);
+	qp->rq.claimed = false;
+	cqe->wr_id = qp->rq.receive.wr_id;
 	cqe->qp_num = qp->ib.qp_num;
-	cqe->opcode = IB_WC_RECV_RDMA_WITH_IMM;
-	mrc_ring_consume(&qp->rq, 1);
 	return mrc_cq_push(to_mrc_cq(qp->ib.recv_cq), cqe, solicited);
 }
 
-enum mrc_qp_cause mrc_rq_deliver(struct mrc_qp *qp, const struct mrc_immediate *immediate)
+enum mrc_qp_cause mrc_rq_deliver(struct mrc_qp *qp, const struct mrc_delivery *delivery)
 {
 	struct mrc_abi_cqe cqe = {
-		.byte_len = immediate->message_length,
-		.imm_data = cpu_to_be32(immediate->value),
+		.byte_len = delivery->message_length,
 		.src_qp = qp->attr.dest_qpn,
-		.wc_flags = IB_WC_WITH_IMM,
+		.opcode = delivery->is_send ? IB_WC_RECV : IB_WC_RECV_RDMA_WITH_IMM,
 	};
 
-	if (!mrc_ring_posted(&qp->rq))
+	if (delivery->has_immediate) {
+		cqe.imm_data = cpu_to_be32(delivery->immediate);
+		cqe.wc_flags = IB_WC_WITH_IMM;
+	}
+	if (!mrc_rq_claim(&qp->rq))
 		return MRC_QP_CAUSE_NO_RECEIVE;
-	if (!mrc_rq_complete(qp, &cqe, immediate->solicited))
+	if (!mrc_rq_complete(qp, &cqe, delivery->solicited))
 		return MRC_QP_CAUSE_CQ_OVERRUN;
 	return MRC_QP_CAUSE_NONE;
 }
 
-void mrc_rq_flush(struct mrc_qp *qp)
+static void mrc_rq_complete_with_error(struct mrc_qp *qp, enum ib_wc_status status)
 {
-	mrc_ring_request_doorbell(&qp->rq);
-	for (u32 left = mrc_ring_posted(&qp->rq); left; left--)
-		mrc_rq_complete(qp, &(struct mrc_abi_cqe){ .status = IB_WC_WR_FLUSH_ERR }, false);
+	mrc_rq_complete(qp, &(struct mrc_abi_cqe){ .status = status, .opcode = IB_WC_RECV }, false);
+}
+
+/* The claimed receive gets @status, and the QP's own ring is flushed. An SRQ is left alone. */
+void mrc_rq_flush(struct mrc_qp *qp, enum ib_wc_status status)
+{
+	struct mrc_recv_queue *rq = &qp->rq;
+
+	if (rq->claimed)
+		mrc_rq_complete_with_error(qp, status);
+
+	mrc_ring_request_doorbell(&rq->ring);
+	for (u32 left = mrc_ring_posted(&rq->ring);
+	     left && mrc_receive_take(&rq->receive, &rq->ring); left--)
+		mrc_rq_complete_with_error(qp, IB_WC_WR_FLUSH_ERR);
 }
 
 /* A doorbell is asked for only when receives must be flushed. Takes the lock itself. */
@@ -59,6 +94,6 @@ void mrc_rq_doorbell(struct mrc_qp *qp)
 {
 	spin_lock_bh(&qp->lock);
 	if (qp->state == IB_QPS_ERR)
-		mrc_rq_flush(qp);
+		mrc_rq_flush(qp, IB_WC_WR_FLUSH_ERR);
 	spin_unlock_bh(&qp->lock);
 }

@@ -16,6 +16,7 @@
 struct mrc_request {
 	u64 wr_id;
 	u16 num_sge;
+	u8 opcode;		/* enum mrc_abi_send_opcode */
 	bool is_inline;
 	struct mrc_abi_sge sge[];	/* or the inline data */
 };
@@ -108,7 +109,7 @@ static enum mrc_qp_cause mrc_sq_copy_sges(struct mrc_qp *qp, struct mrc_request 
 		return mrc_sq_refuse(qp, LOCAL_LENGTH, "%llu bytes are too many", total);
 	*length = total;
 
-	/* Checked now as well as for each packet, so that no part of a bad Write is sent. */
+	/* Checked now as well as for each packet, so that no part of a bad request is sent. */
 	for (unsigned int i = 0; i < request->num_sge; i++) {
 		const struct mrc_abi_sge *sge = &request->sge[i];
 		struct mrc_span span;
@@ -119,6 +120,11 @@ static enum mrc_qp_cause mrc_sq_copy_sges(struct mrc_qp *qp, struct mrc_request 
 					     "SGE %u has a bad lkey or range", i);
 	}
 	return MRC_QP_CAUSE_NONE;
+}
+
+static bool mrc_sq_is_send(u8 opcode)
+{
+	return opcode == MRC_ABI_SEND_SEND || opcode == MRC_ABI_SEND_SEND_IMM;
 }
 
 /* Passes the next entry to the requester, or sets the queue's error. Needs RCU. */
@@ -136,17 +142,21 @@ void mrc_sq_fetch(struct mrc_qp *qp)
 
 	request->wr_id = wqe.wr_id;
 	request->num_sge = wqe.num_sge;
+	request->opcode = wqe.opcode;
 	request->is_inline = wqe.flags & MRC_ABI_SEND_INLINE;
 	message = (struct mrc_message){
 		.remote_address = wqe.remote_addr,
 		.rkey = wqe.rkey,
 		.length = wqe.inline_length,
 		.immediate = be32_to_cpu(wqe.imm_data),
-		.has_immediate = wqe.opcode == MRC_ABI_SEND_WRITE_IMM,
+		.is_send = mrc_sq_is_send(wqe.opcode),
+		.has_immediate = wqe.opcode == MRC_ABI_SEND_WRITE_IMM ||
+				 wqe.opcode == MRC_ABI_SEND_SEND_IMM,
 		.solicited = wqe.flags & MRC_ABI_SEND_SOLICITED,
 		.signaled = sq->signal_all || (wqe.flags & MRC_ABI_SEND_SIGNALED),
 	};
-	if (wqe.opcode > MRC_ABI_SEND_WRITE_IMM || (wqe.flags & ~KNOWN_SEND_FLAGS))
+	if (wqe.opcode > (qp->type->rc ? MRC_ABI_SEND_SEND_IMM : MRC_ABI_SEND_WRITE_IMM) ||
+	    (wqe.flags & ~KNOWN_SEND_FLAGS))
 		sq->error = mrc_sq_refuse(qp, LOCAL_OPERATION, "unknown opcode or flag");
 	else if (!qp->attr.has_peer)
 		sq->error = mrc_sq_refuse(qp, LOCAL_OPERATION, "the QP has no destination");
@@ -184,10 +194,10 @@ static bool mrc_sq_gather(struct mrc_qp *qp, const struct mrc_abi_sge *sge, u32 
  * The payload is copied under the QP's lock, which completions also take. So
  * whatever the program writes after a completion cannot be in any packet.
  *
- * Returns false if the Write's memory has been deregistered. Needs RCU.
+ * Returns false if the request's memory has been deregistered. Needs RCU.
  */
-bool mrc_sq_build_write(struct mrc_qp *qp, const struct mrc_transmission *transmission,
-			struct sk_buff_head *batch)
+bool mrc_sq_build_data(struct mrc_qp *qp, const struct mrc_transmission *transmission,
+		       struct sk_buff_head *batch)
 {
 	const struct mrc_request *request = mrc_sq_request(&qp->sq, transmission->message);
 	const struct mrc_packet *packet = &transmission->packet;
@@ -208,14 +218,15 @@ bool mrc_sq_build_write(struct mrc_qp *qp, const struct mrc_transmission *transm
 	return true;
 }
 
-static bool mrc_sq_push_cqe(struct mrc_qp *qp, u64 wr_id, u32 length, enum ib_wc_status status)
+static bool mrc_sq_push_cqe(struct mrc_qp *qp, u64 wr_id, u8 opcode, u32 length,
+			    enum ib_wc_status status)
 {
 	return mrc_cq_push(to_mrc_cq(qp->ib.send_cq), &(struct mrc_abi_cqe){
 		.wr_id = wr_id,
 		.byte_len = length,
 		.qp_num = qp->ib.qp_num,
 		.status = status,
-		.opcode = IB_WC_RDMA_WRITE,
+		.opcode = mrc_sq_is_send(opcode) ? IB_WC_SEND : IB_WC_RDMA_WRITE,
 	}, false);
 }
 
@@ -232,9 +243,10 @@ bool mrc_sq_complete(struct mrc_qp *qp, u32 end)
 	sq->completed = end;
 	for (; number != end; number++) {
 		const struct mrc_message *message = mrc_requester_message(&qp->requester, number);
+		const struct mrc_request *request = mrc_sq_request(sq, number);
 
 		sq->last_signaled = message->signaled;
-		if (message->signaled && !mrc_sq_push_cqe(qp, mrc_sq_request(sq, number)->wr_id,
+		if (message->signaled && !mrc_sq_push_cqe(qp, request->wr_id, request->opcode,
 							  message->length, IB_WC_SUCCESS))
 			return false;
 	}
@@ -250,8 +262,10 @@ void mrc_sq_flush(struct mrc_qp *qp, enum ib_wc_status status)
 	struct mrc_send_queue *sq = &qp->sq;
 
 	for (; sq->completed != sq->fetched; sq->completed++) {
+		const struct mrc_request *request = mrc_sq_request(sq, sq->completed);
+
 		mrc_ring_consume(&sq->ring, 1);
-		mrc_sq_push_cqe(qp, mrc_sq_request(sq, sq->completed)->wr_id, 0, status);
+		mrc_sq_push_cqe(qp, request->wr_id, request->opcode, 0, status);
 		status = IB_WC_WR_FLUSH_ERR;
 	}
 
@@ -259,8 +273,9 @@ void mrc_sq_flush(struct mrc_qp *qp, enum ib_wc_status status)
 	for (u32 left = mrc_ring_posted(&sq->ring); left; left--) {
 		const struct mrc_abi_send_wqe *wqe = mrc_ring_entry(&sq->ring, sq->ring.index);
 		u64 wr_id = READ_ONCE(wqe->wr_id);
+		u8 opcode = READ_ONCE(wqe->opcode);
 
 		mrc_ring_consume(&sq->ring, 1);
-		mrc_sq_push_cqe(qp, wr_id, 0, IB_WC_WR_FLUSH_ERR);
+		mrc_sq_push_cqe(qp, wr_id, opcode, 0, IB_WC_WR_FLUSH_ERR);
 	}
 }

@@ -59,9 +59,9 @@ static unsigned int mrc_sender_build_batch(struct mrc_qp *qp, struct sk_buff_hea
 		mrc_sender_note_queue_use(qp, &next);
 		if ((last && count == BATCH_PACKETS - 1) || mrc_paths_blocked(&qp->paths))
 			mrc_requester_pause(requester, &next);
-		if (!mrc_op_is_write(next.packet.opcode)) {
+		if (!mrc_op_is_data(next.packet.opcode)) {
 			mrc_transmit_control(batch, &qp->flow, next.ev, &next.packet, 0);
-		} else if (!mrc_sq_build_write(qp, &next, batch)) {
+		} else if (!mrc_sq_build_data(qp, &next, batch)) {
 			mrc_qp_fail(qp, MRC_QP_CAUSE_LOCAL_PROTECTION);
 			return 0;
 		} else if (next.packet.resend) {
@@ -215,6 +215,7 @@ int mrc_sender_start(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
 		.max_immediates = attr->settings.max_wimm,
 		.mpr = attr->settings.mpr,
 		.dynamic_mpr = attr->settings.caps & MRC_ABI_QP_DYNAMIC_MPR,
+		.rc = qp->type->rc,
 	};
 
 	mrc_cc_profile_configure(qp->connection.cc_profile, &config.cc);

@@ -7,18 +7,22 @@
 #include "debug.h"
 #include "qp.h"
 
-/* A program learns of an error from the first failed send or, for the responder's, an event. */
+/* A program learns of an error from the first failed send or receive, or else from an event. */
 static const struct {
 	enum ib_wc_status status;
+	enum ib_wc_status receive_status;
 	enum ib_event_type event;
 } mrc_error_reports[] = {
 	[MRC_QP_CAUSE_RETRIES_EXCEEDED].status = IB_WC_RETRY_EXC_ERR,
+	[MRC_QP_CAUSE_RNR_RETRIES_EXCEEDED].status = IB_WC_RNR_RETRY_EXC_ERR,
 	[MRC_QP_CAUSE_REMOTE_INVALID_REQUEST].status = IB_WC_REM_INV_REQ_ERR,
 	[MRC_QP_CAUSE_REMOTE_ACCESS].status = IB_WC_REM_ACCESS_ERR,
 	[MRC_QP_CAUSE_REMOTE_OPERATION].status = IB_WC_REM_OP_ERR,
 	[MRC_QP_CAUSE_LOCAL_LENGTH].status = IB_WC_LOC_LEN_ERR,
 	[MRC_QP_CAUSE_LOCAL_PROTECTION].status = IB_WC_LOC_PROT_ERR,
 	[MRC_QP_CAUSE_LOCAL_OPERATION].status = IB_WC_LOC_QP_OP_ERR,
+	[MRC_QP_CAUSE_RECEIVE_LENGTH].receive_status = IB_WC_LOC_LEN_ERR,
+	[MRC_QP_CAUSE_RECEIVE_PROTECTION].receive_status = IB_WC_LOC_PROT_ERR,
 	[MRC_QP_CAUSE_INVALID_REQUEST].event = IB_EVENT_QP_REQ_ERR,
 	[MRC_QP_CAUSE_ACCESS].event = IB_EVENT_QP_ACCESS_ERR,
 	[MRC_QP_CAUSE_NO_RECEIVE].event = IB_EVENT_QP_FATAL,
@@ -38,12 +42,23 @@ void mrc_qp_init(struct mrc_qp *qp, const struct mrc_qp_type *type)
 	mrc_replies_init(qp);
 }
 
+static void mrc_qp_raise_event(struct mrc_qp *qp, enum ib_event_type type)
+{
+	qp->ib.event_handler(&(struct ib_event){
+		.device = qp->ib.device,
+		.element.qp = &qp->ib,
+		.event = type,
+	}, qp->ib.qp_context);
+}
+
 /* Moves to the error state. */
 void mrc_qp_fail(struct mrc_qp *qp, enum mrc_qp_cause error)
 {
+	bool entering = qp->state != IB_QPS_ERR;
+
 	lockdep_assert_held(&qp->lock);
 
-	if (qp->state != IB_QPS_ERR) {
+	if (entering) {
 		qp->state = IB_QPS_ERR;
 		qp->error = error;
 		/* Any other error implies that the QP is connected. */
@@ -51,15 +66,16 @@ void mrc_qp_fail(struct mrc_qp *qp, enum mrc_qp_cause error)
 			mrc_qp_device(qp)->events->qp_failed(qp);
 	}
 	if (mrc_error_reports[error].event)
-		qp->ib.event_handler(&(struct ib_event){
-			.device = qp->ib.device,
-			.element.qp = &qp->ib,
-			.event = mrc_error_reports[error].event,
-		}, qp->ib.qp_context);
+		mrc_qp_raise_event(qp, mrc_error_reports[error].event);
 
 	mrc_held_clear(&qp->held);
+	/* The two queues may share a CQ, in which the completion with the cause must come first. */
+	if (mrc_error_reports[error].receive_status)
+		mrc_rq_flush(qp, mrc_error_reports[error].receive_status);
 	mrc_sq_flush(qp, mrc_error_reports[error].status ?: IB_WC_WR_FLUSH_ERR);
-	mrc_rq_flush(qp);
+	mrc_rq_flush(qp, IB_WC_WR_FLUSH_ERR);
+	if (entering && qp->rq.srq)
+		mrc_qp_raise_event(qp, IB_EVENT_QP_LAST_WQE_REACHED);
 }
 
 /* Any packet may take any port, so the smallest MTU rules. */
@@ -105,7 +121,7 @@ void mrc_qp_reset(struct mrc_qp *qp)
 	mrc_qp_attr_reset(&qp->attr, qp->type);
 	mrc_held_clear(&qp->held);
 	mrc_sq_reset(&qp->sq);
-	mrc_rq_reset(qp);
+	mrc_rq_reset(&qp->rq);
 	spin_unlock_bh(&qp->lock);
 
 	mrc_sender_quiesce(qp);
@@ -142,6 +158,7 @@ int mrc_qp_move(struct mrc_qp *qp, enum ib_qp_state from, enum ib_qp_state to,
 	} else {
 		qp->attr = *attr;
 		qp->state = to;
+		qp->responder.config.rnr_timer = attr->min_rnr_timer;
 		if (to == IB_QPS_RTS)
 			qp->requester.config.retry = qp->type->retry_policy(attr);
 	}

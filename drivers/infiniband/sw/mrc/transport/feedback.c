@@ -6,6 +6,7 @@
 #include <linux/math64.h>
 
 #include "recovery.h"
+#include "rnr.h"
 
 #define NACKS_TO_PAUSE		8
 /* avg_delay is an average over about this many packets. */
@@ -103,6 +104,8 @@ static void mrc_feedback_advance_cack(struct mrc_requester *requester, u32 cack,
 	while (mrc_seq_after(cack, requester->board.cack)) {
 		mrc_feedback_ack_packet(requester, ++requester->board.cack, arrivals);
 		requester->peer_full = false;
+		requester->rnr_until = 0;
+		requester->rnr_retries = 0;
 	}
 }
 
@@ -334,8 +337,8 @@ static enum mrc_verdict mrc_feedback_receive_nack(struct mrc_requester *requeste
 static void mrc_feedback_complete_before(struct mrc_requester *requester, u32 end)
 {
 	for (; requester->done != end; requester->done++)
-		requester->immediates -= mrc_requester_message(requester,
-							       requester->done)->has_immediate;
+		requester->immediates -=
+			mrc_message_is_write_imm(mrc_requester_message(requester, requester->done));
 }
 
 static enum mrc_verdict mrc_feedback_receive_nak(struct mrc_requester *requester,
@@ -363,19 +366,10 @@ static enum mrc_verdict mrc_feedback_receive_nak(struct mrc_requester *requester
 	return MRC_ACCEPTED;
 }
 
-static enum mrc_verdict mrc_feedback_receive_ack(struct mrc_requester *requester,
-						 const struct mrc_packet *reply, u64 now)
+/* Completes the messages that end at or before @seq, which must be above @acked. */
+static void mrc_feedback_ack_through(struct mrc_requester *requester, u32 seq, u64 now)
 {
 	struct arrivals arrivals = { .now = now };
-	u32 seq = mrc_seq_from_psn(reply->psn, requester->acked);
-	/* The low five bits are RC's credit count, which MRC has no use for. */
-	bool is_ack = reply->ack.syndrome <= MRC_SYNDROME_ACK;
-
-	if (!mrc_seq_within(seq, requester->acked, requester->board.newest))
-		return is_ack && !mrc_seq_after(seq, requester->acked) ? MRC_ACCEPTED :
-									 MRC_DROP_STALE_REPLY;
-	if (!is_ack)
-		return mrc_feedback_receive_nak(requester, &reply->ack, seq);
 
 	mrc_feedback_advance_cack(requester, seq, &arrivals);
 	mrc_feedback_apply_arrivals(requester, &arrivals);
@@ -383,6 +377,36 @@ static enum mrc_verdict mrc_feedback_receive_ack(struct mrc_requester *requester
 	requester->duplicate_wanted = false;
 	mrc_feedback_complete_before(requester, mrc_feedback_seq_to_message(requester, seq + 1));
 	mrc_recovery_progress(requester, now);
+}
+
+/* An RNR NAK also acknowledges everything before its packet. */
+static enum mrc_verdict mrc_feedback_receive_rnr_nak(struct mrc_requester *requester,
+						     const struct mrc_ack *nak, u32 seq, u64 now)
+{
+	if (!requester->config.rc || !mrc_seq_after(seq, requester->board.cack))
+		return MRC_DROP_STALE_REPLY;
+	if (seq - 1 != requester->acked)
+		mrc_feedback_ack_through(requester, seq - 1, now);
+	mrc_rnr_start_wait(requester, nak->syndrome & MRC_MAX_RNR_TIMER, now);
+	return MRC_ACCEPTED;
+}
+
+static enum mrc_verdict mrc_feedback_receive_ack(struct mrc_requester *requester,
+						 const struct mrc_packet *reply, u64 now)
+{
+	u32 seq = mrc_seq_from_psn(reply->psn, requester->acked);
+	/* The low five bits are RC's credit count, which MRC has no use for. */
+	bool is_ack = reply->ack.syndrome <= MRC_SYNDROME_ACK;
+
+	if (!mrc_seq_within(seq, requester->acked, requester->board.newest))
+		return is_ack && !mrc_seq_after(seq, requester->acked) ? MRC_ACCEPTED :
+									 MRC_DROP_STALE_REPLY;
+	if (mrc_syndrome_is_rnr(reply->ack.syndrome))
+		return mrc_feedback_receive_rnr_nak(requester, &reply->ack, seq, now);
+	if (!is_ack)
+		return mrc_feedback_receive_nak(requester, &reply->ack, seq);
+
+	mrc_feedback_ack_through(requester, seq, now);
 	return MRC_ACCEPTED;
 }
 

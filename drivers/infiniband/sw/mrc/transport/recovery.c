@@ -12,6 +12,7 @@
  *   three that can fail the connection.
  */
 #include "recovery.h"
+#include "rnr.h"
 
 #define TIMEOUT_UNIT_NS		1024ULL
 /* If half the paths are dead most probes are lost, so send more at once before backing off. */
@@ -186,6 +187,8 @@ u64 mrc_requester_deadline(const struct mrc_requester *requester)
 
 	if (requester->error || !mrc_requester_busy(requester))
 		return MRC_NEVER;
+	if (requester->rnr_until)
+		return requester->rnr_until;
 
 	deadline = min(mrc_recovery_retry_time(requester),
 		       mrc_recovery_loss_time(requester, MRC_SLOT_SENT));
@@ -205,6 +208,12 @@ bool mrc_requester_expire(struct mrc_requester *requester, u64 now)
 {
 	if (requester->error || !mrc_requester_busy(requester))
 		return false;
+	if (requester->rnr_until) {
+		if (now < requester->rnr_until)
+			return false;
+		mrc_rnr_end_wait(requester);
+		mrc_recovery_progress(requester, now);
+	}
 
 	mrc_recovery_detect(requester, now);
 	if (mrc_recovery_retry_time(requester) <= now) {

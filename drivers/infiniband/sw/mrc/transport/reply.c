@@ -102,6 +102,7 @@ static void mrc_reply_build_error(struct mrc_responder *responder, const struct 
 		mrc_reply_build_nack(request, arrival, MRC_NACK_UNEXPECTED_EVENT, seq, reply);
 		break;
 	case MRC_QP_CAUSE_INVALID_REQUEST:
+	case MRC_QP_CAUSE_RECEIVE_LENGTH:
 		mrc_reply_build_ack(responder, MRC_SYNDROME_INVALID_REQUEST, seq, reply);
 		break;
 	case MRC_QP_CAUSE_ACCESS:
@@ -151,6 +152,10 @@ bool mrc_responder_reply(struct mrc_responder *responder, const struct mrc_packe
 	} else if (responder->owes_ack) {
 		mrc_reply_build_ack(responder, MRC_SYNDROME_ACK, responder->cack, reply);
 		responder->owes_ack = false;
+	} else if (responder->owes_rnr_nak) {
+		mrc_reply_build_ack(responder, MRC_SYNDROME_RNR | config->rnr_timer,
+				    responder->cack + 1, reply);
+		responder->owes_rnr_nak = false;
 	} else {
 		mrc_reply_build_error(responder, request, arrival, reply);
 		responder->owes_error = false;

@@ -51,7 +51,7 @@ void mrc_requester_reconfigure(struct mrc_requester *requester, const struct mrc
 
 /*
  * The ring must have room, the length must be within MRC_MAX_MESSAGE_SIZE, and
- * an immediate needs max_immediates above 0.
+ * a Write with an immediate needs max_immediates above 0.
  */
 void mrc_requester_post(struct mrc_requester *requester, const struct mrc_message *message)
 {
@@ -82,7 +82,7 @@ static bool mrc_requester_has_new_packet(const struct mrc_requester *requester)
 	    requester->board.newest - requester->acked >= MAX_UNACKED)
 		return false;
 	return requester->sending_offset ||
-	       !mrc_requester_message(requester, requester->sending)->has_immediate ||
+	       !mrc_message_is_write_imm(mrc_requester_message(requester, requester->sending)) ||
 	       requester->immediates < requester->config.max_immediates;
 }
 
@@ -90,6 +90,11 @@ static bool mrc_requester_can_send_new(const struct mrc_requester *requester)
 {
 	return mrc_requester_has_new_packet(requester) && mrc_requester_cwnd_allows(requester) &&
 	       mrc_requester_psn_window_allows(requester, requester->board.newest + 1);
+}
+
+static bool mrc_message_takes_receive(const struct mrc_message *message)
+{
+	return message->is_send || message->has_immediate;
 }
 
 static u8 mrc_requester_write_opcode(const struct mrc_message *message, bool first, bool last)
@@ -101,8 +106,8 @@ static u8 mrc_requester_write_opcode(const struct mrc_message *message, bool fir
 	return message->has_immediate ? MRC_OP_WRITE_LAST_IMM : MRC_OP_WRITE_LAST;
 }
 
-static void mrc_requester_build_write(struct mrc_requester *requester, u32 number, u32 seq, u16 ev,
-				      struct mrc_transmission *out)
+static void mrc_requester_build_data(struct mrc_requester *requester, u32 number, u32 seq, u16 ev,
+				     struct mrc_transmission *out)
 {
 	const struct mrc_message *message = mrc_requester_message(requester, number);
 	const struct mrc_requester_config *config = &requester->config;
@@ -115,15 +120,16 @@ static void mrc_requester_build_write(struct mrc_requester *requester, u32 numbe
 	out->ev = ev;
 	config->paths->evs[ev].packets++;
 	out->packet = (struct mrc_packet){
-		.opcode = mrc_requester_write_opcode(message, !offset, last),
-		.solicited = last && message->has_immediate && message->solicited,
+		.opcode = mrc_requester_write_opcode(message, !offset, last) -
+			  (message->is_send ? MRC_OP_SEND_TO_WRITE : 0),
+		.solicited = last && mrc_message_takes_receive(message) && message->solicited,
 		.pkey = config->pkey,
 		.payload_length = last ? left : config->mtu,
 		.dest_qp = config->remote_qpn,
 		.psn = seq & MRC_PSN_MASK,
 		.write = {
-			.address = message->remote_address + offset,
-			.rkey = message->rkey,
+			.address = (message->is_send ? 0 : message->remote_address) + offset,
+			.rkey = message->is_send ? 0 : message->rkey,
 			.message_length = message->length,
 			.immediate = message->immediate,
 			.rqmsn = message->rqmsn,
@@ -183,12 +189,12 @@ static void mrc_requester_send_new(struct mrc_requester *requester, u64 now,
 
 	if (!requester->sending_offset) {
 		message->first_seq = seq;
-		requester->immediates += message->has_immediate;
-		requester->rqmsn += message->has_immediate;
+		requester->immediates += mrc_message_is_write_imm(message);
+		requester->rqmsn += mrc_message_takes_receive(message);
 		message->rqmsn = requester->rqmsn;
 	}
-	mrc_requester_build_write(requester, requester->sending, seq,
-				  mrc_paths_pick(requester->config.paths), out);
+	mrc_requester_build_data(requester, requester->sending, seq,
+				 mrc_paths_pick(requester->config.paths), out);
 	size = mrc_nominal_size(&out->packet);
 	mrc_scoreboard_sent(&requester->board, requester->sending, size, out->ev, now);
 	requester->since_ack_request++;
@@ -196,7 +202,7 @@ static void mrc_requester_send_new(struct mrc_requester *requester, u64 now,
 
 	requester->sending_offset += out->packet.payload_length;
 	if (mrc_op_ends_message(out->packet.opcode)) {
-		requester->ack_wanted |= message->signaled || message->has_immediate;
+		requester->ack_wanted |= message->signaled || mrc_message_takes_receive(message);
 		requester->sending_offset = 0;
 		requester->sending++;
 	}
@@ -228,7 +234,7 @@ static void mrc_requester_resend_packet(struct mrc_requester *requester, u32 num
 	struct mrc_scoreboard *board = &requester->board;
 	u16 ev = mrc_requester_pick_resend_ev(requester, mrc_scoreboard_slot(board, seq));
 
-	mrc_requester_build_write(requester, number, seq, ev, out);
+	mrc_requester_build_data(requester, number, seq, ev, out);
 	if (mrc_scoreboard_remembers(board, seq))
 		mrc_scoreboard_resent(board, seq, out->ev, now);
 	out->packet.resend = true;
@@ -314,7 +320,7 @@ bool mrc_requester_next(struct mrc_requester *requester, u64 now, struct mrc_tra
 	struct mrc_paths *paths = requester->config.paths;
 	u16 ev;
 
-	if (requester->error || mrc_paths_blocked(paths))
+	if (requester->error || requester->rnr_until || mrc_paths_blocked(paths))
 		return false;
 
 	if (requester->probes_only) {
@@ -349,7 +355,7 @@ bool mrc_requester_next(struct mrc_requester *requester, u64 now, struct mrc_tra
 void mrc_requester_pause(struct mrc_requester *requester, struct mrc_transmission *last)
 {
 	/* Resends and probes always trigger a reply. */
-	if (mrc_op_is_write(last->packet.opcode) && !last->packet.resend)
+	if (mrc_op_is_data(last->packet.opcode) && !last->packet.resend)
 		mrc_requester_request_ack(requester, &last->packet);
 }
 

@@ -21,12 +21,14 @@
 #define MRC_MAX_TIMEOUT		24
 #define MRC_MAX_LINEAR_RETRIES	7
 #define MRC_RETRY_FOREVER	25
+#define MRC_RNR_RETRY_FOREVER	7
 
 struct mrc_message {
 	u64 remote_address;
 	u32 rkey;
 	u32 length;
 	u32 immediate;
+	bool is_send;		/* RC only; it has no address or key */
 	bool has_immediate;
 	bool solicited;
 	bool signaled;
@@ -40,6 +42,7 @@ struct mrc_retry_policy {
 	u8 timeout;		/* 1.024 us * 2^timeout */
 	u8 linear;
 	u8 exponential;		/* or MRC_RETRY_FOREVER */
+	u8 rnr;			/* retries after RNR NAKs, or MRC_RNR_RETRY_FOREVER */
 	bool nacks_are_free;	/* NACKs do not count towards the retry limit */
 };
 
@@ -58,12 +61,13 @@ struct mrc_requester_config {
 	u16 max_immediates;
 	u8 mpr;
 	bool dynamic_mpr;
+	bool rc;		/* obeys RNR NAKs, which MRC lacks */
 };
 
 /* One packet to send. */
 struct mrc_transmission {
 	struct mrc_packet packet;
-	u32 message;		/* for a Write: the message that has the payload */
+	u32 message;		/* for data: the message that has the payload */
 	u32 offset;		/* and the payload's offset in it */
 	u16 ev;
 };
@@ -79,7 +83,7 @@ struct mrc_requester {
 	u32 sending;
 	u32 posted;
 	u32 sending_offset;
-	u16 immediates;		/* messages with an immediate, started but not done */
+	u16 immediates;		/* Writes with an immediate, started but not done */
 	u16 rqmsn;
 
 	u32 acked;		/* highest covered by a transport ACK; never past cack */
@@ -100,8 +104,12 @@ struct mrc_requester {
 	u8 probes_wanted;
 	bool peer_full;		/* the responder can accept only the packet after cack */
 	bool duplicate_wanted;	/* everything has arrived, but an ACK is missing */
-	bool probes_only;	/* set by the host: no Write may be sent yet */
+	bool probes_only;	/* set by the host: no data may be sent yet */
 	bool write_blocked;	/* a Write is waiting for @probes_only to clear */
+
+	/* The responder has no receive for the packet after cack. */
+	u64 rnr_until;		/* nothing is sent until then; 0 if not waiting */
+	u8 rnr_retries;
 
 	enum mrc_qp_cause error;	/* why it stopped for good, if it has */
 	u32 failed_message;		/* the message that @error is about */
@@ -127,6 +135,12 @@ static inline struct mrc_message *mrc_requester_message(const struct mrc_request
 							u32 number)
 {
 	return &requester->config.messages[number & (requester->config.max_messages - 1)];
+}
+
+/* The responder has room for only max_immediates of these. */
+static inline bool mrc_message_is_write_imm(const struct mrc_message *message)
+{
+	return message->has_immediate && !message->is_send;
 }
 
 /* The last packet of a message that has begun. */

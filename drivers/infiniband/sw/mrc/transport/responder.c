@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Admits requests to the PSN window, has them placed, and delivers immediates. */
+/* Admits requests to the PSN window, has them placed, and completes receives in order. */
 #include <linux/errno.h>
 #include <linux/log2.h>
 #include <linux/slab.h>
 
 #include "envelope.h"
-#include "responder.h"
+#include "request.h"
 
 /* Small packets count as this many bytes, so that they too trigger SACKs. */
 #define SACK_MIN_CHARGE		1024
@@ -63,6 +63,7 @@ static void mrc_responder_owe_error(struct mrc_responder *responder)
 {
 	responder->owes_error = true;
 	responder->owes_sack = false;
+	responder->owes_rnr_nak = false;
 	/* A NAK's MSN says which messages succeeded. A CQ overrun's NACK has none: add an ACK. */
 	responder->owes_ack = responder->error == MRC_QP_CAUSE_CQ_OVERRUN;
 }
@@ -77,29 +78,31 @@ static bool mrc_responder_check_result(struct mrc_responder *responder, enum mrc
 	return false;
 }
 
-static struct mrc_immediate mrc_responder_immediate(const struct mrc_packet *request, u32 seq)
+static struct mrc_delivery mrc_responder_delivery(const struct mrc_packet *request, u32 seq)
 {
-	return (struct mrc_immediate){
+	return (struct mrc_delivery){
 		.seq = seq,
-		.value = request->write.immediate,
+		.immediate = request->write.immediate,
 		.message_length = request->write.message_length,
+		.is_send = mrc_op_is_send(request->opcode),
+		.has_immediate = mrc_op_has_immediate(request->opcode),
 		.solicited = request->solicited,
 	};
 }
 
-static struct mrc_immediate *mrc_responder_stash_entry(struct mrc_responder *responder,
-						       unsigned int position)
+static struct mrc_delivery *mrc_responder_stash_entry(struct mrc_responder *responder,
+						      unsigned int position)
 {
 	return &responder->stash[(responder->stash_first + position) & responder->stash_mask];
 }
 
 static void mrc_responder_stash_insert(struct mrc_responder *responder,
-				       struct mrc_immediate immediate)
+				       struct mrc_delivery immediate)
 {
 	unsigned int position = responder->stash_count++;
 
 	for (; position; position--) {
-		struct mrc_immediate *previous = mrc_responder_stash_entry(responder, position - 1);
+		struct mrc_delivery *previous = mrc_responder_stash_entry(responder, position - 1);
 
 		if (!mrc_seq_after(previous->seq, immediate.seq))
 			break;
@@ -109,10 +112,10 @@ static void mrc_responder_stash_insert(struct mrc_responder *responder,
 }
 
 /* The entry stays readable until the next insertion. */
-static const struct mrc_immediate *mrc_responder_stash_take(struct mrc_responder *responder,
-							    u32 seq)
+static const struct mrc_delivery *mrc_responder_stash_take(struct mrc_responder *responder,
+							   u32 seq)
 {
-	const struct mrc_immediate *first = mrc_responder_stash_entry(responder, 0);
+	const struct mrc_delivery *first = mrc_responder_stash_entry(responder, 0);
 
 	if (!responder->stash_count || first->seq != seq)
 		return NULL;
@@ -121,45 +124,26 @@ static const struct mrc_immediate *mrc_responder_stash_take(struct mrc_responder
 	return first;
 }
 
-static bool mrc_responder_write_is_valid(const struct mrc_packet *request, u32 mtu)
-{
-	u32 length = request->payload_length;
-
-	switch (request->opcode) {
-	case MRC_OP_WRITE_FIRST:
-	case MRC_OP_WRITE_MIDDLE:
-		return length == mtu;
-	case MRC_OP_WRITE_LAST:
-	case MRC_OP_WRITE_LAST_IMM:
-		return length && length <= mtu;
-	case MRC_OP_WRITE_ONLY:
-	case MRC_OP_WRITE_ONLY_IMM:
-		return length <= mtu && length == request->write.message_length;
-	default:
-		return false;
-	}
-}
-
 static enum mrc_qp_cause mrc_responder_check_request(const struct mrc_responder *responder,
 						     const struct mrc_packet *request, bool is_next)
 {
 	/* An in-order packet's immediate is delivered at once and needs no stash entry. */
 	u16 stashed = is_next ? 0 : responder->stash_count;
 
-	if (!mrc_responder_write_is_valid(request, responder->config.mtu) ||
-	    (mrc_op_has_immediate(request->opcode) && stashed >= responder->config.max_immediates))
+	if (!mrc_request_is_valid(request, &responder->config) ||
+	    (mrc_op_is_write_imm(request->opcode) && stashed >= responder->config.max_immediates))
 		return MRC_QP_CAUSE_INVALID_REQUEST;
 	return MRC_QP_CAUSE_NONE;
 }
 
 /* Moves cack over the next packet, which has been placed. */
 static bool mrc_responder_advance(struct mrc_responder *responder, bool ends_message,
-				  const struct mrc_immediate *immediate)
+				  const struct mrc_delivery *delivery)
 {
-	if (immediate) {
-		enum mrc_qp_cause error = responder->config.ops->deliver(responder, immediate);
+	if (delivery) {
+		enum mrc_qp_cause error = responder->config.ops->deliver(responder, delivery);
 
-		if (!mrc_responder_check_result(responder, error, immediate->seq))
+		if (!mrc_responder_check_result(responder, error, delivery->seq))
 			return false;
 		/* ACK now: the program may destroy the QP as soon as it sees the completion. */
 		responder->owes_ack = true;
@@ -169,25 +153,41 @@ static bool mrc_responder_advance(struct mrc_responder *responder, bool ends_mes
 	return true;
 }
 
+/* Moves cack over the next packet, which arrived early. Returns false if cack must stay. */
+static bool mrc_responder_take_early(struct mrc_responder *responder, u32 seq)
+{
+	const struct mrc_responder_config *config = &responder->config;
+	const struct mrc_delivery *delivery = NULL;
+	struct mrc_delivery send;
+
+	if (config->rc) {
+		const struct mrc_packet *request = config->ops->held_header(responder, seq);
+
+		if (!mrc_request_begin(responder, request))
+			return false;
+		send = mrc_responder_delivery(request, seq);
+		if (send.is_send && mrc_op_ends_message(request->opcode))
+			delivery = &send;
+	}
+	mrc_seq_test_and_clear(&responder->arrived, seq);
+	responder->out_of_order--;
+
+	if (config->place_in_order &&
+	    !mrc_responder_check_result(responder, config->ops->place_held(responder, seq), seq))
+		return false;
+	return mrc_responder_advance(responder,
+				     mrc_seq_test_and_clear(&responder->ends_message, seq),
+				     delivery ?: mrc_responder_stash_take(responder, seq));
+}
+
 /* Moves cack over the packets that were waiting for a hole to fill. */
 static void mrc_responder_drain_out_of_order(struct mrc_responder *responder)
 {
-	const struct mrc_responder_config *config = &responder->config;
-
 	while (responder->out_of_order) {
 		u32 seq = responder->cack + 1;
 
-		if (!mrc_seq_test_and_clear(&responder->arrived, seq))
-			return;
-		responder->out_of_order--;
-
-		if (config->place_in_order &&
-		    !mrc_responder_check_result(responder, config->ops->place_held(responder, seq),
-						seq))
-			return;
-		if (!mrc_responder_advance(responder,
-					   mrc_seq_test_and_clear(&responder->ends_message, seq),
-					   mrc_responder_stash_take(responder, seq)))
+		if (!mrc_seq_test(&responder->arrived, seq) ||
+		    !mrc_responder_take_early(responder, seq))
 			return;
 		if (mrc_seq_test_and_clear(&responder->wants_ack, seq)) {
 			responder->owes_sack = true;
@@ -196,13 +196,25 @@ static void mrc_responder_drain_out_of_order(struct mrc_responder *responder)
 	}
 }
 
+/*
+ * A held packet that found no receive stays held, as a SACK may have reported it.
+ * The requester asks again with a duplicate or, if it missed the RNR NAK, a probe.
+ */
+static void mrc_responder_retry_refused(struct mrc_responder *responder)
+{
+	mrc_responder_drain_out_of_order(responder);
+	if (responder->error)
+		mrc_responder_owe_error(responder);
+}
+
 static void mrc_responder_accept_in_order(struct mrc_responder *responder,
 					  const struct mrc_packet *request, u32 seq)
 {
-	struct mrc_immediate immediate = mrc_responder_immediate(request, seq);
+	struct mrc_delivery delivery = mrc_responder_delivery(request, seq);
+	bool ends_message = mrc_op_ends_message(request->opcode);
+	bool delivers = ends_message && (delivery.is_send || delivery.has_immediate);
 
-	if (mrc_responder_advance(responder, mrc_op_ends_message(request->opcode),
-				  mrc_op_has_immediate(request->opcode) ? &immediate : NULL))
+	if (mrc_responder_advance(responder, ends_message, delivers ? &delivery : NULL))
 		mrc_responder_drain_out_of_order(responder);
 }
 
@@ -215,8 +227,8 @@ static void mrc_responder_accept_out_of_order(struct mrc_responder *responder,
 		mrc_seq_set(&responder->ends_message, seq);
 	if (request->ack_request)
 		mrc_seq_set(&responder->wants_ack, seq);
-	if (mrc_op_has_immediate(request->opcode))
-		mrc_responder_stash_insert(responder, mrc_responder_immediate(request, seq));
+	if (mrc_op_is_write_imm(request->opcode))
+		mrc_responder_stash_insert(responder, mrc_responder_delivery(request, seq));
 }
 
 /* Tries to delay a SACK that only the byte threshold requires until the end of the burst. */
@@ -267,6 +279,8 @@ static enum mrc_verdict mrc_responder_receive_new(struct mrc_responder *responde
 	error = mrc_responder_check_request(responder, request, is_next);
 	if (!mrc_responder_check_result(responder, error, seq))
 		return MRC_ACCEPTED;
+	if (is_next && responder->config.rc && !mrc_request_begin(responder, request))
+		return responder->error ? MRC_ACCEPTED : MRC_DROP_NOT_READY;
 
 	if (must_wait) {
 		if (!ops->hold(responder, request, arrival->buffer, seq)) {
@@ -323,6 +337,7 @@ enum mrc_verdict mrc_responder_receive(struct mrc_responder *responder,
 
 	if (request->opcode == MRC_OP_PROBE) {
 		responder->owes_sack = true;
+		mrc_responder_retry_refused(responder);
 		return MRC_ACCEPTED;
 	}
 
@@ -336,6 +351,9 @@ enum mrc_verdict mrc_responder_receive(struct mrc_responder *responder,
 	}
 
 	if (is_old || (responder->out_of_order && mrc_seq_test(&responder->arrived, seq))) {
+		mrc_responder_retry_refused(responder);
+		if (responder->error)
+			return MRC_DUPLICATE;
 		/*
 		 * A SACK gives its trigger as a 16-bit offset from cack; send none if
 		 * that overflows.

@@ -28,10 +28,13 @@ struct mrc_arrival {
 	bool ecn_marked;
 };
 
-struct mrc_immediate {
+/* A message that completes a receive: a Send, or a Write with an immediate. */
+struct mrc_delivery {
 	u32 seq;
-	u32 value;
+	u32 immediate;
 	u32 message_length;
+	bool is_send;
+	bool has_immediate;
 	bool solicited;
 };
 
@@ -39,14 +42,17 @@ struct mrc_responder;
 
 /**
  * struct mrc_responder_ops - how a responder reaches memory and queues
- * @place: check the key, rights and bounds of a Write and copy its payload
- * @hold: keep an out-of-order Write for later; false if there is no room
- * @place_held: as @place, for the Write that was held as @seq, and release it
- * @deliver: consume a receive and complete it
+ * @place: check the key, rights and bounds of a packet and copy its payload. A
+ *	Send's goes into the claimed receive.
+ * @hold: keep an out-of-order packet for later; false if there is no room
+ * @place_held: as @place, for the packet that was held as @seq, and release it
+ * @deliver: complete the claimed receive or, if there is none, the next
+ * @held_header: the headers of the packet that was held as @seq
+ * @claim_receive: take a receive for the next delivery; false if none is posted
  *
- * @hold and @place_held are needed only for placement in order. @place,
- * @place_held and @deliver return MRC_QP_CAUSE_NONE, or the error that stops the
- * responder.
+ * @hold and @place_held are needed only for placement in order, and the last two
+ * only for RC. @place, @place_held and @deliver return MRC_QP_CAUSE_NONE, or the
+ * error that stops the responder.
  */
 struct mrc_responder_ops {
 	enum mrc_qp_cause (*place)(struct mrc_responder *responder, const struct mrc_packet *packet,
@@ -55,7 +61,9 @@ struct mrc_responder_ops {
 		     void *buffer, u32 seq);
 	enum mrc_qp_cause (*place_held)(struct mrc_responder *responder, u32 seq);
 	enum mrc_qp_cause (*deliver)(struct mrc_responder *responder,
-				     const struct mrc_immediate *immediate);
+				     const struct mrc_delivery *delivery);
+	const struct mrc_packet *(*held_header)(struct mrc_responder *responder, u32 seq);
+	bool (*claim_receive)(struct mrc_responder *responder);
 };
 
 struct mrc_responder_config {
@@ -69,7 +77,9 @@ struct mrc_responder_config {
 	u16 mtu;
 	u16 max_immediates;
 	u8 mpr;
+	u8 rnr_timer;		/* as in verbs; may be changed at any time */
 	bool place_in_order;
+	bool rc;		/* Sends and RNR NAKs, which MRC lacks; needs @place_in_order */
 	bool dynamic_mpr;
 	bool nack_trims;
 	bool report_service_time;
@@ -94,8 +104,12 @@ struct mrc_responder {
 	struct mrc_seq_bits ends_message;
 	struct mrc_seq_bits wants_ack;
 
-	/* Immediates above cack: a ring, sorted by sequence number. */
-	struct mrc_immediate *stash;
+	/* The Send that cack is in the middle of; @send_offset is 0 if there is none. */
+	u32 send_offset;
+	u32 send_length;
+
+	/* Writes' immediates above cack: a ring, sorted by sequence number. */
+	struct mrc_delivery *stash;
 	u16 stash_mask;
 	u16 stash_first;
 	u16 stash_count;
@@ -103,6 +117,7 @@ struct mrc_responder {
 	/* Replies owed for the latest arrival. */
 	bool owes_sack;
 	bool owes_ack;
+	bool owes_rnr_nak;
 	bool owes_error;
 	u8 owed_nack_reason;
 
@@ -132,7 +147,7 @@ bool mrc_responder_end_burst(struct mrc_responder *responder, u64 now, struct mr
 static inline bool mrc_responder_owes_reply(const struct mrc_responder *responder)
 {
 	return responder->owes_sack || responder->owes_ack || responder->owes_error ||
-	       responder->owed_nack_reason;
+	       responder->owes_rnr_nak || responder->owed_nack_reason;
 }
 
 #endif /* MRC_TRANSPORT_RESPONDER_H */

@@ -65,11 +65,10 @@ static u32 mrc_wire_halves(u16 high, u16 low)
 	return FIELD_PREP(HIGH_HALF, high) | low;
 }
 
-/* MRC's opcodes mirror RC's. These would be the Sends, Read and atomics, which MRC lacks. */
+/* MRC's opcodes mirror RC's. These would be Read, atomics and Send with invalidate. */
 static bool mrc_wire_is_unsupported_request(u8 opcode)
 {
 	switch (opcode) {
-	case 0xc0 ... 0xc5:
 	case 0xcc:
 	case 0xd3 ... 0xd4:
 	case 0xd6 ... 0xd7:
@@ -290,7 +289,7 @@ static void mrc_wire_decode_endpoint_response(struct mrc_packet *packet, const u
 /* Writes mrc_wire_header_size() bytes. Only a PSN's low 24 bits are used. */
 void mrc_wire_encode(const struct mrc_packet *packet, u8 *bth)
 {
-	bool is_write = mrc_op_is_write(packet->opcode);
+	bool is_data = mrc_op_is_data(packet->opcode);
 	u8 *header = bth + MRC_BTH_SIZE;
 
 	mrc_wire_put_word(bth, 0,
@@ -301,12 +300,13 @@ void mrc_wire_encode(const struct mrc_packet *packet, u8 *bth)
 	mrc_wire_put_word(bth, 2,
 			  FIELD_PREP(BTH_ACK_REQUEST, packet->ack_request) |
 				  FIELD_PREP(BTH_RESEND, packet->resend) |
-				  FIELD_PREP(BTH_STAMPED, is_write && packet->stamp.valid) |
+				  FIELD_PREP(BTH_STAMPED, is_data && packet->stamp.valid) |
 				  FIELD_PREP(LOW_24, packet->psn));
 
 	switch (packet->opcode) {
-	case MRC_OP_WRITE_FIRST ... MRC_OP_WRITE_ONLY_IMM:
-		mrc_wire_encode_write(packet, header);
+	case MRC_OP_SEND_FIRST ... MRC_OP_WRITE_ONLY_IMM:
+		if (!packet->bth_only)
+			mrc_wire_encode_write(packet, header);
 		break;
 	case MRC_OP_ACK:
 		mrc_wire_put_word(header, 0,
@@ -350,7 +350,7 @@ static enum mrc_verdict mrc_wire_decode_bth(struct mrc_packet *packet, const u8 
 		.resend = last & BTH_RESEND,
 		.psn = FIELD_GET(LOW_24, last),
 	};
-	packet->stamp.valid = mrc_op_is_write(packet->opcode) && (last & BTH_STAMPED);
+	packet->stamp.valid = mrc_op_is_data(packet->opcode) && (last & BTH_STAMPED);
 	return first & BTH_VERSION ? MRC_DROP_BAD_VERSION : MRC_ACCEPTED;
 }
 
@@ -360,8 +360,8 @@ static enum mrc_verdict mrc_wire_decode_bth(struct mrc_packet *packet, const u8 
  * @bth: the packet; at most MRC_MAX_HEADERS bytes of it are read
  * @size: bytes from the BTH to the end of the iCRC
  *
- * A request that MRC lacks, such as a Send, is accepted with only its BTH
- * parsed, for the responder to refuse.
+ * A request that we lack, such as a Read or a Send with RoCE's shorter headers,
+ * is accepted with only its BTH parsed, for the responder to refuse.
  *
  * Return: MRC_ACCEPTED, or the reason to drop the packet.
  */
@@ -377,18 +377,23 @@ enum mrc_verdict mrc_wire_decode(struct mrc_packet *packet, const u8 *bth, unsig
 	header_size = mrc_wire_header_size(packet);
 	if (header_size == MRC_BTH_SIZE && !mrc_wire_is_unsupported_request(packet->opcode))
 		return MRC_DROP_BAD_OPCODE;
+	pad = FIELD_GET(BTH_PAD, mrc_wire_get_word(bth, 0));
+	if (mrc_op_is_send(packet->opcode) && size < header_size + pad + MRC_ICRC_SIZE) {
+		packet->bth_only = true;
+		header_size = MRC_BTH_SIZE;
+	}
 	if (size < header_size + MRC_ICRC_SIZE)
 		return MRC_DROP_TRUNCATED;
 
 	body = size - header_size - MRC_ICRC_SIZE;
-	pad = FIELD_GET(BTH_PAD, mrc_wire_get_word(bth, 0));
 	if (body % 4 || pad > body || body > U16_MAX)
 		return MRC_DROP_BAD_LENGTH;
 	packet->payload_length = body - pad;
 
 	switch (packet->opcode) {
-	case MRC_OP_WRITE_FIRST ... MRC_OP_WRITE_ONLY_IMM:
-		mrc_wire_decode_write(packet, header);
+	case MRC_OP_SEND_FIRST ... MRC_OP_WRITE_ONLY_IMM:
+		if (!packet->bth_only)
+			mrc_wire_decode_write(packet, header);
 		return MRC_ACCEPTED;
 	case MRC_OP_ACK:
 		packet->ack.syndrome = FIELD_GET(TOP_BYTE, mrc_wire_get_word(header, 0));
@@ -415,7 +420,7 @@ enum mrc_verdict mrc_wire_decode(struct mrc_packet *packet, const u8 *bth, unsig
 	return body ? MRC_DROP_BAD_LENGTH : MRC_ACCEPTED;
 }
 
-/* Parses what a switch left of a Write: its headers as far as the TSETH. */
+/* Parses what a switch left of a Send or Write: its headers as far as the TSETH. */
 enum mrc_verdict mrc_wire_decode_trimmed(struct mrc_packet *packet, const u8 *bth,
 					 unsigned int size)
 {
@@ -424,7 +429,7 @@ enum mrc_verdict mrc_wire_decode_trimmed(struct mrc_packet *packet, const u8 *bt
 	if (verdict != MRC_ACCEPTED)
 		return verdict;
 	/* A probe can be trimmed too, but has no PSN to NACK. */
-	if (!mrc_op_is_write(packet->opcode))
+	if (!mrc_op_is_data(packet->opcode))
 		return packet->opcode == MRC_OP_PROBE ? MRC_TRIMMED : MRC_DROP_BAD_OPCODE;
 	if (size < MRC_BTH_SIZE + MRC_METH_SIZE + (packet->stamp.valid ? MRC_TSETH_SIZE : 0))
 		return MRC_DROP_TRUNCATED;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* The MRC 1.0 headers, from the BTH on. */
+/* The MRC 1.0 headers, from the BTH on, and the packets that RC QPs add to them. */
 #ifndef MRC_TRANSPORT_WIRE_H
 #define MRC_TRANSPORT_WIRE_H
 
@@ -27,6 +27,13 @@
 #define MRC_RECEIVED_SHIFT	8
 
 enum mrc_opcode {
+	/* Sends are not part of MRC. They have a Write's headers, and come in the same order. */
+	MRC_OP_SEND_FIRST		= 0xc0,
+	MRC_OP_SEND_MIDDLE		= 0xc1,
+	MRC_OP_SEND_LAST		= 0xc2,
+	MRC_OP_SEND_LAST_IMM		= 0xc3,
+	MRC_OP_SEND_ONLY		= 0xc4,
+	MRC_OP_SEND_ONLY_IMM		= 0xc5,
 	MRC_OP_WRITE_FIRST		= 0xc6,
 	MRC_OP_WRITE_MIDDLE		= 0xc7,
 	MRC_OP_WRITE_LAST		= 0xc8,
@@ -41,8 +48,12 @@ enum mrc_opcode {
 	MRC_OP_PROBE			= 0xde,
 };
 
+#define MRC_OP_SEND_TO_WRITE	(MRC_OP_WRITE_FIRST - MRC_OP_SEND_FIRST)
+#define MRC_MAX_RNR_TIMER	0x1f
+
 enum mrc_syndrome {
 	MRC_SYNDROME_ACK		= 0x1f,
+	MRC_SYNDROME_RNR		= 0x20,	/* plus the timer; not part of MRC */
 	MRC_SYNDROME_INVALID_REQUEST	= 0x61,
 	MRC_SYNDROME_ACCESS		= 0x62,
 	MRC_SYNDROME_OPERATION		= 0x63,
@@ -82,6 +93,7 @@ enum mrc_verdict {
 	MRC_DROP_BAD_LENGTH,
 	MRC_DROP_OUT_OF_WINDOW,
 	MRC_DROP_NO_BUFFER,
+	MRC_DROP_NOT_READY,
 	MRC_DROP_STALE_REPLY,
 	MRC_DROP_QP_STATE,
 };
@@ -93,6 +105,7 @@ struct mrc_stamp {
 	bool valid;
 };
 
+/* In a Send, @address is the offset in the message. */
 struct mrc_write {
 	u64 address;
 	u32 rkey;
@@ -148,6 +161,7 @@ struct mrc_packet {
 	bool solicited;
 	bool ack_request;
 	bool resend;
+	bool bth_only;		/* a Send that is too short for our headers */
 	u16 pkey;
 	u16 payload_length;
 	u32 dest_qp;
@@ -166,19 +180,48 @@ struct mrc_packet {
 	};
 };
 
-static inline bool mrc_op_is_write(u8 opcode)
+static inline bool mrc_op_is_send(u8 opcode)
 {
-	return opcode >= MRC_OP_WRITE_FIRST && opcode <= MRC_OP_WRITE_ONLY_IMM;
+	return opcode >= MRC_OP_SEND_FIRST && opcode <= MRC_OP_SEND_ONLY_IMM;
+}
+
+/* A Send or a Write. */
+static inline bool mrc_op_is_data(u8 opcode)
+{
+	return opcode >= MRC_OP_SEND_FIRST && opcode <= MRC_OP_WRITE_ONLY_IMM;
+}
+
+/* Maps a Send's opcode to the Write's for the same part of a message. Keeps any other. */
+static inline u8 mrc_op_as_write(u8 opcode)
+{
+	return mrc_op_is_send(opcode) ? opcode + MRC_OP_SEND_TO_WRITE : opcode;
 }
 
 static inline bool mrc_op_ends_message(u8 opcode)
 {
+	opcode = mrc_op_as_write(opcode);
 	return opcode >= MRC_OP_WRITE_LAST && opcode <= MRC_OP_WRITE_ONLY_IMM;
+}
+
+static inline bool mrc_op_starts_send(u8 opcode)
+{
+	return opcode == MRC_OP_SEND_FIRST || opcode == MRC_OP_SEND_ONLY ||
+	       opcode == MRC_OP_SEND_ONLY_IMM;
+}
+
+static inline bool mrc_op_is_write_imm(u8 opcode)
+{
+	return opcode == MRC_OP_WRITE_LAST_IMM || opcode == MRC_OP_WRITE_ONLY_IMM;
 }
 
 static inline bool mrc_op_has_immediate(u8 opcode)
 {
-	return opcode == MRC_OP_WRITE_LAST_IMM || opcode == MRC_OP_WRITE_ONLY_IMM;
+	return mrc_op_is_write_imm(mrc_op_as_write(opcode));
+}
+
+static inline bool mrc_syndrome_is_rnr(u8 syndrome)
+{
+	return (syndrome & ~MRC_MAX_RNR_TIMER) == MRC_SYNDROME_RNR;
 }
 
 /* Replies are for the requester; all else on a QP is for the responder. */
@@ -215,7 +258,7 @@ unsigned int mrc_wire_control_header_size(u8 opcode);
 /* The BTH and the opcode's headers; just the BTH if the opcode is unknown. */
 static inline unsigned int mrc_wire_header_size(const struct mrc_packet *packet)
 {
-	if (!mrc_op_is_write(packet->opcode))
+	if (!mrc_op_is_data(packet->opcode) || packet->bth_only)
 		return mrc_wire_control_header_size(packet->opcode);
 	return MRC_BTH_SIZE + MRC_METH_SIZE + MRC_RETH_SIZE +
 	       (packet->stamp.valid ? MRC_TSETH_SIZE : 0) +

@@ -2,7 +2,7 @@
 /*
  * What the device tells the RDMA core about itself. The core refuses verbs that
  * have no operation here with EOPNOTSUPP, and offers the device to no kernel
- * client, as those all need Send.
+ * client: only user space can post to it.
  */
 #include <net/addrconf.h>
 
@@ -26,6 +26,7 @@ int mrc_object_charge(struct ib_device *ib, enum mrc_object kind)
 		[MRC_OBJECT_MR] = { "MRs", MRC_MAX_MR },
 		[MRC_OBJECT_CQ] = { "CQs", MRC_MAX_CQ },
 		[MRC_OBJECT_QP] = { "QPs", MRC_MAX_QP },
+		[MRC_OBJECT_SRQ] = { "SRQs", MRC_MAX_SRQ },
 	};
 
 	if (atomic_add_unless(&to_mrc_device(ib)->objects[kind], 1, limits[kind].most))
@@ -47,7 +48,7 @@ static int mrc_query_device(struct ib_device *ib, struct ib_device_attr *attr,
 		.max_mr_size = U64_MAX,
 		.page_size_cap = PAGE_MASK,
 		.device_cap_flags = IB_DEVICE_CURR_QP_STATE_MOD | IB_DEVICE_PORT_ACTIVE_EVENT |
-				    IB_DEVICE_SYS_IMAGE_GUID,
+				    IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_RC_RNR_NAK_GEN,
 		.kernel_cap_flags = IBK_ALLOW_USER_UNREG,
 		.max_pd = MRC_MAX_PD,
 		.max_mr = MRC_MAX_MR,
@@ -57,6 +58,9 @@ static int mrc_query_device(struct ib_device *ib, struct ib_device_attr *attr,
 		.max_qp_wr = MRC_MAX_WR,
 		.max_send_sge = MRC_MAX_SGE,
 		.max_recv_sge = MRC_MAX_SGE,
+		.max_srq = MRC_MAX_SRQ,
+		.max_srq_wr = MRC_MAX_WR,
+		.max_srq_sge = MRC_MAX_SGE,
 		.max_pkeys = 1,
 		.atomic_cap = IB_ATOMIC_NONE,
 	};
@@ -140,11 +144,13 @@ static const struct ib_device_ops mrc_ops = {
 	.alloc_ucontext = mrc_alloc_ucontext,
 	.create_cq = compat_create_cq,
 	.create_qp = mrc_create_qp,
+	.create_srq = mrc_create_srq,
 	.dealloc_pd = mrc_dealloc_pd,
 	.dealloc_ucontext = mrc_forget_ucontext,
 	.dereg_mr = mrc_dereg_mr,
 	.destroy_cq = mrc_destroy_cq,
 	.destroy_qp = mrc_destroy_qp,
+	.destroy_srq = mrc_destroy_srq,
 	.disassociate_ucontext = mrc_forget_ucontext,
 	.fill_res_qp_entry = mrc_fill_res_qp_entry,
 	.get_hw_stats = mrc_get_stats,
@@ -154,18 +160,21 @@ static const struct ib_device_ops mrc_ops = {
 	.mmap = mrc_mmap,
 	.mmap_free = mrc_mmap_free,
 	.modify_qp = mrc_modify_qp,
+	.modify_srq = mrc_modify_srq,
 	.post_recv = mrc_post_recv,
 	.post_send = mrc_post_send,
 	.query_device = mrc_query_device,
 	.query_pkey = mrc_query_pkey,
 	.query_port = mrc_query_port,
 	.query_qp = mrc_query_qp,
+	.query_srq = mrc_query_srq,
 	.reg_user_mr = compat_reg_user_mr,
 	.req_notify_cq = mrc_req_notify_cq,
 
 	INIT_RDMA_OBJ_SIZE(ib_cq, mrc_cq, ib),
 	INIT_RDMA_OBJ_SIZE(ib_pd, mrc_pd, ib),
 	INIT_RDMA_OBJ_SIZE(ib_qp, mrc_qp, ib),
+	INIT_RDMA_OBJ_SIZE(ib_srq, mrc_srq, ib),
 	INIT_RDMA_OBJ_SIZE(ib_ucontext, mrc_context, ib),
 };
 

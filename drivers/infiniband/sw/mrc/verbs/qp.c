@@ -11,8 +11,10 @@ static int mrc_qp_check_init_attr(struct ib_device *ib, const struct ib_qp_init_
 	if (init->create_flags)
 		return mrc_refuse(ib, EOPNOTSUPP, "create_flags: %#x are not supported",
 				  init->create_flags);
-	if (init->srq || init->rwq_ind_tbl)
-		return mrc_refuse(ib, EOPNOTSUPP, "srq and rwq_ind_tbl are not supported");
+	if (init->rwq_ind_tbl)
+		return mrc_refuse(ib, EOPNOTSUPP, "rwq_ind_tbl is not supported");
+	if (init->srq && init->qp_type != IB_QPT_RC)
+		return mrc_refuse(ib, EOPNOTSUPP, "srq: only an RC QP can have one");
 	if (!init->send_cq || !init->recv_cq)
 		return mrc_refuse(ib, EINVAL, "send_cq and recv_cq are both needed");
 	if (to_mrc_cq(init->send_cq)->ev_cq || to_mrc_cq(init->recv_cq)->ev_cq)
@@ -27,7 +29,7 @@ static int mrc_qp_check_init_attr(struct ib_device *ib, const struct ib_qp_init_
 
 static void mrc_qp_free(struct mrc_qp *qp)
 {
-	mrc_ring_destroy(&qp->rq);
+	mrc_ring_destroy(&qp->rq.ring);
 	mrc_sq_destroy(&qp->sq);
 	mrc_object_uncharge(qp->ib.device, MRC_OBJECT_QP);
 }
@@ -39,6 +41,12 @@ int mrc_create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init, struct ib_udat
 	struct mrc_qp *qp = to_mrc_qp(ib);
 	int err;
 
+	/* With an SRQ, verbs says that these are ignored. */
+	if (init->srq) {
+		init->cap.max_recv_wr = 0;
+		init->cap.max_recv_sge = 0;
+		qp->rq.srq = to_mrc_srq(init->srq);
+	}
 	err = mrc_qp_check_init_attr(ib->device, init) ?:
 	      mrc_udata_read(ib->device, udata, NULL, 0) ?:
 	      mrc_object_charge(ib->device, MRC_OBJECT_QP);
@@ -117,6 +125,7 @@ int mrc_query_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask, struct ib_
 		.qp_context = ib->qp_context,
 		.send_cq = ib->send_cq,
 		.recv_cq = ib->recv_cq,
+		.srq = ib->srq,
 		.cap = qp->cap,
 		.sq_sig_type = qp->sq.signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR,
 		.qp_type = ib->qp_type,

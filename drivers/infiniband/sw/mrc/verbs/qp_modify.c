@@ -61,7 +61,8 @@ static int mrc_qp_take_verbs(struct mrc_qp_attr *attr, const struct mrc_qp_chang
 	err = mrc_check_range(ib, attr->dest_qpn, 0, MRC_PSN_MASK) ?:
 	      mrc_check_range(ib, attr->timeout, 0, RC_MAX_TIMEOUT) ?:
 	      mrc_check_range(ib, attr->retry_cnt, 0, RC_MAX_RETRIES) ?:
-	      mrc_check_range(ib, attr->rnr_retry, 0, RC_MAX_RETRIES);
+	      mrc_check_range(ib, attr->rnr_retry, 0, RC_MAX_RETRIES) ?:
+	      mrc_check_range(ib, attr->min_rnr_timer, 0, MRC_MAX_RNR_TIMER);
 	if (err || !(mask & IB_QP_AV))
 		return err;
 

@@ -5,7 +5,6 @@
 
 /* About what an RC receiver holds before it slows the sender. Each step costs a QP 2 KiB. */
 #define RC_MPR			4
-#define RC_RNR_RETRY_FOREVER	7
 /* RC's timeout unit is four times MRC's. */
 #define RC_TIMEOUT_SHIFT	2
 
@@ -37,7 +36,8 @@ static struct mrc_retry_policy mrc_rc_retry_policy(const struct mrc_qp_attr *att
 					   MRC_MAX_TIMEOUT,
 		.linear = attr->retry_cnt,
 		.exponential = attr->timeout ? 0 : MRC_RETRY_FOREVER,
-		.nacks_are_free = attr->rnr_retry == RC_RNR_RETRY_FOREVER,
+		.rnr = attr->rnr_retry,
+		.nacks_are_free = attr->rnr_retry == MRC_RNR_RETRY_FOREVER,
 	};
 }
 
@@ -45,6 +45,6 @@ const struct mrc_qp_type mrc_rc_qp_type = {
 	.check_change = mrc_rc_check_change,
 	.retry_policy = mrc_rc_retry_policy,
 	.default_mpr = RC_MPR,
-	.places_in_order = true,
+	.rc = true,
 	.checks_access = true,
 };

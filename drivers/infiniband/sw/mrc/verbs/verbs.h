@@ -56,6 +56,13 @@ int mrc_post_recv(struct ib_qp *ib, const struct ib_recv_wr *wr, const struct ib
 /* qp_modify.c */
 int mrc_modify_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask, struct ib_udata *udata);
 
+/* srq.c */
+int mrc_create_srq(struct ib_srq *ib, struct ib_srq_init_attr *init, struct ib_udata *udata);
+int mrc_destroy_srq(struct ib_srq *ib, struct ib_udata *udata);
+int mrc_modify_srq(struct ib_srq *ib, struct ib_srq_attr *attr, enum ib_srq_attr_mask mask,
+		   struct ib_udata *udata);
+int mrc_query_srq(struct ib_srq *ib, struct ib_srq_attr *attr);
+
 /* resource.c */
 struct rdma_hw_stats *mrc_alloc_port_stats(struct ib_device *ib, u32 port);
 int mrc_get_stats(struct ib_device *ib, struct rdma_hw_stats *stats, u32 port, int index);

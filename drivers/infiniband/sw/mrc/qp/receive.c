@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "receive.h"
+
+/* Copies the ring's next entry and frees it. Returns false if there is none. */
+bool mrc_receive_take(struct mrc_receive *receive, struct mrc_ring *ring)
+{
+	const struct mrc_abi_recv_wqe *wqe;
+
+	if (!mrc_ring_posted(ring))
+		return false;
+
+	wqe = mrc_ring_entry(ring, ring->index);
+	receive->wr_id = READ_ONCE(wqe->wr_id);
+	receive->num_sge = READ_ONCE(wqe->num_sge);
+	receive->malformed = receive->num_sge > mrc_receive_max_sge(ring);
+	if (!receive->malformed)
+		memcpy(receive->sge, wqe->sge, receive->num_sge * sizeof(*wqe->sge));
+	mrc_ring_consume(ring, 1);
+	return true;
+}
+
+/* Bottom halves must be off. */
+bool mrc_receive_take_shared(struct mrc_receive *receive, struct mrc_srq *srq)
+{
+	bool taken;
+
+	spin_lock(&srq->lock);
+	taken = mrc_receive_take(receive, &srq->ring);
+	if (srq->limit && mrc_ring_posted(&srq->ring) < srq->limit) {
+		srq->limit = 0;
+		srq->ib.event_handler(&(struct ib_event){
+			.device = srq->ib.device,
+			.element.srq = &srq->ib,
+			.event = IB_EVENT_SRQ_LIMIT_REACHED,
+		}, srq->ib.srq_context);
+	}
+	spin_unlock(&srq->lock);
+	return taken;
+}
+
+static u64 mrc_receive_size(const struct mrc_receive *receive)
+{
+	u64 size = 0;
+
+	for (u32 i = 0; i < receive->num_sge; i++)
+		size += receive->sge[i].length;
+	return size;
+}
+
+/*
+ * Scatters the payload of @send, which the responder has found valid. Every packet
+ * gives the whole message's length, so one that is too long writes nothing. Needs RCU.
+ */
+enum mrc_qp_cause mrc_receive_fill(const struct mrc_receive *receive, struct ib_pd *pd,
+				   const struct mrc_packet *send, struct mrc_payload payload)
+{
+	u32 offset = send->write.address, length = send->payload_length;
+
+	if (receive->malformed)
+		return MRC_QP_CAUSE_RECEIVE_PROTECTION;
+	if (send->write.message_length > mrc_receive_size(receive))
+		return MRC_QP_CAUSE_RECEIVE_LENGTH;
+
+	for (const struct mrc_abi_sge *sge = receive->sge; length; sge++) {
+		u32 skipped = min(offset, sge->length);
+		u32 taken = min(length, sge->length - skipped);
+		struct mrc_span span;
+
+		offset -= skipped;
+		length -= taken;
+		if (!taken)
+			continue;
+		if (!mrc_mr_access(&span, pd, sge->lkey, sge->addr + skipped, taken,
+				   IB_ACCESS_LOCAL_WRITE) ||
+		    mrc_span_fill(span, payload, taken))
+			return MRC_QP_CAUSE_RECEIVE_PROTECTION;
+		payload.offset += taken;
+	}
+	return MRC_QP_CAUSE_NONE;
+}
