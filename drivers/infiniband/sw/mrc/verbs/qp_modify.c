@@ -47,7 +47,7 @@ static int mrc_qp_take_verbs(struct mrc_qp_attr *attr, const struct mrc_qp_chang
 	if (mask & IB_QP_RNR_RETRY)
 		attr->rnr_retry = verbs->rnr_retry;
 	if (mask & IB_QP_MIN_RNR_TIMER)
-		attr->min_rnr_timer = verbs->min_rnr_timer;
+		attr->min_rnr_timer = verbs->min_rnr_timer & MRC_MAX_RNR_TIMER;
 	if (mask & IB_QP_MAX_QP_RD_ATOMIC)
 		attr->max_rd_atomic = verbs->max_rd_atomic;
 	if (mask & IB_QP_MAX_DEST_RD_ATOMIC)
@@ -61,8 +61,7 @@ static int mrc_qp_take_verbs(struct mrc_qp_attr *attr, const struct mrc_qp_chang
 	err = mrc_check_range(ib, attr->dest_qpn, 0, MRC_PSN_MASK) ?:
 	      mrc_check_range(ib, attr->timeout, 0, RC_MAX_TIMEOUT) ?:
 	      mrc_check_range(ib, attr->retry_cnt, 0, RC_MAX_RETRIES) ?:
-	      mrc_check_range(ib, attr->rnr_retry, 0, RC_MAX_RETRIES) ?:
-	      mrc_check_range(ib, attr->min_rnr_timer, 0, MRC_MAX_RNR_TIMER);
+	      mrc_check_range(ib, attr->rnr_retry, 0, RC_MAX_RETRIES);
 	if (err || !(mask & IB_QP_AV))
 		return err;
 
