@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "mem/sge.h"
 #include "receive.h"
 
 /* Copies the ring's next entry and frees it. Returns false if there is none. */
@@ -54,27 +55,22 @@ static u64 mrc_receive_size(const struct mrc_receive *receive)
 enum mrc_qp_cause mrc_receive_fill(const struct mrc_receive *receive, struct ib_pd *pd,
 				   const struct mrc_packet *send, struct mrc_payload payload)
 {
-	u32 offset = send->write.address, length = send->payload_length;
+	struct mrc_sge_range range = { receive->sge, send->write.address, send->payload_length };
+	struct mrc_abi_sge part;
 
 	if (receive->malformed)
 		return MRC_QP_CAUSE_RECEIVE_PROTECTION;
 	if (send->write.message_length > mrc_receive_size(receive))
 		return MRC_QP_CAUSE_RECEIVE_LENGTH;
 
-	for (const struct mrc_abi_sge *sge = receive->sge; length; sge++) {
-		u32 skipped = min(offset, sge->length);
-		u32 taken = min(length, sge->length - skipped);
+	while (mrc_sge_range_next(&range, &part)) {
 		struct mrc_span span;
 
-		offset -= skipped;
-		length -= taken;
-		if (!taken)
-			continue;
-		if (!mrc_mr_access(&span, pd, sge->lkey, sge->addr + skipped, taken,
+		if (!mrc_mr_access(&span, pd, part.lkey, part.addr, part.length,
 				   IB_ACCESS_LOCAL_WRITE) ||
-		    mrc_span_fill(span, payload, taken))
+		    mrc_span_fill(span, payload, part.length))
 			return MRC_QP_CAUSE_RECEIVE_PROTECTION;
-		payload.offset += taken;
+		payload.offset += part.length;
 	}
 	return MRC_QP_CAUSE_NONE;
 }

@@ -5,6 +5,7 @@
  */
 #include "mem/cq.h"
 #include "mem/mr.h"
+#include "mem/sge.h"
 #include "qp.h"
 
 #define KNOWN_SEND_FLAGS	(MRC_ABI_SEND_SIGNALED | MRC_ABI_SEND_SOLICITED | \
@@ -171,21 +172,15 @@ void mrc_sq_fetch(struct mrc_qp *qp)
 		mrc_requester_post(&qp->requester, &message);
 }
 
-static bool mrc_sq_gather(struct mrc_qp *qp, const struct mrc_abi_sge *sge, u32 offset, u32 length,
-			  struct sk_buff *skb)
+static bool mrc_sq_gather(struct mrc_qp *qp, struct mrc_sge_range range, struct sk_buff *skb)
 {
-	for (; length; sge++) {
-		u32 skipped = min(offset, sge->length);
-		u32 taken = min(length, sge->length - skipped);
-		struct mrc_span span;
+	struct mrc_abi_sge part;
+	struct mrc_span span;
 
-		offset -= skipped;
-		length -= taken;
-		if (!taken)
-			continue;
-		if (!mrc_mr_access(&span, qp->ib.pd, sge->lkey, sge->addr + skipped, taken, 0))
+	while (mrc_sge_range_next(&range, &part)) {
+		if (!mrc_mr_access(&span, qp->ib.pd, part.lkey, part.addr, part.length, 0))
 			return false;
-		mrc_span_copy_to_skb(span, skb, taken);
+		mrc_span_copy_to_skb(span, skb, part.length);
 	}
 	return true;
 }
@@ -210,7 +205,8 @@ bool mrc_sq_build_data(struct mrc_qp *qp, const struct mrc_transmission *transmi
 
 	if (request->is_inline) {
 		skb_put_data(skb, (const u8 *)request->sge + offset, length);
-	} else if (!mrc_sq_gather(qp, request->sge, offset, length, skb)) {
+	} else if (!mrc_sq_gather(qp, (struct mrc_sge_range){ request->sge, offset, length },
+				  skb)) {
 		kfree_skb_reason(skb, SKB_DROP_REASON_SKB_UCOPY_FAULT);
 		return false;
 	}
