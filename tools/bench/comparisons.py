@@ -2,6 +2,7 @@
 """Soft-MRC, Soft-RoCE and TCP taking turns on the same links, with stock tools."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from harness import (
@@ -27,6 +28,7 @@ DRIVERS = {OURS: "mrc", THEIRS: "rxe"}
 SUBFLOWS = 8
 FIRST_SUBFLOW_PORT = 5300
 VERIFIED_SIZES = "1,1000,4097,64K,1M"
+SEND_RATIO = Ratio(Figure("ratio", "x", at_least=0.9), "Send", "Write")
 
 
 def in_turn(*turns: Callable[[], Sample]) -> Callable[[], Sample]:
@@ -95,6 +97,14 @@ def shaped_rdma(name: str, title: str, links: tuple[str, ...]) -> Case:
     return Case(name, title, partial(rdma, FLAT, BANDWIDTH), prepare, (ratio(),), SHAPED_ROUNDS)
 
 
+def sends_and_writes() -> Sample:
+    sends = replace(BANDWIDTH, perftest=BANDWIDTH.perftest.replace("ib_write_bw", "ib_send_bw"))
+    return {
+        Figure(name, test.unit): perftest(FLAT, "mrc", test)
+        for name, test in (("Send", sends), ("Write", BANDWIDTH))
+    }
+
+
 def shaped_tcp(name: str, title: str, links: tuple[str, ...]) -> Case:
     """MPTCP's settings belong to a namespace, so here each host needs its own."""
 
@@ -140,6 +150,15 @@ CASES = [
     shaped_tcp("tcp-paths", "A stream, two paths of 50 Mb/s", TWO_PATHS),
     shaped_rdma("bw-loss", "64 KiB writes, two paths with 1% loss", TWO_LOSSY_PATHS),
     shaped_tcp("tcp-loss", "A stream, two paths with 1% loss", TWO_LOSSY_PATHS),
+    Case("send-9000", "64 KiB Sends, one veth pair", sends_and_writes, veth_pair(), (SEND_RATIO,)),
+    Case(
+        "send-loss",
+        "64 KiB Sends, two paths with 1% loss",
+        sends_and_writes,
+        partial(fabric, "up flat driver none", *deep(TWO_LOSSY_PATHS)),
+        (SEND_RATIO,),
+        SHAPED_ROUNDS,
+    ),
     Case(
         "virtio-bw",
         "64 KiB writes, two guests joined by virtio-net",
