@@ -32,9 +32,14 @@ static void meets_its_limits(const void *row)
 static const struct placement {
 	const char *name;
 	bool in_order;
-} placements[] = { { "placed on arrival", false }, { "placed in order", true } };
+	bool rc;
+} placements[] = {
+	{ "placed on arrival", false, false },
+	{ "placed in order", true, false },
+	{ "with Sends and late receives", true, true },
+};
 
-static struct flow *add_hostile_flow(struct sim *sim, bool in_order)
+static struct flow *add_hostile_flow(struct sim *sim, const struct placement *placement)
 {
 	static const struct link_config faulty = {
 		.rate = GBPS,
@@ -46,11 +51,15 @@ static struct flow *add_hostile_flow(struct sim *sim, bool in_order)
 	};
 	struct flow_config config = flow_defaults();
 
-	config.workload = (struct workload){ 200, 4000, true, 7, 0.3 };
+	config.workload = (struct workload){ 200, 4000, true, 7, 0.3, 0.5 };
 	config.mtu = 256;
 	config.mpr = 1;
 	config.first_psn = MRC_PSN_MASK - 500;
-	config.in_order = in_order;
+	config.in_order = placement->in_order;
+	config.rc = placement->rc;
+	config.receive_batch = 8;
+	config.receive_delay = 2 * MS;
+	config.rnr_timer = 8;
 	config.ipv6 = sim_chance(sim, 0.5);
 	sim->real_bytes = true;
 	fabric_leaf_spine(sim, 2, 1, 4, &faulty, &(struct link_config){ 0 });
@@ -64,10 +73,11 @@ static void data_survives_every_fault_across_a_psn_wrap(const struct placement *
 		struct sim sim;
 
 		sim_init(&sim, seed);
-		flow = add_hostile_flow(&sim, placement->in_order);
+		flow = add_hostile_flow(&sim, placement);
 		if (!sim_run(&sim, 10 * SECOND))
 			sim_violate(&sim, "unfinished");
-		if (flow->responder.cack <= MRC_PSN_MASK || !flow->resends || !flow->duplicates)
+		if (flow->responder.cack <= MRC_PSN_MASK || !flow->resends || !flow->duplicates ||
+		    (placement->rc && !flow->refusals))
 			sim_violate(&sim, "the run met no wrap or no fault");
 		finish(&sim, seed);
 	}
@@ -157,6 +167,12 @@ static void change_a_byte(struct flow *flow)
 	flow->ledger.entries[flow->ledger.count - 2].start++;
 }
 
+static void claim_twice(struct flow *flow)
+{
+	for (int i = 0; i < 2; i++)
+		ledger_claim(&flow->ledger);
+}
+
 static const struct sabotage {
 	const char *name;
 	void (*commit)(struct flow *flow);
@@ -164,6 +180,7 @@ static const struct sabotage {
 	{ "misplaced", misplace },
 	{ "before it had arrived", complete_early },
 	{ "wrong bytes", change_a_byte },
+	{ "a second receive", claim_twice },
 };
 
 static void the_ledger_notices(const struct sabotage *sabotage)
@@ -172,7 +189,7 @@ static void the_ledger_notices(const struct sabotage *sabotage)
 	struct sim sim;
 
 	sim_init(&sim, 1);
-	flow = add_hostile_flow(&sim, false);
+	flow = add_hostile_flow(&sim, &placements[0]);
 	sim_run(&sim, 0);
 	sabotage->commit(flow);
 	sim_run(&sim, SECOND);

@@ -108,6 +108,20 @@ static struct mrc_cc_config draw_cc(struct sim *sim)
 	return cc;
 }
 
+static void draw_rc(struct chaos *chaos, struct flow_config *config)
+{
+	struct sim *sim = chaos->sim;
+
+	config->rc = true;
+	config->in_order = true;
+	config->workload.sends = sim_between(sim, 0, 4) / 4.0;
+	config->receive_batch = any_magnitude(sim, 1, 8);
+	config->receive_delay = chaos->hop_delay * any_magnitude(sim, 0, 8);
+	/* Mostly 10 us to 1.28 ms. */
+	config->rnr_timer = sim_chance(sim, 0.1) ? sim_between(sim, 0, MRC_MAX_RNR_TIMER) :
+						   sim_between(sim, 1, 14);
+}
+
 static struct flow_config draw_flow(struct chaos *chaos)
 {
 	struct flow_config config = flow_defaults();
@@ -145,6 +159,8 @@ static struct flow_config draw_flow(struct chaos *chaos)
 	config.nack_trims = sim_chance(sim, 0.8);
 	config.report_service_time = coin(sim);
 	config.ipv6 = coin(sim);
+	if (sim_chance(sim, 0.4))
+		draw_rc(chaos, &config);
 	return config;
 }
 

@@ -55,14 +55,46 @@ static enum mrc_qp_cause place_held(struct mrc_responder *responder, u32 seq)
 }
 
 static enum mrc_qp_cause deliver(struct mrc_responder *responder,
-				 const struct mrc_delivery *immediate)
+				 const struct mrc_delivery *delivery)
 {
-	ledger_deliver(&flow_of(responder)->ledger, immediate);
+	ledger_deliver(&flow_of(responder)->ledger, delivery);
 	return MRC_QP_CAUSE_NONE;
 }
 
+static const struct mrc_packet *held_header(struct mrc_responder *responder, u32 seq)
+{
+	return &flow_of(responder)->held[seq % HELD_SLOTS]->header;
+}
+
+static void post_receives(struct sim *sim, void *subject)
+{
+	struct flow *flow = subject;
+
+	flow->receives += sim_between(sim, 1, flow->config.receive_batch);
+}
+
+static void post_receives_later(struct sim *sim, struct flow *flow)
+{
+	sim_schedule(sim, sim->now + sim_between(sim, 0, flow->config.receive_delay), post_receives,
+		     flow);
+}
+
+static bool claim_receive(struct mrc_responder *responder)
+{
+	struct flow *flow = flow_of(responder);
+
+	if (!flow->receives) {
+		flow->refusals++;
+		return false;
+	}
+	ledger_claim(&flow->ledger);
+	if (!--flow->receives)
+		post_receives_later(flow->ledger.sim, flow);
+	return true;
+}
+
 static const struct mrc_responder_ops responder_ops = {
-	place, hold, place_held, deliver, NULL, NULL
+	place, hold, place_held, deliver, held_header, claim_receive,
 };
 
 static u32 entropy_of(const struct flow *flow, u16 ev)
@@ -293,6 +325,7 @@ static int start_requester(struct sim *sim, struct flow *flow)
 		.max_immediates = config->max_immediates,
 		.mpr = config->mpr,
 		.dynamic_mpr = config->dynamic_mpr,
+		.rc = config->rc,
 	};
 
 	return mrc_paths_init(&flow->paths, config->evs, config->min_active, sim_random(sim)) ?:
@@ -310,7 +343,9 @@ static int start_responder(struct sim *sim, struct flow *flow)
 		.mtu = config->mtu,
 		.max_immediates = config->max_immediates,
 		.mpr = config->mpr,
+		.rnr_timer = config->rnr_timer,
 		.place_in_order = config->in_order,
+		.rc = config->rc,
 		.sack_per_burst = config->burst,
 		.dynamic_mpr = config->dynamic_mpr,
 		.nack_trims = config->nack_trims,
@@ -319,6 +354,8 @@ static int start_responder(struct sim *sim, struct flow *flow)
 
 	if (config->in_order)
 		flow->held = sim_alloc(sim, HELD_SLOTS * sizeof(void *), NULL);
+	if (config->rc)
+		post_receives_later(sim, flow);
 	return mrc_paths_init(settings.paths, config->evs, config->min_active, sim_random(sim)) ?:
 		       mrc_responder_init(&flow->responder, &settings);
 }
@@ -330,7 +367,11 @@ struct flow_config flow_defaults(void)
 		.workload = { .messages = 40000, .size = 64 * KIB, .signal_every = 1 },
 		.queue_depth = 128,
 		.cc = { .ops = &mrc_cc_nscc, .link_rate = 10 * GBPS },
-		.retry = { .timeout = 16, .linear = 7, .exponential = 7, .nacks_are_free = true },
+		.retry = { .timeout = 16,
+			   .linear = 7,
+			   .exponential = 7,
+			   .rnr = MRC_RNR_RETRY_FOREVER,
+			   .nacks_are_free = true },
 		.least_wait = 200 * US,
 		.sack_threshold = MRC_DEFAULT_SACK_THRESHOLD,
 		.hold_limit = HELD_SLOTS,
@@ -351,7 +392,8 @@ struct flow *flow_add(struct sim *sim, const struct flow_config *config)
 	flow->timer = MRC_NEVER;
 	flow->last_completion = config->start;
 	flow->first_port = FIRST_PORT | sim_random(sim);
-	ledger_init(&flow->ledger, sim, &config->workload, config->mtu, config->in_order);
+	ledger_init(&flow->ledger, sim, &config->workload, config->mtu, config->in_order,
+		    config->rc);
 	if (start_requester(sim, flow) || start_responder(sim, flow))
 		errx(EXIT_FAILURE, "out of memory");
 	flow->paths.health_changed = count_condemnation;

@@ -12,6 +12,9 @@ struct flow_config {
 	struct workload workload;
 	u32 queue_depth; /* a power of two, at least workload.signal_every */
 	u64 post_delay; /* up to this long passes before a freed entry is used again */
+	/* On RC, up to so many receives are posted, up to so long after the last was claimed. */
+	u32 receive_batch;
+	u64 receive_delay;
 
 	struct mrc_cc_config cc;
 	struct mrc_retry_policy retry;
@@ -25,7 +28,9 @@ struct flow_config {
 	u16 min_active;
 	u16 max_immediates;
 	u8 mpr;
+	u8 rnr_timer;
 	bool in_order;
+	bool rc; /* needs @in_order */
 	bool dynamic_mpr;
 	bool nack_trims;
 	bool report_service_time;
@@ -43,6 +48,7 @@ struct flow {
 	struct ledger ledger;
 	struct packet **held;
 	u32 held_count;
+	u32 receives; /* posted and not claimed */
 	u32 freed; /* messages up to the last signalled completion */
 	u64 timer;
 	u64 expired_at;
@@ -55,6 +61,7 @@ struct flow {
 	u64 duplicates; /* Writes that arrived a second time */
 	u64 control_packets;
 	u64 condemnations;
+	u64 refusals; /* claims that found no receive */
 };
 
 /* The settings that the module gives a QP, and 64 KiB Writes without end. */

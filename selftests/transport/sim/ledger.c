@@ -15,13 +15,24 @@ static u32 draw_size(struct sim *sim, u32 most, u32 mtu)
 	return size;
 }
 
+static bool takes_receive(const struct mrc_message *message)
+{
+	return message->is_send || message->has_immediate;
+}
+
 void ledger_init(struct ledger *ledger, struct sim *sim, const struct workload *workload, u32 mtu,
-		 bool in_order)
+		 bool in_order, bool rc)
 {
 	u32 count = workload->messages, packets = 0;
 	u64 bytes = 0;
 
-	*ledger = (struct ledger){ .sim = sim, .count = count, .mtu = mtu, .in_order = in_order };
+	*ledger = (struct ledger){
+		.sim = sim,
+		.count = count,
+		.mtu = mtu,
+		.in_order = in_order,
+		.rc = rc,
+	};
 	ledger->entries = sim_alloc(sim, count * sizeof(*ledger->entries), NULL);
 	for (u32 i = 0; i < count; i++) {
 		struct ledger_entry *entry = &ledger->entries[i];
@@ -33,6 +44,7 @@ void ledger_init(struct ledger *ledger, struct sim *sim, const struct workload *
 		entry->message.length = size;
 		entry->message.immediate = i;
 		entry->message.has_immediate = sim_chance(sim, workload->immediates);
+		entry->message.is_send = rc && sim_chance(sim, workload->sends);
 		entry->message.solicited = i % 3 == 0;
 		entry->message.signaled = i + 1 == count || (i + 1) % workload->signal_every == 0;
 		entry->start = bytes;
@@ -51,15 +63,25 @@ void ledger_init(struct ledger *ledger, struct sim *sim, const struct workload *
 		put_unaligned_be64(sim_random(sim), ledger->source + i);
 }
 
+void ledger_claim(struct ledger *ledger)
+{
+	if (ledger->claimed)
+		sim_violate(ledger->sim, "message %u claimed a second receive", ledger->whole);
+	ledger->claimed = true;
+}
+
 void ledger_place(struct ledger *ledger, const struct packet *packet)
 {
 	struct ledger_entry *entry = &ledger->entries[packet->message];
 	u32 index = entry->first_packet + packet->offset / ledger->mtu;
 	const struct mrc_write *write = &packet->header.write;
 	u32 length = packet->header.payload_length;
+	bool is_send = entry->message.is_send;
+	bool needs_receive = is_send || (ledger->rc && mrc_op_has_immediate(packet->header.opcode));
 
-	if (write->address != entry->message.remote_address + packet->offset ||
-	    write->rkey != entry->message.rkey || packet->offset % ledger->mtu ||
+	if (mrc_op_is_send(packet->header.opcode) != is_send ||
+	    write->address != (is_send ? 0 : entry->message.remote_address) + packet->offset ||
+	    write->rkey != (is_send ? 0 : entry->message.rkey) || packet->offset % ledger->mtu ||
 	    packet->offset >= max(entry->message.length, 1U) ||
 	    length != min(entry->message.length - packet->offset, ledger->mtu)) {
 		sim_violate(ledger->sim, "message %u was misplaced at offset %u", packet->message,
@@ -70,9 +92,15 @@ void ledger_place(struct ledger *ledger, const struct packet *packet)
 		sim_violate(ledger->sim, "packet %u was placed twice or out of order", index);
 		return;
 	}
+	if (ledger->claimed != needs_receive) {
+		sim_violate(ledger->sim, "packet %u was placed %s a receive", index,
+			    needs_receive ? "without" : "with");
+		return;
+	}
 
 	if (ledger->target)
-		memcpy(ledger->target + (write->address - TARGET_ADDRESS),
+		memcpy(ledger->target + (is_send ? entry->start + write->address :
+						   write->address - TARGET_ADDRESS),
 		       packet->frame + packet->frame_size - MRC_ICRC_SIZE -
 			       mrc_wire_pad(&packet->header) - length,
 		       length);
@@ -84,25 +112,28 @@ void ledger_place(struct ledger *ledger, const struct packet *packet)
 		ledger->whole++;
 }
 
-void ledger_deliver(struct ledger *ledger, const struct mrc_delivery *immediate)
+void ledger_deliver(struct ledger *ledger, const struct mrc_delivery *delivery)
 {
 	const struct mrc_message *message;
 	u32 due = ledger->delivered;
 
-	while (due < ledger->whole && !ledger->entries[due].message.has_immediate)
+	while (due < ledger->whole && !takes_receive(&ledger->entries[due].message))
 		due++;
 	if (due >= ledger->whole) {
-		sim_violate(ledger->sim, "immediate %u came twice or before its data",
-			    immediate->immediate);
+		sim_violate(ledger->sim, "a delivery came twice or before the data of message %u",
+			    due);
 		return;
 	}
 
 	message = &ledger->entries[due].message;
-	if (immediate->immediate != message->immediate ||
-	    immediate->solicited != message->solicited ||
-	    immediate->message_length != message->length)
-		sim_violate(ledger->sim, "immediate %u was delivered wrongly", due);
+	if (delivery->is_send != message->is_send ||
+	    delivery->has_immediate != message->has_immediate ||
+	    (message->has_immediate && delivery->immediate != message->immediate) ||
+	    delivery->solicited != message->solicited ||
+	    delivery->message_length != message->length || ledger->claimed != ledger->rc)
+		sim_violate(ledger->sim, "message %u was delivered wrongly", due);
 	ledger->delivered = due + 1;
+	ledger->claimed = false;
 }
 
 void ledger_complete_next(struct ledger *ledger)
@@ -111,10 +142,12 @@ void ledger_complete_next(struct ledger *ledger)
 	const struct ledger_entry *entry = &ledger->entries[number];
 
 	if (number >= ledger->whole ||
-	    (entry->message.has_immediate && number >= ledger->delivered))
+	    (takes_receive(&entry->message) && number >= ledger->delivered))
 		sim_violate(ledger->sim, "message %u completed before it had arrived", number);
 	else if (ledger->target &&
 		 memcmp(ledger->target + entry->start, ledger->source + entry->start,
 			entry->message.length) != 0)
 		sim_violate(ledger->sim, "message %u arrived with wrong bytes", number);
+	else if (ledger->completed == ledger->count && ledger->claimed)
+		sim_violate(ledger->sim, "a receive was claimed for no message");
 }
