@@ -27,7 +27,7 @@ bool mrc_receive_take_shared(struct mrc_receive *receive, struct mrc_srq *srq)
 
 	spin_lock(&srq->lock);
 	taken = mrc_receive_take(receive, &srq->ring);
-	if (srq->limit && mrc_ring_posted(&srq->ring) < srq->limit) {
+	if (taken && mrc_ring_posted(&srq->ring) < srq->limit) {
 		srq->limit = 0;
 		srq->ib.event_handler(&(struct ib_event){
 			.device = srq->ib.device,

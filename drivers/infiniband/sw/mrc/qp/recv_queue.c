@@ -72,7 +72,10 @@ enum mrc_qp_cause mrc_rq_deliver(struct mrc_qp *qp, const struct mrc_delivery *d
 
 static void mrc_rq_complete_with_error(struct mrc_qp *qp, enum ib_wc_status status)
 {
-	mrc_rq_complete(qp, &(struct mrc_abi_cqe){ .status = status, .opcode = IB_WC_RECV }, false);
+	mrc_rq_complete(qp, &(struct mrc_abi_cqe){
+		.status = status,
+		.opcode = qp->type->rc ? IB_WC_RECV : IB_WC_RECV_RDMA_WITH_IMM,
+	}, false);
 }
 
 /* The claimed receive gets @status, and the QP's own ring is flushed. An SRQ is left alone. */

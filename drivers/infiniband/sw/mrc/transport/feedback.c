@@ -265,10 +265,32 @@ static void mrc_feedback_set_error(struct mrc_requester *requester, enum mrc_qp_
 	requester->failed_message = mrc_feedback_seq_to_message(requester, seq);
 }
 
+/* Returns whether to resend the packet now. If it has no retries left, the requester stops. */
+static bool mrc_feedback_count_nack(struct mrc_requester *requester, const struct mrc_nack *nack,
+				    u32 seq)
+{
+	struct mrc_slot *slot = mrc_scoreboard_slot(&requester->board, seq);
+	const struct mrc_retry_policy *retry = &requester->config.retry;
+
+	/* An early packet is refused for every RNR wait ahead of it, and taken when it is next. */
+	if (requester->config.rc && nack->reason == MRC_NACK_NO_PACKET_BUFFER &&
+	    seq != requester->board.cack + 1)
+		return true;
+	if (!retry->nacks_are_free && mrc_retries_spent(retry, slot->nacks)) {
+		mrc_feedback_set_error(requester, MRC_QP_CAUSE_RETRIES_EXCEEDED, seq);
+		return false;
+	}
+	/*
+	 * Resends and their NACKs can saturate a slow link or a CPU. So leave
+	 * every NACKS_TO_PAUSE-th resend of a packet to the timers, which back
+	 * off.
+	 */
+	return ++slot->nacks % NACKS_TO_PAUSE;
+}
+
 static enum mrc_verdict mrc_feedback_receive_nack(struct mrc_requester *requester,
 						  const struct mrc_packet *reply, u64 now)
 {
-	const struct mrc_retry_policy *retry = &requester->config.retry;
 	struct mrc_scoreboard *board = &requester->board;
 	u32 seq = mrc_seq_from_psn(reply->nack.psn, board->cack);
 	struct mrc_slot *slot = mrc_scoreboard_slot(board, seq);
@@ -306,16 +328,7 @@ static enum mrc_verdict mrc_feedback_receive_nack(struct mrc_requester *requeste
 	else if (mrc_feedback_elapsed(sent_at, now) < requester->rtt.least / 2)
 		return MRC_DROP_STALE_REPLY;
 
-	if (!retry->nacks_are_free && mrc_retries_spent(retry, slot->nacks)) {
-		mrc_feedback_set_error(requester, MRC_QP_CAUSE_RETRIES_EXCEEDED, seq);
-		return MRC_ACCEPTED;
-	}
-	/*
-	 * Resends and their NACKs can saturate a slow link or a CPU. So leave
-	 * every NACKS_TO_PAUSE-th resend of a packet to the timers, which back
-	 * off.
-	 */
-	if (!(++slot->nacks % NACKS_TO_PAUSE))
+	if (!mrc_feedback_count_nack(requester, &reply->nack, seq))
 		return MRC_ACCEPTED;
 
 	if (reply->nack.reason == MRC_NACK_NO_PACKET_BUFFER && reply->resend)
@@ -381,13 +394,13 @@ static void mrc_feedback_ack_through(struct mrc_requester *requester, u32 seq, u
 
 /* An RNR NAK also acknowledges everything before its packet. */
 static enum mrc_verdict mrc_feedback_receive_rnr_nak(struct mrc_requester *requester,
-						     const struct mrc_ack *nak, u32 seq, u64 now)
+						     const struct mrc_packet *nak, u32 seq, u64 now)
 {
 	if (!requester->config.rc || !mrc_seq_after(seq, requester->board.cack))
 		return MRC_DROP_STALE_REPLY;
 	if (seq - 1 != requester->acked)
 		mrc_feedback_ack_through(requester, seq - 1, now);
-	mrc_rnr_start_wait(requester, nak->syndrome & MRC_MAX_RNR_TIMER, now);
+	mrc_rnr_start_wait(requester, nak, now);
 	return MRC_ACCEPTED;
 }
 
@@ -402,7 +415,7 @@ static enum mrc_verdict mrc_feedback_receive_ack(struct mrc_requester *requester
 		return is_ack && !mrc_seq_after(seq, requester->acked) ? MRC_ACCEPTED :
 									 MRC_DROP_STALE_REPLY;
 	if (mrc_syndrome_is_rnr(reply->ack.syndrome))
-		return mrc_feedback_receive_rnr_nak(requester, &reply->ack, seq, now);
+		return mrc_feedback_receive_rnr_nak(requester, reply, seq, now);
 	if (!is_ack)
 		return mrc_feedback_receive_nak(requester, &reply->ack, seq);
 

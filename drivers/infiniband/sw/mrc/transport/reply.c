@@ -155,6 +155,7 @@ bool mrc_responder_reply(struct mrc_responder *responder, const struct mrc_packe
 	} else if (responder->owes_rnr_nak) {
 		mrc_reply_build_ack(responder, MRC_SYNDROME_RNR | config->rnr_timer,
 				    responder->cack + 1, reply);
+		reply->resend = request->resend && request->psn == reply->psn;
 		responder->owes_rnr_nak = false;
 	} else {
 		mrc_reply_build_error(responder, request, arrival, reply);

@@ -345,6 +345,8 @@ enum mrc_verdict mrc_responder_receive(struct mrc_responder *responder,
 		return MRC_DROP_OUT_OF_WINDOW;
 
 	if (arrival->trim_reason) {
+		if (mrc_op_is_send(request->opcode) && !responder->config.rc)
+			return MRC_DROP_BAD_OPCODE;
 		if (responder->config.nack_trims)
 			responder->owed_nack_reason = arrival->trim_reason;
 		return MRC_TRIMMED;

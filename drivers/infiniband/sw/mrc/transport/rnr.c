@@ -19,16 +19,17 @@ static u64 mrc_rnr_timer_ns(u8 timer)
 }
 
 /* The NAK must be for the packet after cack, and all before it must be acknowledged. */
-void mrc_rnr_start_wait(struct mrc_requester *requester, u8 timer, u64 now)
+void mrc_rnr_start_wait(struct mrc_requester *requester, const struct mrc_packet *nak, u64 now)
 {
 	struct mrc_scoreboard *board = &requester->board;
+	/* Probes and other duplicates draw NAKs too, which may be older than the last retry. */
+	bool is_attempt = !requester->rnr_retries || nak->resend;
 	u8 limit = requester->config.retry.rnr;
 	u32 seq = board->cack + 1;
 
-	/* Each probe or duplicate that was in flight draws a NAK, but they are one attempt. */
 	if (requester->rnr_until)
 		return;
-	if (limit != MRC_RNR_RETRY_FOREVER && requester->rnr_retries++ >= limit) {
+	if (is_attempt && limit != MRC_RNR_RETRY_FOREVER && requester->rnr_retries++ >= limit) {
 		requester->error = MRC_QP_CAUSE_RNR_RETRIES_EXCEEDED;
 		requester->failed_message = requester->done;
 		return;
@@ -38,7 +39,7 @@ void mrc_rnr_start_wait(struct mrc_requester *requester, u8 timer, u64 now)
 	if (mrc_scoreboard_slot(board, seq)->state < MRC_SLOT_LOST)
 		mrc_scoreboard_move(board, seq, MRC_SLOT_LOST);
 	requester->peer_full = true;
-	requester->rnr_until = now + mrc_rnr_timer_ns(timer);
+	requester->rnr_until = now + mrc_rnr_timer_ns(nak->ack.syndrome & MRC_MAX_RNR_TIMER);
 }
 
 /* Sends the packet again even if it was SACKed: a held one needs a duplicate to be retried. */

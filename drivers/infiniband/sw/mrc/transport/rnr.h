@@ -5,7 +5,7 @@
 
 #include "requester.h"
 
-void mrc_rnr_start_wait(struct mrc_requester *requester, u8 timer, u64 now);
+void mrc_rnr_start_wait(struct mrc_requester *requester, const struct mrc_packet *nak, u64 now);
 void mrc_rnr_end_wait(struct mrc_requester *requester);
 
 #endif /* MRC_TRANSPORT_RNR_H */
