@@ -13,6 +13,8 @@
 /* Both bound the time that one input takes. */
 #define MAX_MESSAGE_PACKETS 255
 #define MAX_PACKETS 4096
+#define SHORTEST_RNR_WAIT 10000
+#define LONGEST_RNR_WAIT 655360000
 
 static struct model {
 	struct mrc_requester requester;
@@ -27,6 +29,9 @@ static struct model {
 	/* How many messages the peer's ACKs and NAKs have vouched for. */
 	u32 vouched;
 	u16 last_probe_id;
+	/* The RNR wait, which ends at @quiet_until or when cack moves on from @quiet_cack. */
+	u64 quiet_until;
+	u32 quiet_cack;
 } model;
 
 static struct mrc_requester *const requester = &model.requester;
@@ -36,6 +41,11 @@ static u32 last_seq(u32 number)
 {
 	return mrc_message_last_seq(mrc_requester_message(requester, number),
 				    requester->config.mtu);
+}
+
+static bool must_be_quiet(void)
+{
+	return model.now < model.quiet_until && board->cack == model.quiet_cack;
 }
 
 static void check_scoreboard(void)
@@ -83,11 +93,14 @@ static void check_state(void)
 	else
 		CHECK(mrc_requester_busy(requester) ==
 		      (mrc_requester_deadline(requester) != MRC_NEVER));
+	if (!requester->error && must_be_quiet())
+		CHECK(mrc_requester_deadline(requester) == model.quiet_until);
+	CHECK(requester->config.rc || !requester->rnr_until);
 	check_scoreboard();
 	check_paths();
 }
 
-static void check_write(const struct mrc_transmission *out)
+static void check_data(const struct mrc_transmission *out)
 {
 	const struct mrc_message *message = mrc_requester_message(requester, out->message);
 	const struct mrc_packet *packet = &out->packet;
@@ -99,7 +112,11 @@ static void check_write(const struct mrc_transmission *out)
 	CHECK(out->offset <= message->length);
 	CHECK(packet->payload_length == min(mtu, message->length - out->offset));
 	CHECK(out->offset == (seq - message->first_seq) * mtu);
-	CHECK(packet->write.address == message->remote_address + out->offset);
+	CHECK(packet->write.address ==
+	      (message->is_send ? 0 : message->remote_address) + out->offset);
+	CHECK(packet->write.message_length == message->length);
+	CHECK(mrc_op_is_send(packet->opcode) == message->is_send);
+	CHECK(mrc_op_starts_send(packet->opcode) == (message->is_send && !out->offset));
 	CHECK(mrc_op_ends_message(packet->opcode) == last);
 	CHECK(mrc_op_has_immediate(packet->opcode) == (last && message->has_immediate));
 	if (packet->resend) {
@@ -122,12 +139,12 @@ static bool send(unsigned int limit)
 			return true;
 		if (limit == 1)
 			mrc_requester_pause(requester, &out);
-		CHECK(!requester->error && out.ev < model.paths.count);
+		CHECK(!requester->error && !must_be_quiet() && out.ev < model.paths.count);
 		CHECK(model.paths.evs[out.ev].state != MRC_EV_DENIED || !model.paths.active);
 		if (out.packet.opcode == MRC_OP_PROBE)
 			model.last_probe_id = out.packet.probe.id;
 		else
-			check_write(&out);
+			check_data(&out);
 	}
 	return false;
 }
@@ -162,10 +179,12 @@ static void post(struct input *input)
 	struct mrc_message message = {
 		.remote_address = (u64)requester->posted << 32,
 		.length = packets * requester->config.mtu + take(input, 1),
-		.has_immediate = take_bool(input) && requester->config.max_immediates,
+		.is_send = requester->config.rc && take_bool(input),
 		.signaled = take_bool(input),
 	};
 
+	message.has_immediate = take_bool(input) &&
+				(message.is_send || requester->config.max_immediates);
 	if (requester->posted - requester->done == MAX_MESSAGES ||
 	    model.packets_posted + packets >= MAX_PACKETS)
 		return;
@@ -173,17 +192,50 @@ static void post(struct input *input)
 	mrc_requester_post(requester, &message);
 }
 
+static void vouch_through(u32 seq)
+{
+	while (model.vouched < model.message && !mrc_seq_after(last_seq(model.vouched), seq))
+		model.vouched++;
+}
+
+static void receive_rnr_nak(const struct mrc_packet *nak, u32 seq)
+{
+	bool is_live = requester->config.rc && !requester->error &&
+		       mrc_seq_within(seq, board->cack, model.newest);
+	bool is_repeat = requester->rnr_until && seq == board->cack + 1;
+	u32 window = requester->cc.window, active = model.paths.active;
+
+	if (is_live)
+		vouch_through(seq - 1);
+	CHECK((mrc_requester_receive(requester, nak, model.now) == MRC_ACCEPTED) == is_live);
+	CHECK(requester->cc.window == window);
+	/* The packets that it acknowledges may show that their replies were lost. */
+	CHECK(!is_repeat || model.paths.active == active);
+	if (!is_live || is_repeat)
+		return;
+	if (requester->error) {
+		CHECK(requester->config.retry.rnr != MRC_RNR_RETRY_FOREVER);
+		return;
+	}
+	CHECK(requester->rnr_until >= model.now + SHORTEST_RNR_WAIT &&
+	      requester->rnr_until <= model.now + LONGEST_RNR_WAIT);
+	model.quiet_until = requester->rnr_until;
+	model.quiet_cack = seq - 1;
+}
+
 static void receive_ack(u32 psn, u8 syndrome, u32 msn)
 {
 	struct mrc_packet reply = { .opcode = MRC_OP_ACK, .psn = psn, .ack = { msn, syndrome } };
 	u32 seq = mrc_seq_from_psn(psn, requester->acked);
 
+	if (mrc_syndrome_is_rnr(syndrome)) {
+		receive_rnr_nak(&reply, seq);
+		return;
+	}
 	if (syndrome > MRC_SYNDROME_ACK && msn <= model.message)
 		model.vouched = max(model.vouched, msn);
 	else if (syndrome <= MRC_SYNDROME_ACK && !mrc_seq_after(seq, model.newest))
-		while (model.vouched < model.message &&
-		       !mrc_seq_after(last_seq(model.vouched), seq))
-			model.vouched++;
+		vouch_through(seq);
 	mrc_requester_receive(requester, &reply, model.now);
 }
 
@@ -254,6 +306,7 @@ static struct mrc_retry_policy take_retry(struct input *input)
 		.timeout = take_range(input, 0, MRC_MAX_TIMEOUT),
 		.linear = take_range(input, 0, MRC_MAX_LINEAR_RETRIES),
 		.exponential = MRC_RETRY_FOREVER - take_range(input, 0, MRC_RETRY_FOREVER),
+		.rnr = MRC_RNR_RETRY_FOREVER - take_range(input, 0, MRC_RNR_RETRY_FOREVER),
 		.nacks_are_free = take_bool(input),
 	};
 }
@@ -283,7 +336,7 @@ static void step(struct input *input)
 {
 	u32 psn, syndrome;
 
-	switch (take_range(input, 0, 11)) {
+	switch (take_range(input, 0, 12)) {
 	case 0:
 		post(input);
 		break;
@@ -313,6 +366,10 @@ static void step(struct input *input)
 		psn = take_near(input, board->cack);
 		syndrome = take(input, 1);
 		receive_ack(psn, syndrome, take_near(input, requester->done));
+		break;
+	case 11:
+		psn = take_near(input, board->cack + 1);
+		receive_ack(psn, MRC_SYNDROME_RNR + take_range(input, 0, MRC_MAX_RNR_TIMER), 0);
 		break;
 	default:
 		control(input);
@@ -349,6 +406,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	config.max_immediates = take_scaled(&input, 4);
 	config.mpr = take_range(&input, 1, MRC_MAX_MPR);
 	config.dynamic_mpr = take_bool(&input);
+	config.rc = take_bool(&input);
 
 	model = (struct model){ .now = 1 + take_scaled(&input, 60),
 				.newest = config.first_psn - 1 };

@@ -10,8 +10,8 @@
 #define MAX_REPLIES 3
 
 struct entry {
-	u32 immediate;
-	bool held, placed, ends_message, owes_immediate;
+	struct mrc_packet packet;
+	bool held, placed, owes_delivery;
 };
 
 static struct model {
@@ -29,6 +29,15 @@ static struct model {
 	unsigned int patience;
 	bool refused;
 	bool no_room;
+	/* Receives, and how much of a Send the claimed one holds. */
+	unsigned int receives;
+	bool claimed;
+	bool not_ready; /* the latest request found none */
+	u32 send_offset;
+	u32 send_length;
+	/* PSNs come in groups of @send_packets. Each bit of @sends makes a group a Send. */
+	u8 send_packets;
+	u8 sends;
 } model;
 
 static bool in_window(u32 seq)
@@ -64,10 +73,10 @@ static enum mrc_qp_cause settle(void)
 {
 	struct entry *entry;
 
-	while ((entry = entry_of(model.cack + 1))->placed && !entry->owes_immediate) {
+	while ((entry = entry_of(model.cack + 1))->placed && !entry->owes_delivery) {
 		model.cack++;
 		model.early--;
-		model.messages += entry->ends_message;
+		model.messages += mrc_op_ends_message(entry->packet.opcode);
 		*entry = (struct entry){};
 	}
 	return MRC_QP_CAUSE_NONE;
@@ -78,12 +87,34 @@ static struct entry *admit(const struct mrc_packet *packet, u32 seq)
 	CHECK(mrc_op_is_data(packet->opcode) && !has_arrived(seq));
 	CHECK(packet->payload_length <= model.responder.config.mtu);
 	*entry_of(seq) = (struct entry){
-		.immediate = packet->write.immediate,
-		.ends_message = mrc_op_ends_message(packet->opcode),
-		.owes_immediate = mrc_op_has_immediate(packet->opcode),
+		.packet = *packet,
+		.owes_delivery = mrc_op_ends_message(packet->opcode) &&
+				 (mrc_op_is_send(packet->opcode) ||
+				  mrc_op_has_immediate(packet->opcode)),
 	};
 	model.early++;
 	return entry_of(seq);
+}
+
+/* The host copies a Send to wherever its offset says, in the receive that was claimed. */
+static void check_placement(const struct mrc_packet *packet)
+{
+	u64 end = packet->write.address + packet->payload_length;
+	bool last = mrc_op_ends_message(packet->opcode);
+
+	if (!mrc_op_is_send(packet->opcode)) {
+		CHECK(!model.send_offset);
+		CHECK(model.claimed ==
+		      (model.responder.config.rc && mrc_op_has_immediate(packet->opcode)));
+		return;
+	}
+	CHECK(model.claimed && !packet->bth_only && packet->write.address == model.send_offset);
+	CHECK(mrc_op_starts_send(packet->opcode) == !model.send_offset);
+	if (!model.send_offset)
+		model.send_length = packet->write.message_length;
+	CHECK(packet->write.message_length == model.send_length);
+	CHECK(last ? end == model.send_length : end < model.send_length);
+	model.send_offset = last ? 0 : end;
 }
 
 static enum mrc_qp_cause place(struct mrc_responder *responder, const struct mrc_packet *packet,
@@ -93,6 +124,7 @@ static enum mrc_qp_cause place(struct mrc_responder *responder, const struct mrc
 
 	CHECK(buffer == packet);
 	CHECK(!responder->config.place_in_order || seq == model.cack + 1);
+	check_placement(packet);
 	if (host_answer())
 		return model.refusal;
 	admit(packet, seq)->placed = true;
@@ -113,6 +145,7 @@ static enum mrc_qp_cause place_held(struct mrc_responder *responder, u32 seq)
 {
 	CHECK(responder->config.place_in_order && seq == model.cack + 1);
 	CHECK(entry_of(seq)->held && !entry_of(seq)->placed);
+	check_placement(&entry_of(seq)->packet);
 	if (host_answer())
 		return model.refusal;
 	entry_of(seq)->placed = true;
@@ -120,16 +153,38 @@ static enum mrc_qp_cause place_held(struct mrc_responder *responder, u32 seq)
 }
 
 static enum mrc_qp_cause deliver(struct mrc_responder *responder,
-				 const struct mrc_delivery *immediate)
+				 const struct mrc_delivery *delivery)
 {
-	struct entry *entry = entry_of(immediate->seq);
+	struct entry *entry = entry_of(delivery->seq);
+	const struct mrc_packet *packet = &entry->packet;
 
-	CHECK(responder->config.max_immediates && immediate->seq == model.cack + 1);
-	CHECK(entry->placed && entry->owes_immediate && entry->immediate == immediate->immediate);
+	CHECK(delivery->is_send || responder->config.max_immediates);
+	CHECK(delivery->seq == model.cack + 1 && entry->placed && entry->owes_delivery);
+	CHECK(model.claimed == responder->config.rc);
+	CHECK(delivery->is_send == mrc_op_is_send(packet->opcode));
+	CHECK(delivery->has_immediate == mrc_op_has_immediate(packet->opcode));
+	CHECK(delivery->immediate == packet->write.immediate);
+	CHECK(delivery->message_length == packet->write.message_length);
 	if (host_answer())
 		return model.refusal;
-	entry->owes_immediate = false;
+	entry->owes_delivery = false;
+	model.claimed = false;
 	return settle();
+}
+
+static const struct mrc_packet *held_header(struct mrc_responder *responder, u32 seq)
+{
+	CHECK(responder->config.rc && entry_of(seq)->held);
+	return &entry_of(seq)->packet;
+}
+
+static bool claim_receive(struct mrc_responder *responder)
+{
+	CHECK(responder->config.rc && !responder->error && !model.claimed && !model.not_ready);
+	model.claimed = model.receives;
+	model.not_ready = !model.claimed;
+	model.receives -= model.claimed;
+	return model.claimed;
 }
 
 static void check_sack(const struct mrc_sack *sack, const struct mrc_packet *request)
@@ -163,6 +218,12 @@ static void check_replies(const struct mrc_packet *request, const struct mrc_arr
 			check_sack(&reply.sack, request);
 		} else if (reply.opcode == MRC_OP_NACK) {
 			CHECK(model.responder.error || reply.nack.psn == request->psn);
+		} else if (mrc_syndrome_is_rnr(reply.ack.syndrome)) {
+			CHECK(model.not_ready && reply.ack.msn == model.messages);
+			CHECK(reply.psn == ((model.cack + 1) & MRC_PSN_MASK));
+			CHECK(reply.ack.syndrome ==
+			      MRC_SYNDROME_RNR + model.responder.config.rnr_timer);
+			model.not_ready = false;
 		} else {
 			CHECK(reply.ack.msn == model.messages);
 			CHECK(reply.ack.syndrome == MRC_SYNDROME_ACK ?
@@ -170,6 +231,7 @@ static void check_replies(const struct mrc_packet *request, const struct mrc_arr
 				      model.responder.error);
 		}
 	}
+	CHECK(!model.not_ready);
 }
 
 static void receive(struct mrc_packet *request, struct mrc_arrival *arrival)
@@ -190,8 +252,12 @@ static void receive(struct mrc_packet *request, struct mrc_arrival *arrival)
 		CHECK(verdict != MRC_DUPLICATE || was_here);
 		CHECK(verdict != MRC_DROP_OUT_OF_WINDOW || !fits);
 		CHECK(!fits || has_arrived(seq) || responder->error ||
-		      verdict == MRC_DROP_NO_BUFFER);
+		      verdict == MRC_DROP_NO_BUFFER || verdict == MRC_DROP_NOT_READY);
 	}
+	CHECK(verdict != MRC_DROP_NOT_READY || (model.not_ready && seq == model.cack + 1));
+	/* Only the lack of a receive keeps the next packet held, and these two ask again. */
+	if (!responder->error && (verdict == MRC_DUPLICATE || request->opcode == MRC_OP_PROBE))
+		CHECK(entry_of(model.cack + 1)->held == model.not_ready);
 	if (responder->delayed_sacks > delayed_sacks)
 		model.last_delayed = *request;
 	check_replies(request, arrival);
@@ -223,20 +289,60 @@ static struct mrc_packet take_request(struct input *input)
 	request.payload_length = mrc_op_ends_message(request.opcode) ? take_range(input, 1, 255) :
 								       mtu;
 	request.write.message_length = request.payload_length;
-	switch (take(input, 1)) {
-	case 0xfd:
-		request.payload_length = take_scaled(input, 16);
-		break;
-	case 0xfe:
-		/* A Send. */
-		request.opcode = MRC_OP_WRITE_FIRST - 2;
-		break;
-	case 0x80 ... 0x9f:
+	if (take(input, 1) >> 5 == 4) {
 		request.opcode = MRC_OP_PROBE;
 		request.probe.id = take(input, 2);
-		break;
 	}
 	return request;
+}
+
+/* If the Write's PSN belongs to a Send, makes it that part of the Send. */
+static void fit_into_send(struct mrc_packet *packet)
+{
+	const struct mrc_responder_config *config = &model.responder.config;
+	u32 number = (packet->psn - config->first_psn) & MRC_PSN_MASK;
+	u32 group = number / model.send_packets, part = number % model.send_packets;
+	u32 tail = config->mtu - group % 4;
+
+	if (!mrc_op_is_data(packet->opcode) || !(model.sends >> group % 8 & 1))
+		return;
+	packet->write.address = (u64)part * config->mtu;
+	packet->write.message_length = (model.send_packets - 1) * config->mtu + tail;
+	if (part + 1 < model.send_packets) {
+		packet->opcode = part ? MRC_OP_SEND_MIDDLE : MRC_OP_SEND_FIRST;
+		packet->payload_length = config->mtu;
+	} else {
+		packet->opcode = (part ? MRC_OP_SEND_LAST : MRC_OP_SEND_ONLY) +
+				 mrc_op_has_immediate(packet->opcode);
+		packet->payload_length = tail;
+	}
+}
+
+static void maybe_spoil(struct input *input, struct mrc_packet *packet)
+{
+	if (!mrc_op_is_data(packet->opcode))
+		return;
+	switch (take(input, 1)) {
+	case 0xf9:
+		packet->write.address ^= take_scaled(input, 63);
+		break;
+	case 0xfa:
+		packet->write.message_length ^= take_scaled(input, 32);
+		break;
+	case 0xfb:
+		packet->bth_only = mrc_op_is_send(packet->opcode);
+		break;
+	case 0xfc:
+		packet->psn = take_near(input, packet->psn);
+		break;
+	case 0xfd:
+		packet->payload_length = take_scaled(input, 16);
+		break;
+	case 0xfe:
+		/* Any Send or Write, or the Read that follows them. */
+		packet->opcode = take_range(input, MRC_OP_SEND_FIRST, MRC_OP_WRITE_ONLY_IMM + 1);
+		break;
+	}
 }
 
 static void receive_run(struct input *input, unsigned int count)
@@ -253,7 +359,12 @@ static void receive_run(struct input *input, unsigned int count)
 		arrival.trim_reason = MRC_NACK_TRIMMED;
 	model.now += take_scaled(input, 32);
 	for (; count; count--) {
-		receive(&request, &arrival);
+		struct mrc_packet packet = request;
+
+		fit_into_send(&packet);
+		if (count == 1)
+			maybe_spoil(input, &packet);
+		receive(&packet, &arrival);
 		request.psn = (request.psn + stride) & MRC_PSN_MASK;
 		request.write.immediate++;
 	}
@@ -261,7 +372,7 @@ static void receive_run(struct input *input, unsigned int count)
 
 static void step(struct input *input)
 {
-	switch (take_range(input, 0, 15)) {
+	switch (take_range(input, 0, 16)) {
 	case 0 ... 7:
 		receive_run(input, 1);
 		break;
@@ -281,6 +392,9 @@ static void step(struct input *input)
 		mrc_paths_deny(&model.paths, take_range(input, 0, model.paths.count - 1),
 			       take_bool(input));
 		break;
+	case 15:
+		model.receives = take_scaled(input, 10);
+		break;
 	default:
 		if (!model.refused) {
 			model.refusal =
@@ -293,7 +407,7 @@ static void step(struct input *input)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const struct mrc_responder_ops ops = {
-		place, hold, place_held, deliver, NULL, NULL
+		place, hold, place_held, deliver, held_header, claim_receive,
 	};
 	struct mrc_responder_config config = { .ops = &ops, .paths = &model.paths };
 	struct input input = { data, size };
@@ -308,8 +422,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	config.nack_trims = take_bool(&input);
 	config.report_service_time = take_bool(&input);
 	config.sack_per_burst = take_bool(&input);
+	config.rc = config.place_in_order && take_bool(&input);
+	config.rnr_timer = take_range(&input, 0, MRC_MAX_RNR_TIMER);
 
 	model = (struct model){ .cack = config.first_psn - 1 };
+	model.receives = take_scaled(&input, 8);
+	model.send_packets = take_range(&input, 1, 4);
+	model.sends = config.rc ? take(&input, 1) : 0;
 	CHECK(!mrc_paths_init(&model.paths, 1 + take_scaled(&input, 8), 1, 0));
 	CHECK(!mrc_responder_init(&model.responder, &config));
 	while (input.left)
