@@ -16,12 +16,14 @@ static u64 service_time;
 /* What the host will answer, and what it was asked. */
 static enum mrc_qp_cause place_error, deliver_error;
 static bool no_room;
+static unsigned int receives;
+static struct mrc_packet held[WINDOW];
 static u32 placed[2 * WINDOW], placed_count;
 static struct mrc_delivery delivered[8];
 static u32 delivered_count;
 
 /* The replies to the last request; the opcode is 0 if there was none. */
-static struct mrc_packet sack, nack, ack;
+static struct mrc_packet sack, nack, ack, rnr_nak;
 
 static enum mrc_qp_cause place_held(struct mrc_responder *self, u32 seq)
 {
@@ -40,8 +42,24 @@ static enum mrc_qp_cause place(struct mrc_responder *self, const struct mrc_pack
 
 static bool hold(struct mrc_responder *self, const struct mrc_packet *packet, void *buffer, u32 seq)
 {
-	(void)self, (void)packet, (void)buffer, (void)seq;
+	(void)self, (void)buffer;
+	held[seq % WINDOW] = *packet;
 	return !no_room;
+}
+
+static const struct mrc_packet *held_header(struct mrc_responder *self, u32 seq)
+{
+	(void)self;
+	return &held[seq % WINDOW];
+}
+
+static bool claim_receive(struct mrc_responder *self)
+{
+	(void)self;
+	if (!receives)
+		return false;
+	receives--;
+	return true;
 }
 
 static enum mrc_qp_cause deliver(struct mrc_responder *self, const struct mrc_delivery *immediate)
@@ -57,12 +75,13 @@ static enum mrc_verdict receive(struct mrc_packet request)
 	enum mrc_verdict verdict = mrc_responder_receive(&responder, &request, &arrival);
 	struct mrc_packet reply;
 
-	sack.opcode = nack.opcode = ack.opcode = 0;
+	sack.opcode = nack.opcode = ack.opcode = rnr_nak.opcode = 0;
 	while (mrc_responder_reply(&responder, &request, &arrival, arrival.time + service_time,
 				   &reply)) {
-		struct mrc_packet *kept = reply.opcode == MRC_OP_SACK ? &sack :
-					  reply.opcode == MRC_OP_NACK ? &nack :
-									&ack;
+		struct mrc_packet *kept = reply.opcode == MRC_OP_SACK		  ? &sack :
+					  reply.opcode == MRC_OP_NACK		  ? &nack :
+					  mrc_syndrome_is_rnr(reply.ack.syndrome) ? &rnr_nak :
+										    &ack;
 
 		ASSERT_EQ(kept->opcode, 0);
 		ASSERT_EQ(reply.dest_qp, responder.config.remote_qpn);
@@ -390,10 +409,150 @@ KTAP_TEST(pressure_sets_the_penalty_and_a_dynamic_mpr)
 	assert_flow_control(0, 0, true, 2);
 }
 
+static void use_rc(unsigned int posted)
+{
+	responder.config.rc = responder.config.place_in_order = true;
+	responder.config.rnr_timer = 12;
+	receives = posted;
+}
+
+static struct mrc_packet send_part(int number, u8 opcode, u64 offset, u16 length, u32 total)
+{
+	return (struct mrc_packet){
+		.opcode = opcode,
+		.psn = PSN(number),
+		.payload_length = length,
+		.write = { .address = offset, .message_length = total },
+	};
+}
+
+static struct mrc_packet send_only(int number)
+{
+	return send_part(number, MRC_OP_SEND_ONLY, 0, 8, 8);
+}
+
+static void assert_rnr_nak(int number, u32 msn)
+{
+	ASSERT_EQ(rnr_nak.opcode, MRC_OP_ACK);
+	ASSERT_EQ(rnr_nak.ack.syndrome, 0x2c);
+	ASSERT_EQ(rnr_nak.psn, PSN(number));
+	ASSERT_EQ(rnr_nak.ack.msn, msn);
+}
+
+KTAP_TEST(a_send_takes_one_receive_and_is_delivered_when_whole)
+{
+	struct mrc_packet last = send_part(2, MRC_OP_SEND_LAST_IMM, 2UL * MTU, 1, 2 * MTU + 1);
+
+	use_rc(2);
+	last.write.immediate = 77;
+	last.solicited = true;
+	receive(last);
+	receive(send_part(0, MRC_OP_SEND_FIRST, 0, MTU, 2 * MTU + 1));
+	ASSERT_EQ(delivered_count, 0);
+	receive(send_part(1, MRC_OP_SEND_MIDDLE, MTU, MTU, 2 * MTU + 1));
+	assert_ack(MRC_SYNDROME_ACK, 2, 1);
+	ASSERT(delivered_count == 1 && receives == 1);
+	ASSERT(delivered[0].is_send && delivered[0].has_immediate && delivered[0].solicited);
+	ASSERT(delivered[0].immediate == 77 && delivered[0].message_length == 2 * MTU + 1);
+}
+
+KTAP_TEST(a_well_formed_send_is_invalid_without_rc)
+{
+	receives = 1;
+	receive(send_only(0));
+	assert_ack(MRC_SYNDROME_INVALID_REQUEST, 0, 0);
+	ASSERT(!placed_count && receives);
+}
+
+KTAP_TEST(a_send_with_only_a_bth_is_invalid)
+{
+	use_rc(1);
+	receive((struct mrc_packet){ .opcode = MRC_OP_SEND_ONLY, .psn = PSN(0), .bth_only = true });
+	assert_ack(MRC_SYNDROME_INVALID_REQUEST, 0, 0);
+	ASSERT(!placed_count && receives);
+}
+
+/* Each follows the first packet of a Send of three MTUs. */
+static const struct stray {
+	const char *name;
+	u8 opcode;
+	u64 offset;
+	u32 total;
+} strays[] = {
+	{ "another First", MRC_OP_SEND_FIRST, 0, 3 * MTU },
+	{ "a First with an offset", MRC_OP_SEND_FIRST, MTU, 3 * MTU },
+	{ "a Write", MRC_OP_WRITE_MIDDLE, MTU, 3 * MTU },
+	{ "a gap", MRC_OP_SEND_LAST, 2UL * MTU, 3 * MTU },
+	{ "an early Last", MRC_OP_SEND_LAST, MTU, 3 * MTU },
+	{ "another length", MRC_OP_SEND_MIDDLE, MTU, 4 * MTU },
+	{ "an offset beyond 32 bits", MRC_OP_SEND_MIDDLE, BIT_ULL(32) + MTU, 3 * MTU },
+};
+
+static void is_invalid_within_a_send(const struct stray *stray)
+{
+	use_rc(2);
+	receive(send_part(0, MRC_OP_SEND_FIRST, 0, MTU, 3 * MTU));
+	receive(send_part(1, stray->opcode, stray->offset, MTU, stray->total));
+	assert_ack(MRC_SYNDROME_INVALID_REQUEST, 1, 0);
+	ASSERT(placed_count == 1 && receives == 1);
+}
+KTAP_TABLE(is_invalid_within_a_send, strays)
+
+KTAP_TEST(a_held_send_without_its_first_packet_is_invalid_when_its_turn_comes)
+{
+	use_rc(2);
+	ASSERT_EQ(receive(send_part(1, MRC_OP_SEND_LAST, MTU, 8, MTU + 8)), MRC_HELD);
+	receive(send_only(0));
+	assert_ack(MRC_SYNDROME_INVALID_REQUEST, 1, 1);
+	ASSERT_EQ(placed_count, 1);
+}
+
+KTAP_TEST(a_send_or_immediate_without_a_receive_is_refused_until_there_is_one)
+{
+	use_rc(0);
+	for (int number = 0; number < 2; number++) {
+		struct mrc_packet request = asking(number ? immediate(number) : send_only(number));
+
+		ASSERT_EQ(receive(request), MRC_DROP_NOT_READY);
+		assert_rnr_nak(number, number);
+		ASSERT(!sack.opcode && !ack.opcode);
+		ASSERT_EQ(placed_count, number);
+
+		receives = 1;
+		ASSERT_EQ(receive(request), MRC_ACCEPTED);
+		assert_ack(MRC_SYNDROME_ACK, number, number + 1);
+	}
+}
+
+static const struct retry {
+	const char *name;
+	bool by_probe;
+} retries[] = { { "by a duplicate", false }, { "by a probe", true } };
+
+static void a_held_send_that_was_refused_is_retried(const struct retry *retry)
+{
+	struct mrc_packet again = retry->by_probe ? probe : send_only(1);
+
+	use_rc(1);
+	receive(send_only(1));
+	receive(middle(2));
+	receive(send_only(0));
+	assert_rnr_nak(1, 1);
+	receive(again);
+	assert_rnr_nak(1, 1);
+	ASSERT_EQ(sack.sack.bitmap, BIT(0) | BIT(1) | BIT(2));
+
+	receives = 1;
+	receive(again);
+	assert_ack(MRC_SYNDROME_ACK, 2, 2);
+	ASSERT(!rnr_nak.opcode && placed_count == 3 && delivered_count == 2);
+}
+KTAP_TABLE(a_held_send_that_was_refused_is_retried, retries)
+
 int main(int argc, char **argv)
 {
 	static const struct mrc_responder_ops ops = {
-		place, hold, place_held, deliver, NULL, NULL
+		place, hold, place_held, deliver, held_header, claim_receive,
 	};
 	const struct mrc_responder_config config = {
 		.ops = &ops,

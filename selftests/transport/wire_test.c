@@ -249,6 +249,36 @@ static void gets_its_verdict(const struct malformed *row)
 }
 KTAP_TABLE(gets_its_verdict, malformed)
 
+KTAP_TEST(a_send_has_the_headers_of_a_write)
+{
+	for (u8 opcode = MRC_OP_SEND_FIRST; opcode <= MRC_OP_SEND_ONLY_IMM; opcode++) {
+		struct vector send = *first_with_opcode(opcode + 6);
+		u8 expected[MRC_MAX_HEADERS] = { 0 }, bth[MRC_MAX_HEADERS] = { 0 };
+		struct mrc_packet packet;
+
+		mrc_wire_encode(&send.packet, expected);
+		expected[0] = send.packet.opcode = opcode;
+		mrc_wire_encode(&send.packet, bth);
+		ASSERT_BYTES(bth, expected, sizeof(bth));
+
+		memset(&packet, 0, sizeof(packet));
+		ASSERT_EQ(mrc_wire_decode(&packet, bth, mrc_wire_size(&send.packet)), MRC_ACCEPTED);
+		ASSERT_BYTES(&packet, &send.packet, sizeof(packet));
+	}
+}
+
+KTAP_TEST(a_send_too_short_for_those_headers_has_only_its_bth_parsed)
+{
+	const u8 bth[MRC_MAX_HEADERS] = { MRC_OP_SEND_ONLY };
+	struct mrc_packet packet;
+
+	for (unsigned int size = 16; size <= 36; size += 4) {
+		ASSERT_EQ(mrc_wire_decode(&packet, bth, size), MRC_ACCEPTED);
+		ASSERT_EQ(packet.bth_only, size < 36);
+		ASSERT_EQ(mrc_wire_size(&packet), size);
+	}
+}
+
 static void add_vector(char *line)
 {
 	struct vector *vector = &vectors[rows++];
