@@ -159,6 +159,33 @@ KTAP_TEST(neither_a_path_nor_the_window_is_blamed)
 		ASSERT_EQ(rig.paths.evs[ev].losses, 0);
 }
 
+/* Packet 3 overtakes 2, which then draws no SACK of its own. */
+static void wait_with_a_packet_unreported(void)
+{
+	start(1);
+	refuse(1);
+	rig_receive(sack_of(3, 0, BIT(0) | BIT(3)));
+	assert_retried_after(WAIT, 1);
+}
+
+KTAP_TEST(a_packet_unreported_during_a_wait_is_not_lost)
+{
+	wait_with_a_packet_unreported();
+	ASSERT_EQ(rig.last_loss.size, 0);
+	ASSERT_EQ(rig.paths.active, rig.paths.count);
+}
+
+KTAP_TEST(a_packet_that_the_sack_of_the_retry_lacks_is_lost)
+{
+	struct mrc_packet sack = sack_of(1, 1, BIT(0) | BIT(2));
+
+	wait_with_a_packet_unreported();
+	sack.resend = true;
+	rig_receive(sack);
+	ASSERT(rig_send() && rig.sent[0].packet.resend);
+	ASSERT_EQ(rig.sent[0].packet.psn, PSN(2));
+}
+
 KTAP_TEST(a_requester_without_rc_ignores_rnr_naks)
 {
 	rig.config.rc = false;

@@ -84,6 +84,41 @@ static void data_survives_every_fault_across_a_psn_wrap(const struct placement *
 }
 KTAP_TABLE(data_survives_every_fault_across_a_psn_wrap, placements)
 
+static u64 count_losses(const struct flow *flow)
+{
+	u64 losses = 0;
+
+	for (unsigned int ev = 0; ev < flow->paths.count; ev++)
+		losses += flow->paths.evs[ev].losses;
+	return losses;
+}
+
+KTAP_TEST(late_receives_are_not_taken_for_loss)
+{
+	static const struct link_config links = { .rate = 10 * GBPS, .delay = 5 * US };
+	struct flow_config config = flow_defaults();
+
+	config.workload = (struct workload){ 500, 64 * KIB, true, 1, 0.3, 0.5 };
+	config.in_order = config.rc = true;
+	config.receive_batch = 8;
+	config.receive_delay = 5 * MS;
+	for (u64 seed = 0; seed < PROPERTY_SEEDS; seed++) {
+		struct flow *flow;
+		struct sim sim;
+
+		config.rnr_timer = seed + 1;
+		sim_init(&sim, seed);
+		fabric_leaf_spine(&sim, 2, 1, 4, &links, &links);
+		flow = flow_add(&sim, &config);
+		ASSERT(sim_run(&sim, 60 * SECOND) && flow->refusals);
+		/* One retry for each refusal, and nothing else sent twice. */
+		ASSERT_LE(flow->resends, flow->refusals);
+		/* A bitmap far from cack ends just short of the highest packet, which may look lost. */
+		ASSERT_LE(count_losses(flow), 1);
+		finish(&sim, seed);
+	}
+}
+
 /* Returns a digest of the run. */
 static u64 run_chaos(u64 seed)
 {

@@ -47,4 +47,9 @@ void mrc_rnr_end_wait(struct mrc_requester *requester)
 {
 	requester->rnr_until = 0;
 	requester->duplicate_wanted = true;
+	/*
+	 * A packet that was overtaken just before the wait may be held, with no SACK
+	 * since to say so. Infer no loss until the retry has drawn one.
+	 */
+	requester->delivered_sent_at = 0;
 }
