@@ -147,6 +147,18 @@ KTAP_TEST(a_send_that_the_responder_holds_is_retried_too)
 	assert_retried_after(WAIT, 2);
 }
 
+KTAP_TEST(a_timeout_retries_a_held_send_whose_nak_was_lost)
+{
+	start(1);
+	rig_receive(sack_of(3, 1, BIT(0) | BIT(1) | BIT(2)));
+	rig_receive(ack_of(1, MRC_SYNDROME_ACK, 2));
+	rig.now += 2 * SECOND;
+	ASSERT(mrc_requester_expire(requester, rig.now));
+	ASSERT(rig_send() && rig.sent[0].packet.resend);
+	ASSERT_EQ(rig.sent[0].packet.psn, PSN(2));
+	ASSERT_GE(mrc_requester_deadline(requester), rig.now + 1);
+}
+
 KTAP_TEST(neither_a_path_nor_the_window_is_blamed)
 {
 	start(1);

@@ -137,6 +137,13 @@ static bool mrc_recovery_all_arrived(const struct mrc_requester *requester)
 	return requester->board.cack == requester->board.newest;
 }
 
+/* Whether the packet after cack has arrived, and yet the responder has not taken it. */
+static bool mrc_recovery_next_is_held(const struct mrc_scoreboard *board)
+{
+	return board->cack != board->newest &&
+	       mrc_scoreboard_slot(board, board->cack + 1)->state == MRC_SLOT_ARRIVED;
+}
+
 static void mrc_recovery_idle_probe(struct mrc_requester *requester, u64 now)
 {
 	/* Only a Write that was sent, and lacks just its ACK, can be repeated to draw one. */
@@ -169,9 +176,9 @@ static void mrc_recovery_retry_timeout(struct mrc_requester *requester, u64 now)
 	/*
 	 * Packets up to cack may lack only their ACK. Send a duplicate to get one,
 	 * so that their messages are not reported as failed if the retries run
-	 * out.
+	 * out. A packet that is held for lack of a receive needs one too.
 	 */
-	if (requester->acked != board->cack)
+	if (requester->acked != board->cack || mrc_recovery_next_is_held(board))
 		requester->duplicate_wanted = true;
 	for (state = MRC_SLOT_SENT; state <= MRC_SLOT_RESENT; state++)
 		while (!mrc_list_empty(&board->lists[state]))
