@@ -251,7 +251,7 @@ KTAP_TABLE(gets_its_verdict, malformed)
 
 KTAP_TEST(a_send_has_the_headers_of_a_write)
 {
-	for (u8 opcode = MRC_OP_SEND_FIRST; opcode <= MRC_OP_SEND_ONLY_IMM; opcode++) {
+	for (int opcode = MRC_OP_SEND_FIRST; opcode <= MRC_OP_SEND_ONLY_IMM; opcode++) {
 		struct vector send = *first_with_opcode(opcode + 6);
 		u8 expected[MRC_MAX_HEADERS] = { 0 }, bth[MRC_MAX_HEADERS] = { 0 };
 		struct mrc_packet packet;
