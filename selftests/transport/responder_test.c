@@ -533,6 +533,7 @@ static void a_held_send_that_was_refused_is_retried(const struct retry *retry)
 {
 	struct mrc_packet again = retry->by_probe ? probe : send_only(1);
 
+	again.resend = !retry->by_probe;
 	use_rc(1);
 	receive(send_only(1));
 	receive(middle(2));
@@ -540,6 +541,7 @@ static void a_held_send_that_was_refused_is_retried(const struct retry *retry)
 	assert_rnr_nak(1, 1);
 	receive(again);
 	assert_rnr_nak(1, 1);
+	ASSERT_EQ(rnr_nak.resend, again.resend);
 	ASSERT_EQ(sack.sack.bitmap, BIT(0) | BIT(1) | BIT(2));
 
 	receives = 1;

@@ -19,9 +19,13 @@ static void start(u8 retries)
 	rig.now += RTT;
 }
 
+/* Answers the copy of the packet that was sent last. */
 static enum mrc_verdict refuse(int number)
 {
-	return rig_receive(ack_of(number, MRC_SYNDROME_RNR | TIMER, number));
+	struct mrc_packet nak = ack_of(number, MRC_SYNDROME_RNR | TIMER, number);
+
+	nak.resend = rig.sent[0].packet.resend && rig.sent[0].packet.psn == nak.psn;
+	return rig_receive(nak);
 }
 
 static void assert_retried_after(u64 wait, int number)
@@ -98,6 +102,17 @@ KTAP_TEST(naks_during_a_wait_neither_count_nor_lengthen_it)
 	assert_retried_after(WAIT - RTT, 1);
 	refuse(1);
 	assert_retried_after(WAIT, 1);
+}
+
+KTAP_TEST(a_nak_that_answers_no_retry_starts_a_wait_but_does_not_count)
+{
+	start(1);
+	for (int i = 0; i < 3; i++) {
+		rig_receive(ack_of(1, MRC_SYNDROME_RNR | TIMER, 1));
+		assert_retried_after(WAIT, 1);
+	}
+	refuse(1);
+	ASSERT_EQ(requester->error, MRC_QP_CAUSE_RNR_RETRIES_EXCEEDED);
 }
 
 KTAP_TEST(a_nak_for_a_packet_that_was_taken_or_never_sent_is_stale)
