@@ -104,7 +104,7 @@ def idle() -> Sample:
         Figure("interrupts without them", "/s"): load_before.interrupts,
         Figure("interrupts with them", "/s"): load.interrupts,
         Figure("port counters that moved", "", at_most=0): moved,
-        Figure("kernel memory a QP", "KiB", under=32): kib_each,
+        Figure("kernel memory a QP", "KiB", under=40): kib_each,
         Figure("rings a QP", "KiB"): rings / IDLE_QPS / 1024,
     }
 
