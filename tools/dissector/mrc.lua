@@ -8,7 +8,7 @@ local mrc = Proto("mrc", "Multipath Reliable Connection")
 local DEFAULT_PORT = 4971
 local UDP_SIZE, BTH_SIZE, ICRC_SIZE = 8, 12, 4
 local PSN_SPACE = 0x1000000
-local SYNDROME_ACK = 0x1f
+local SYNDROME_ACK, SYNDROME_RNR = 0x1f, 0x20
 
 local opcode_names = {}
 local syndrome_names = {
@@ -17,6 +17,15 @@ local syndrome_names = {
 	[0x62] = "Remote access error",
 	[0x63] = "Remote operation error",
 }
+-- The low five bits of an RNR NAK's syndrome, from 0, stand for these milliseconds.
+local rnr_waits = {
+	655.36, 0.01, 0.02, 0.03, 0.04, 0.06, 0.08, 0.12, 0.16, 0.24, 0.32, 0.48, 0.64, 0.96, 1.28, 1.92,
+	2.56, 3.84, 5.12, 7.68, 10.24, 15.36, 20.48, 30.72, 40.96, 61.44, 81.92, 122.88, 163.84, 245.76,
+	327.68, 491.52,
+}
+for index, wait in ipairs(rnr_waits) do
+	syndrome_names[SYNDROME_RNR + index - 1] = string.format("Receiver not ready, wait %.2f ms", wait)
+end
 local reason_names = {
 	[0x01] = "TRIMMED",
 	[0x02] = "TRIMMED_LASTHOP",
@@ -36,7 +45,7 @@ local function name_of(names, value)
 	return names[value] or string.format("0x%02x", value)
 end
 
-local function write_info(f)
+local function data_info(f)
 	local text = string.format("PSN=%d MSN=%d", f.psn, f.msn)
 
 	if f.length then
@@ -76,16 +85,23 @@ local function endpoint_info(f)
 	return f.op == 0 and f.port_mask and string.format("%s Ports=0x%x", text, f.port_mask) or text
 end
 
-local WRITE = { "meth", "tseth", "reth" }
-local WRITE_IMM = { "meth", "tseth", "reth", "immdt" }
+-- MRC 1.0 has no Sends. Soft-MRC gives them a Write's headers, with an offset for the address.
+local DATA = { "meth", "tseth", "reth" }
+local DATA_IMM = { "meth", "tseth", "reth", "immdt" }
 
 local opcodes = {
-	[0xc6] = { name = "Write First", headers = WRITE, info = write_info },
-	[0xc7] = { name = "Write Middle", headers = WRITE, info = write_info },
-	[0xc8] = { name = "Write Last", headers = WRITE, info = write_info },
-	[0xc9] = { name = "Write Last Imm", headers = WRITE_IMM, info = write_info },
-	[0xca] = { name = "Write Only", headers = WRITE, info = write_info },
-	[0xcb] = { name = "Write Only Imm", headers = WRITE_IMM, info = write_info },
+	[0xc0] = { name = "Send First", headers = DATA, info = data_info },
+	[0xc1] = { name = "Send Middle", headers = DATA, info = data_info },
+	[0xc2] = { name = "Send Last", headers = DATA, info = data_info },
+	[0xc3] = { name = "Send Last Imm", headers = DATA_IMM, info = data_info },
+	[0xc4] = { name = "Send Only", headers = DATA, info = data_info },
+	[0xc5] = { name = "Send Only Imm", headers = DATA_IMM, info = data_info },
+	[0xc6] = { name = "Write First", headers = DATA, info = data_info },
+	[0xc7] = { name = "Write Middle", headers = DATA, info = data_info },
+	[0xc8] = { name = "Write Last", headers = DATA, info = data_info },
+	[0xc9] = { name = "Write Last Imm", headers = DATA_IMM, info = data_info },
+	[0xca] = { name = "Write Only", headers = DATA, info = data_info },
+	[0xcb] = { name = "Write Only Imm", headers = DATA_IMM, info = data_info },
 	[0xd1] = { name = "ACK", headers = { "aeth" }, info = ack_info },
 	[0xd8] = { name = "Endpoint Request", headers = { "erth" }, info = endpoint_info },
 	[0xd9] = { name = "Endpoint Response", headers = { "eeth" }, info = endpoint_info },
@@ -95,7 +111,7 @@ local opcodes = {
 }
 for value, opcode in pairs(opcodes) do
 	opcode_names[value] = opcode.name
-	opcode.is_write = opcode.info == write_info
+	opcode.has_data = opcode.info == data_info
 end
 
 -- Each header's fields, first to last, as name:bits. "_" is reserved.
@@ -176,7 +192,7 @@ local looks = {
 	ts = { "Timestamp header present" },
 	tsr = { "Stamp in a private unit" },
 	tver = { "Version" },
-	va = { "Virtual address", base.HEX },
+	va = { "Virtual address, or offset in a Send", base.HEX },
 	vendor = { "Vendor information", base.HEX },
 }
 
@@ -410,9 +426,9 @@ local function add_body(packet, opcode, start)
 	if body < 0 then
 		return complain(packet, "too short")
 	end
-	if body % 4 ~= 0 or f.pad > body or (body > 0 and not opcode.is_write) then
+	if body % 4 ~= 0 or f.pad > body or (body > 0 and not opcode.has_data) then
 		complain(packet, "impossible length")
-	elseif opcode.is_write then
+	elseif opcode.has_data then
 		f.length = body - f.pad
 		local captured = math.min(f.length, tvb:len() - start)
 
@@ -427,12 +443,12 @@ local function add_body(packet, opcode, start)
 	add_icrc(packet)
 end
 
--- A trimmed Write keeps its UDP length, and the NACK for it repeats that length.
+-- A trimmed packet keeps its UDP length, and the NACK for it repeats that length.
 local function add_remainder(packet, opcode, start)
 	local udp_length = innermost({ udp_lengths })
 	local overstated = udp_length and udp_length.value > UDP_SIZE + packet.tvb:reported_len()
 
-	if overstated and opcode.is_write then
+	if overstated and opcode.has_data then
 		add_generated(packet.tree, extra.trimmed, true)
 		add_generated(packet.tree, extra.original, udp_length.value)
 		return note(packet, "Trimmed from " .. udp_length.value)
@@ -471,7 +487,7 @@ local function dissect(packet)
 		note(packet, "RTX")
 	end
 	add_remainder(packet, opcode, start)
-	if packet.offset == start or (opcode.is_write and count > 0) then
+	if packet.offset == start or (opcode.has_data and count > 0) then
 		return text .. " " .. opcode.info(f)
 	end
 	return text

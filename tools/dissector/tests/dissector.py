@@ -148,6 +148,26 @@ def summaries_say_what_matters() -> None:
     assert dissected()["v4-sack"]["mrc.seth.bitmap_psn"] == "3"
 
 
+def sends_have_the_headers_of_writes() -> None:
+    names = [name for name in VECTORS if name.startswith("v4-") and "write" in name]
+    writes = [VECTORS[name].packet for name in names]
+    assert {write[BTH] for write in writes} == set(range(0xC6, 0xCC))
+    sends = [patched(write, BTH, bytes([write[BTH] - 6])) for write in writes]
+    for name, send in zip(names, dissect(sends, "-omrc.check_icrc:FALSE"), strict=True):
+        write = dissected()[name]
+        assert send["summary"] == write["summary"].replace("Write", "Send"), send["summary"]
+        for key in write.keys() - {"mrc.bth.opcode", "mrc.icrc.status"}:
+            assert not key.startswith("mrc.") or send[key] == write[key], (name, key)
+
+
+def rnr_naks_give_their_wait() -> None:
+    waits = {0x20: "655.36", 0x21: "0.01", 0x2C: "0.64", 0x35: "15.36", 0x3F: "491.52"}
+    naks = [patched(VECTORS["v4-ack"].packet, BTH + 12, bytes([syndrome])) for syndrome in waits]
+    for wait, fields in zip(waits.values(), dissect(naks, "-omrc.check_icrc:FALSE"), strict=True):
+        wanted = f"ACK QP=0x0b44e2 PSN=3 MSN=772 NAK: Receiver not ready, wait {wait} ms"
+        assert fields["summary"] == wanted, fields["summary"]
+
+
 def icrc_covers_only_what_is_invariant() -> None:
     # For each vector, offsets that the CRC leaves out and offsets that it covers.
     offsets = {
@@ -206,6 +226,8 @@ def preferences_take_effect() -> None:
 if __name__ == "__main__":
     tests = selftest.by_name(
         summaries_say_what_matters,
+        sends_have_the_headers_of_writes,
+        rnr_naks_give_their_wait,
         icrc_covers_only_what_is_invariant,
         malformed_packets_are_named,
         a_short_snapshot_is_neither_trimmed_nor_malformed,
