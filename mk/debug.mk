@@ -12,13 +12,13 @@ COVERAGE := $(BUILD)/coverage
 # balances them.
 SHORT_DEBUG_TESTS := \
 	injection \
-	$(addprefix faults:,under_traffic survives_a_flap) \
+	$(addprefix faults:,under_traffic while_stalled survives_a_flap) \
 	packets \
 	isolation \
 	$(addprefix ctl_api:,under_traffic removed_device outlive forked_child late_response \
 		destroying_waits broken_path srv6_ev) \
 	$(addprefix verbs:,bad_request overrun removed destroyed fork outlives forged scribbles \
-		keeps_changing wild_send flushes reset gather_list iova) \
+		keeps_changing wild_send flushes reset gather_list iova bad_receive scatter_list srq_) \
 	ctl_netlink \
 	device:namespace
 

@@ -199,13 +199,12 @@ static const struct removal {
 };
 
 /* The command must return, and the device go, while this process still holds it. */
-static void device_removed_under_traffic(const struct removal *removal)
+static void remove_device(const struct removal *removal)
 {
 	struct request request;
 	struct ibv_wc wc;
 	size_t pinned;
 
-	flood();
 	pinned = pinned_bytes();
 	lab_undo_with(RESTORE_FABRIC);
 	ktap_on_failure(NULL);
@@ -227,4 +226,69 @@ static void device_removed_under_traffic(const struct removal *removal)
 	ASSERT_EQ(ibv_close_device(receiver.context), 0);
 }
 
+static void device_removed_under_traffic(const struct removal *removal)
+{
+	flood();
+	remove_device(removal);
+}
+
 KTAP_TABLE(device_removed_under_traffic, removals)
+
+static const struct queue {
+	const char *name;
+	uint32_t srq_depth;
+} queues[] = { { "own queue", 0 }, { "SRQ", 4 } };
+
+/* Each end waits to retry a Send, and holds the packets that came after the other's. */
+static void stall(const struct queue *queue)
+{
+	setup.srq_depth = queue->srq_depth;
+	connect_pair();
+	counters_start();
+	for (int i = 0; i < 2; i++) {
+		struct endpoint *from = i ? &receiver : &sender;
+		struct request request;
+
+		make_send(&request, from, 0, 0, setup.size);
+		post_doomed(from, &request);
+		WAIT_UNTIL(counted(from->host, "rx_rnr_naks") > 1);
+	}
+}
+
+static void qp_destroyed_while_stalled(const struct queue *queue)
+{
+	use_short_timeout();
+	stall(queue);
+	endpoint_close(&receiver);
+	/* Waiting for ever is only for a peer that answers. */
+	expect_send(&sender, 0, IBV_WC_RETRY_EXC_ERR);
+	assert_target(&sender);
+	assert_target(&receiver);
+}
+
+KTAP_TABLE(qp_destroyed_while_stalled, queues)
+
+static void qps_failed_and_reset_while_stalled(const struct queue *queue)
+{
+	stall(queue);
+	force_state(&sender, IBV_QPS_ERR);
+	expect_send(&sender, 0, IBV_WC_WR_FLUSH_ERR);
+	force_state(&sender, IBV_QPS_RESET);
+	force_state(&receiver, IBV_QPS_RESET);
+	assert_no_completion(&receiver);
+
+	setup.psn += 5000;
+	connect_endpoints(&sender, &receiver);
+	assert_can_send(&sender);
+	assert_can_send(&receiver);
+}
+
+KTAP_TABLE(qps_failed_and_reset_while_stalled, queues)
+
+static void device_removed_while_stalled(const struct queue *queue)
+{
+	stall(queue);
+	remove_device(&removals[0]);
+}
+
+KTAP_TABLE(device_removed_while_stalled, queues)

@@ -149,6 +149,30 @@ static void rc_qp_without_memory(const struct size *size)
 
 KTAP_TABLE(rc_qp_without_memory, sizes)
 
+static struct ibv_srq *srq;
+
+static int create_shared_queue(void)
+{
+	return outcome(srq = ibv_create_srq(pd, &(struct ibv_srq_init_attr){ .attr = { 4, 1 } }));
+}
+
+static void destroy_shared_queue(void)
+{
+	struct ibv_recv_wr *bad;
+
+	SUCCEEDS(ibv_post_srq_recv(srq, &(struct ibv_recv_wr){}, &bad));
+	SUCCEEDS(ibv_destroy_srq(srq));
+}
+
+KTAP_TEST(srq_without_memory)
+{
+	controller_open();
+	context = verbs;
+	SUCCEEDS(create_pd());
+	fail_each_allocation(create_shared_queue, destroy_shared_queue);
+	destroy_pd();
+}
+
 static int create_sender(void)
 {
 	return outcome(sender.mrc.qp = mrc_create_qp(sender.mrc.context, &sender.mrc.init));

@@ -124,7 +124,7 @@ static const struct invalid {
 	const char *name;
 	struct packet flips;
 } invalids[] = {
-	{ "Send", { OPCODE(SEND_ONLY) } },
+	{ "Send without its headers", { OPCODE(SEND_ONLY), .cut = LENGTH + 4 } },
 	{ "Read", { OPCODE(READ_REQUEST), BODY(16) } },
 	{ "First below the PMTU", { OPCODE(WRITE_FIRST) } },
 	{ "Middle above the PMTU", { OPCODE(WRITE_MIDDLE), BODY(PMTU + 4) } },
@@ -207,18 +207,6 @@ KTAP_TEST(held_packet_is_checked_when_it_is_placed)
 	early.rtx = 1;
 	peer_send(&early);
 	expect_ack(NAK_ACCESS, 1, 1);
-}
-
-KTAP_TEST(immediate_without_a_receive_draws_a_nak)
-{
-	struct packet data;
-
-	peer_connect(OVER_IPV4);
-	data = make_data(0, 0, 0);
-	data.opcode = WRITE_ONLY_IMM;
-	peer_send(&data);
-	expect_ack(NAK_OPERATION, 0, 0);
-	expect_qp_failure(&live, IBV_EVENT_QP_FATAL);
 }
 
 KTAP_TEST(stash_holds_128_immediates_and_no_more)

@@ -55,9 +55,11 @@ struct layout {
 static struct layout layout_of(const struct packet *packet)
 {
 	uint64_t opcode = packet->opcode;
-	const struct field *imm = opcode == WRITE_LAST_IMM || opcode == WRITE_ONLY_IMM ? immdt : 0;
+	bool has_imm = opcode == SEND_LAST_IMM || opcode == SEND_ONLY_IMM ||
+		       opcode == WRITE_LAST_IMM || opcode == WRITE_ONLY_IMM;
+	const struct field *imm = has_imm ? immdt : NULL;
 
-	if (opcode >= WRITE_FIRST && opcode <= WRITE_ONLY_IMM)
+	if (opcode >= SEND_FIRST && opcode <= WRITE_ONLY_IMM)
 		return packet->ts ? (struct layout){ { meth, tseth, reth, imm } } :
 				    (struct layout){ { meth, reth, imm } };
 	switch (opcode) {

@@ -14,8 +14,13 @@
 #define MAX_FRAME 9000
 
 enum opcode {
-	SEND_ONLY = 0xc4,
-	WRITE_FIRST = 0xc6,
+	SEND_FIRST = 0xc0,
+	SEND_MIDDLE,
+	SEND_LAST,
+	SEND_LAST_IMM,
+	SEND_ONLY,
+	SEND_ONLY_IMM,
+	WRITE_FIRST,
 	WRITE_MIDDLE,
 	WRITE_LAST,
 	WRITE_LAST_IMM,
@@ -30,6 +35,7 @@ enum opcode {
 
 enum syndrome {
 	ACKED = 0x1f,
+	NAK_RNR, /* plus the timer */
 	NAK_INVALID = 0x61,
 	NAK_ACCESS,
 	NAK_OPERATION

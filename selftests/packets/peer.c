@@ -9,6 +9,8 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#include "mrc_endpoint.h"
+
 /* What a SACK counts for a packet, beyond its UDP length. */
 #define NOMINAL_OVERHEAD 40
 
@@ -54,18 +56,10 @@ static void open_socket(void)
 		  0);
 }
 
-void peer_connect(enum addressing addressing)
+static void start_script(void)
 {
 	static struct ibv_mr stand_in_mr = { .rkey = 0x5ec2e701 };
 	static struct endpoint stand_in = { .target_mr = &stand_in_mr };
-
-	setup.addressing = addressing;
-	setup.mtu = IBV_MTU_256;
-	setup.psn = FIRST_PSN;
-	/* Longer than any test waits, so that no resend is the timer's. */
-	setup.timeout = 24;
-	endpoint_open(&live, &h2);
-	advance(&live, connection_attr(&live, &h1, PEER_QPN), IBV_QPS_RTS);
 
 	stand_in.source = stand_in.target = map_memory(setup.size);
 	fill_random(stand_in.source, setup.size);
@@ -74,6 +68,34 @@ void peer_connect(enum addressing addressing)
 	counters_start();
 	stay_on_this_cpu();
 	open_socket();
+}
+
+void peer_connect(enum addressing addressing)
+{
+	setup.addressing = addressing;
+	setup.mtu = IBV_MTU_256;
+	setup.psn = FIRST_PSN;
+	/* Longer than any test waits, so that no resend is the timer's. */
+	setup.timeout = 24;
+	endpoint_open(&live, &h2);
+	advance(&live, connection_attr(&live, &h1, PEER_QPN), IBV_QPS_RTS);
+	start_script();
+}
+
+void peer_connect_mrc(void)
+{
+	struct endpoint script = {
+		.host = &h1,
+		.mrc = { .qpn = PEER_QPN, .verbs_attr.sq_psn = FIRST_PSN },
+	};
+
+	setup.mtu = IBV_MTU_256;
+	setup.psn = FIRST_PSN;
+	lab_prepare();
+	open_mrc_endpoint(&live, &h2);
+	create_qp(&live);
+	connect_to(&live, &script);
+	start_script();
 }
 
 uint32_t psn_of(int number)
@@ -97,7 +119,7 @@ struct packet make_packet(enum opcode opcode, int number)
 		.sport = 0xc000 + serial,
 		.opcode = opcode,
 		.pkey = 0xffff,
-		.dqp = live.qp->qp_num,
+		.dqp = qp_ops(&live)->qpn(&live),
 		.psn = psn_of(number),
 	};
 }
@@ -112,6 +134,18 @@ struct packet make_data(int number, size_t offset, uint32_t length)
 	data.body = live.peer->source + offset;
 	data.pad = -length % 4;
 	data.body_length = length + data.pad;
+	return data;
+}
+
+struct packet make_send_data(enum opcode opcode, int number, uint32_t offset, uint32_t total)
+{
+	struct packet data = make_data(number, offset,
+				       total - offset < PMTU ? total - offset : PMTU);
+
+	data.opcode = opcode;
+	data.va = offset;
+	data.rkey = 0;
+	data.dma_len = total;
 	return data;
 }
 
@@ -189,7 +223,7 @@ static struct packet reply_to(const struct packet *trigger, enum opcode opcode)
 		.rtx = trigger->rtx,
 		.entropy = trigger->label << 16 | trigger->sport,
 		.spdcid = PEER_QPN,
-		.dpdcid = live.qp->qp_num,
+		.dpdcid = qp_ops(&live)->qpn(&live),
 	};
 }
 

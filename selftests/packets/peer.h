@@ -26,12 +26,16 @@ extern const struct family {
 } families[2];
 
 void peer_connect(enum addressing addressing);
+/* The same over IPv4, with an MRC QP. */
+void peer_connect_mrc(void);
 uint32_t psn_of(int number);
 
 /* A packet to the live QP, with a source port and flow label of its own. */
 struct packet make_packet(enum opcode opcode, int number);
 /* A Write Only of the stand-in's source bytes at @offset, to that offset of the target. */
 struct packet make_data(int number, size_t offset, uint32_t length);
+/* The packet of a Send of @total bytes that starts at @offset, and is as long as it may be. */
+struct packet make_send_data(enum opcode opcode, int number, uint32_t offset, uint32_t total);
 
 void peer_send_frame(const uint8_t *frame, size_t size);
 void peer_send(const struct packet *packet);

@@ -102,6 +102,73 @@ static void requests_on_the_wire(const struct family *family)
 
 KTAP_TABLE(requests_on_the_wire, families)
 
+KTAP_TEST(sends_on_the_wire)
+{
+	static const struct packet expected[] = {
+		{ .opcode = SEND_ONLY, .msn = 1, .dma_len = 5, .pad = 3, .body_length = 8 },
+		{ .opcode = SEND_FIRST, .msn = 2, .dma_len = 514, .body_length = PMTU },
+		{ .opcode = SEND_MIDDLE,
+		  .msn = 2,
+		  .dma_len = 514,
+		  .body_length = PMTU,
+		  .va = PMTU },
+		{ .opcode = SEND_LAST_IMM,
+		  .msn = 2,
+		  .dma_len = 514,
+		  .pad = 2,
+		  .body_length = 4,
+		  .va = 2 * PMTU,
+		  .se = 1 },
+	};
+	struct request request;
+
+	peer_connect(OVER_IPV4);
+	make_send(&request, &live, 1, 0, 5);
+	ASSERT_EQ(try_post(&live, &request), 0);
+	make_send(&request, &live, 2, 0, 514);
+	add_immediate(&request);
+	request.wr.send_flags |= IBV_SEND_SOLICITED;
+	ASSERT_EQ(try_post(&live, &request), 0);
+
+	for (int i = 0; i < (int)ARRAY_SIZE(expected); i++) {
+		struct packet want = expected[i], got = receive_data(i, false);
+
+		want.pkey = 0xffff;
+		want.dqp = PEER_QPN;
+		want.psn = psn_of(i);
+		want.imm = ntohl(immediate_of(2));
+		want.rqmsn = want.msn;
+		want.ar = i == 0 || i == 3 || got.ar;
+		want.ts = want.ftype = got.ts;
+		assert_headers(&got, &want);
+		ASSERT_BYTES(got.body, live.source + want.va, want.body_length - want.pad);
+	}
+	send_ack(ACKED, 3, 2);
+	expect_sent(&live, 1);
+	expect_sent(&live, 2);
+}
+
+KTAP_TEST(rnr_nak_completes_what_came_before_and_draws_a_resend)
+{
+	struct request request;
+
+	peer_connect(OVER_IPV4);
+	start_write(1, 8);
+	make_send(&request, &live, 2, 0, 8);
+	ASSERT_EQ(try_post(&live, &request), 0);
+	receive_data(0, false);
+	receive_data(1, false);
+	send_ack(NAK_RNR + RNR_41_MS, 1, 1);
+	expect_send(&live, 1, IBV_WC_SUCCESS);
+
+	ASSERT_EQ(receive_data(1, true).opcode, SEND_ONLY);
+	assert_no_completion(&live);
+	send_ack(ACKED, 1, 2);
+	expect_sent(&live, 2);
+	ASSERT_COUNTED(&h2, "rx_rnr_naks", 1);
+	ASSERT_EQ(counted(&h2, "timeouts"), 0);
+}
+
 KTAP_TEST(only_an_ack_completes_a_write)
 {
 	struct packet data, sack;

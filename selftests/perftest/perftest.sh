@@ -80,9 +80,60 @@ test_small_writes_both_ways_on_several_qps() {
 	assert_row 64 4000
 }
 
-test_ib_send_bw_fails_at_once() {
-	start_server ib_send_bw 4 -n 5
-	assert_fails "Couldn't post send" eval '(exec_client ib_send_bw 4 -n 5)'
+sends() {
+	local before
+
+	before=$(counter 2 rx_data_bytes)
+	perftest ib_send_bw 4 -s 20000 -n 200 "$@"
+	assert_row 20000 200
+	assert_eq $(($(counter 2 rx_data_bytes) - before)) $((20000 * 200))
+}
+
+test_ib_send_bw() {
+	sends
+}
+
+test_ib_send_bw_with_an_srq() {
+	sends --use-srq
+}
+
+test_ib_send_lat() {
+	perftest ib_send_lat 6 -s 8 -n 100
+	assert_row 8 100
+}
+
+# exec_pingpong HOST_NUMBER PROGRAM OPTION...: it listens on the same port as perftest.
+exec_pingpong() {
+	exec ip netns exec "h$1" "$2" -d "mrc$1" -g "$(fabric gid "h$1" 4)" -c -s 10000 -n 100 "${@:3}"
+}
+
+# pingpong PROGRAM OPTION...
+pingpong() {
+	local log
+
+	log=$(mktemp)
+	defer rm "$log"
+	exec_pingpong 2 "$@" >"$log" &
+	server=$!
+	defer stop_job $server
+	wait_until is_listening $server
+	report=$(exec_pingpong 1 "$@" 10.0.0.2)
+	wait $server
+	assert_match "$report" '100 iters in'
+	# With -c the server checks its buffer, but succeeds whatever it finds.
+	assert_eq "$(grep -c 'invalid data' "$log")" 0
+}
+
+test_ibv_rc_pingpong() {
+	pingpong ibv_rc_pingpong
+}
+
+test_ibv_rc_pingpong_with_events_and_the_wr_api() {
+	pingpong ibv_rc_pingpong -e -N
+}
+
+test_ibv_srq_pingpong() {
+	pingpong ibv_srq_pingpong -q 4
 }
 
 # The first leaf's uplinks carry Writes for the server's QP from 128 ports.

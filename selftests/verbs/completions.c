@@ -67,15 +67,6 @@ KTAP_TEST(solicited_only_does_not_narrow_an_earlier_request)
 	expect_notification(&receiver, receiver.recv_cq);
 }
 
-/* Gives @endpoint a new QP, on its present CQs. The old one lives on. */
-static void replace_qp(struct endpoint *endpoint)
-{
-	struct ibv_qp_init_attr_ex attr = qp_init_attr(endpoint);
-
-	endpoint->qp = ibv_create_qp_ex(endpoint->context, &attr);
-	ASSERT(endpoint->qp);
-}
-
 KTAP_TEST(queues_and_qps_share_a_cq)
 {
 	struct endpoint other;

@@ -198,21 +198,6 @@ KTAP_TEST(long_write_stops_at_the_end_of_the_region)
 	assert_target(&receiver);
 }
 
-KTAP_TEST(immediate_without_a_receive_is_fatal)
-{
-	connect_pair();
-	counters_start();
-	post_receives(&receiver, 1, 1);
-	for (uint64_t id = 1; id <= 3; id++)
-		post_write_imm(&sender, id, 0, LENGTH);
-	expect_send(&sender, 1, IBV_WC_SUCCESS);
-	expect_send(&sender, 2, IBV_WC_REM_OP_ERR);
-	expect_send(&sender, 3, IBV_WC_WR_FLUSH_ERR);
-	expect_receive(&receiver, 1, LENGTH);
-	expect_qp_failure(&receiver, IBV_EVENT_QP_FATAL);
-	ASSERT_COUNTED(&h2, "rx_no_receive", 1);
-}
-
 KTAP_TEST(mismatched_path_mtu_is_an_invalid_request)
 {
 	struct request request;

@@ -23,7 +23,7 @@ KTAP_TEST(device_reports_its_limits)
 	ASSERT_EQ(device.max_sge, 16);
 	ASSERT_EQ(device.phys_port_cnt, 1);
 	ASSERT_EQ(device.atomic_cap, IBV_ATOMIC_NONE);
-	ASSERT_EQ(device.max_srq, 0);
+	ASSERT(device.device_cap_flags & IBV_DEVICE_RC_RNR_NAK_GEN);
 	ASSERT_EQ(device.max_mw, 0);
 	ASSERT_EQ(device.max_mcast_grp, 0);
 	ASSERT_EQ(ibv_query_port(sender.context, 1, &port), 0);
@@ -89,7 +89,7 @@ KTAP_TEST(qp_types_that_mrc_lacks_are_refused)
 {
 	setup.extended = true;
 	open_pair();
-	ASSERT_QP_REFUSED(send_ops_flags, IBV_QP_EX_WITH_SEND, EOPNOTSUPP);
+	ASSERT_QP_REFUSED(send_ops_flags, IBV_QP_EX_WITH_SEND_WITH_INV, EOPNOTSUPP);
 	ASSERT_QP_REFUSED(send_ops_flags, IBV_QP_EX_WITH_RDMA_READ, EOPNOTSUPP);
 	ASSERT_QP_REFUSED(send_ops_flags, IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD, EOPNOTSUPP);
 	setup.extended = false;
@@ -105,13 +105,11 @@ KTAP_TEST(verbs_that_mrc_lacks_are_refused)
 		.cqe = 1,
 		.wc_flags = IBV_WC_EX_WITH_COMPLETION_TIMESTAMP,
 	};
-	struct ibv_srq_init_attr srq = { .attr = { .max_wr = 1, .max_sge = 1 } };
 	struct ibv_qp_attr attr;
 	struct ibv_ece ece = {};
 
 	open_pair();
 	attr = peer_attr(&sender);
-	ASSERT_REFUSED(ibv_create_srq(sender.pd, &srq), EOPNOTSUPP);
 	ASSERT_REFUSED(ibv_create_ah(sender.pd, &attr.ah_attr), EOPNOTSUPP);
 	ASSERT_REFUSED(ibv_alloc_mw(sender.pd, IBV_MW_TYPE_1), EOPNOTSUPP);
 	ASSERT_REFUSED(ibv_create_cq_ex(sender.context, &stamped), EOPNOTSUPP);

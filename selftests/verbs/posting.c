@@ -74,7 +74,7 @@ KTAP_TEST(chain_is_posted_up_to_the_bad_request)
 		make_write(&chain[i], &sender, i, 20000 + 100 * i, 100);
 	chain[0].wr.next = &chain[1].wr;
 	chain[1].wr.next = &chain[2].wr;
-	chain[1].wr.opcode = IBV_WR_SEND;
+	chain[1].wr.opcode = IBV_WR_TSO;
 	ASSERT_EQ(ibv_post_send(sender.qp, &chain[0].wr, &bad), EINVAL);
 	ASSERT(bad == &chain[1].wr);
 
@@ -86,8 +86,6 @@ KTAP_TEST(chain_is_posted_up_to_the_bad_request)
 KTAP_TEST(operations_that_mrc_lacks_are_refused)
 {
 	static const enum ibv_wr_opcode opcodes[] = {
-		IBV_WR_SEND,
-		IBV_WR_SEND_WITH_IMM,
 		IBV_WR_SEND_WITH_INV,
 		IBV_WR_RDMA_READ,
 		IBV_WR_ATOMIC_CMP_AND_SWP,

@@ -135,6 +135,43 @@ static void forged_send_entry(const struct forgery *forgery)
 
 KTAP_TABLE(forged_send_entry, forgeries)
 
+static const struct receive_forgery {
+	const char *name;
+	uint32_t num_sge;
+	bool valid;
+} receive_forgeries[] = {
+	{ "valid", 1, true },
+	{ "more SGEs than fit", 2, false },
+	{ "2^28 + 1 SGEs", (1 << 28) + 1, false },
+	{ "2^32 - 1 SGEs", UINT32_MAX, false },
+};
+
+static void forged_receive_entry(const struct receive_forgery *forgery)
+{
+	struct mrc_abi_recv_wqe *wqe;
+	struct request request;
+
+	connect_and_find_rings();
+	/* Receive 0 has been consumed, and each entry has one SGE. */
+	wqe = (void *)(recv_queue.ring->data + sizeof(*wqe) + sizeof(wqe->sge[0]));
+	wqe->num_sge = forgery->num_sge;
+	wqe->sge[0] = (struct mrc_abi_sge){ (uintptr_t)receiver.target, 100,
+					    receiver.target_mr->lkey };
+	make_send(&request, &sender, 1, 0, 100);
+	if (forgery->valid) {
+		post(&sender, &request);
+		expect_message(&receiver, 1, 100, 0);
+	} else {
+		post_doomed(&sender, &request);
+		expect_failed_receive(&receiver, 1, IBV_WC_LOC_PROT_ERR);
+		expect_flushed_receive(&receiver, 2);
+		expect_send(&sender, 1, IBV_WC_REM_OP_ERR);
+	}
+	assert_target(&receiver);
+}
+
+KTAP_TABLE(forged_receive_entry, receive_forgeries)
+
 /* Two at once, so that doorbells follow each other as closely as they can. */
 KTAP_TEST(doorbells_for_a_queue_without_entries)
 {
@@ -212,12 +249,15 @@ KTAP_TEST(random_scribbles_stay_inside_the_region)
 	connect_and_find_rings();
 	for (int round = 0; round < 16; round++) {
 		for (int i = 0; i < 40; i++) {
+			struct ibv_sge buffer = target_sge(&receiver, 0, 9000);
 			struct request request;
 
 			make_write(&request, &sender, i, 0, 9000);
+			if (i % 3)
+				request.wr.opcode = IBV_WR_SEND;
 			add_immediate(&request);
 			/* Either may fail, depending on what the rings now hold. */
-			try_post_receive(&receiver, i);
+			try_post_scatter(&receiver, i, &buffer, 1);
 			try_post(&sender, &request);
 			if (i % 2)
 				scribble(mappings[round % ARRAY_SIZE(mappings)]);

@@ -60,6 +60,7 @@ KTAP_TEST(bad_attribute_changes_nothing)
 	ASSERT_BAD_VALUE(IBV_QPS_RTR, path_mtu, IBV_MTU_4096 + 1);
 	ASSERT_BAD_VALUE(IBV_QPS_RTR, dest_qp_num, 1 << 24);
 	ASSERT_BAD_VALUE(IBV_QPS_RTR, ah_attr.is_global, 0);
+	ASSERT_BAD_VALUE(IBV_QPS_RTS, rnr_retry, 8);
 	ASSERT_BAD_VALUE(IBV_QPS_RTS, timeout, 32);
 	ASSERT_BAD_VALUE(IBV_QPS_RTS, retry_cnt, 8);
 	connect_endpoints(&sender, &receiver);
@@ -100,10 +101,13 @@ KTAP_TEST(query_returns_what_was_set)
 	setup.mtu = IBV_MTU_512;
 	setup.timeout = 17;
 	setup.retries = 5;
+	setup.rnr_retries = 3;
 	setup.signal_all = true;
 	open_pair();
 	set = peer_attr(&sender);
 	set.sq_psn = 0xabcdef;
+	/* Only five bits count. */
+	set.min_rnr_timer = 32 + RNR_41_MS;
 	advance(&sender, set, IBV_QPS_RTS);
 
 	ASSERT_EQ(ibv_query_qp(sender.qp, &got, INIT_MASK | RTR_MASK | RTS_MASK | IBV_QP_CAP,
@@ -118,6 +122,8 @@ KTAP_TEST(query_returns_what_was_set)
 	ASSERT_EQ(got.sq_psn, set.sq_psn);
 	ASSERT_EQ(got.timeout, set.timeout);
 	ASSERT_EQ(got.retry_cnt, set.retry_cnt);
+	ASSERT_EQ(got.rnr_retry, set.rnr_retry);
+	ASSERT_EQ(got.min_rnr_timer, RNR_41_MS);
 	ASSERT_EQ(got.ah_attr.grh.sgid_index, set.ah_attr.grh.sgid_index);
 	ASSERT_EQ(got.ah_attr.grh.hop_limit, set.ah_attr.grh.hop_limit);
 	ASSERT_BYTES(got.ah_attr.grh.dgid.raw, set.ah_attr.grh.dgid.raw, sizeof(union ibv_gid));
@@ -212,6 +218,8 @@ KTAP_TEST(reset_discards_work_silently)
 
 KTAP_TEST(failed_qps_are_reused_after_reset)
 {
+	struct request request;
+
 	open_pair();
 	for (int round = 0; round < 4; round++) {
 		setup.psn += 5000;
@@ -220,11 +228,14 @@ KTAP_TEST(failed_qps_are_reused_after_reset)
 		connect_endpoints(&sender, &receiver);
 		assert_can_write(&sender);
 		assert_can_write(&receiver);
+		assert_can_send(&sender);
 
-		/* An empty immediate that finds no receive fails both ends. */
-		post_write_imm(&sender, 1, 0, 0);
-		expect_send(&sender, 1, IBV_WC_REM_OP_ERR);
-		expect_qp_failure(&receiver, IBV_EVENT_QP_FATAL);
+		/* A Send that is too long for its receive fails both ends. */
+		post_receives(&receiver, 1, 1);
+		make_send(&request, &sender, 1, 0, 9000);
+		post_doomed(&sender, &request);
+		expect_send(&sender, 1, IBV_WC_REM_INV_REQ_ERR);
+		expect_failed_receive(&receiver, 1, IBV_WC_LOC_LEN_ERR);
 		force_state(&sender, IBV_QPS_RESET);
 		force_state(&receiver, IBV_QPS_RESET);
 	}

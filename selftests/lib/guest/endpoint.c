@@ -13,6 +13,8 @@ struct setup setup = {
 	.psn = 0x123456,
 	.timeout = 20,
 	.retries = 7,
+	.rnr_timer = RNR_640_US,
+	.rnr_retries = RNR_FOR_EVER,
 };
 
 struct endpoint sender, receiver;
@@ -193,18 +195,29 @@ void new_target(struct endpoint *endpoint, size_t size, unsigned int access)
 	endpoint->target_mr = register_memory(endpoint->pd, endpoint->target, size, access);
 }
 
+struct ibv_srq *create_srq(struct ibv_pd *pd)
+{
+	struct ibv_srq_init_attr init = { .attr = { setup.srq_depth, setup.cap.max_recv_sge } };
+	struct ibv_srq *srq = ibv_create_srq(pd, &init);
+
+	ASSERT(srq);
+	return srq;
+}
+
 struct ibv_qp_init_attr_ex qp_init_attr(const struct endpoint *endpoint)
 {
 	return (struct ibv_qp_init_attr_ex){
 		.send_cq = endpoint->send_cq,
 		.recv_cq = endpoint->recv_cq,
+		.srq = endpoint->srq,
 		.cap = setup.cap,
 		.qp_type = IBV_QPT_RC,
 		.sq_sig_all = setup.signal_all,
 		.comp_mask = IBV_QP_INIT_ATTR_PD |
 			     (setup.extended ? IBV_QP_INIT_ATTR_SEND_OPS_FLAGS : 0),
 		.pd = endpoint->pd,
-		.send_ops_flags = IBV_QP_EX_WITH_RDMA_WRITE | IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM,
+		.send_ops_flags = IBV_QP_EX_WITH_RDMA_WRITE | IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM |
+				  IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_SEND_WITH_IMM,
 	};
 }
 
@@ -229,6 +242,8 @@ static int post_send(struct endpoint *endpoint, struct ibv_send_wr *wr, struct i
 
 static int post_recv(struct endpoint *endpoint, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad)
 {
+	if (endpoint->srq)
+		return ibv_post_srq_recv(endpoint->srq, wr, bad);
 	return ibv_post_recv(endpoint->qp, wr, bad);
 }
 
@@ -266,10 +281,17 @@ void endpoint_init(struct endpoint *endpoint, const struct host *host, struct ib
 	ASSERT(endpoint->pd);
 }
 
+void replace_qp(struct endpoint *endpoint)
+{
+	struct ibv_qp_init_attr_ex attr = qp_init_attr(endpoint);
+
+	endpoint->qp = ibv_create_qp_ex(endpoint->context, &attr);
+	ASSERT(endpoint->qp);
+	endpoint->cap = attr.cap;
+}
+
 void endpoint_open(struct endpoint *endpoint, const struct host *host)
 {
-	struct ibv_qp_init_attr_ex attr;
-
 	endpoint_init(endpoint, host, open_device(host));
 	endpoint->channel = ibv_create_comp_channel(endpoint->context);
 	ASSERT(endpoint->channel);
@@ -277,16 +299,16 @@ void endpoint_open(struct endpoint *endpoint, const struct host *host)
 	new_target(endpoint, setup.size, setup.access);
 	endpoint->send_cq = create_cq(endpoint, setup.cap.max_send_wr);
 	endpoint->recv_cq = create_cq(endpoint, setup.cap.max_recv_wr);
-
-	attr = qp_init_attr(endpoint);
-	endpoint->qp = ibv_create_qp_ex(endpoint->context, &attr);
-	ASSERT(endpoint->qp);
-	endpoint->cap = attr.cap;
+	if (setup.srq_depth)
+		endpoint->srq = create_srq(endpoint->pd);
+	replace_qp(endpoint);
 }
 
 void endpoint_close(struct endpoint *endpoint)
 {
 	ASSERT_EQ(ibv_destroy_qp(endpoint->qp), 0);
+	if (endpoint->srq)
+		ASSERT_EQ(ibv_destroy_srq(endpoint->srq), 0);
 	ASSERT_EQ(ibv_destroy_cq(endpoint->send_cq), 0);
 	ASSERT_EQ(ibv_destroy_cq(endpoint->recv_cq), 0);
 	ASSERT_EQ(ibv_destroy_comp_channel(endpoint->channel), 0);
@@ -312,10 +334,10 @@ struct ibv_qp_attr connection_attr(const struct endpoint *endpoint, const struct
 		.sq_psn = setup.psn,
 		.max_dest_rd_atomic = 1,
 		.max_rd_atomic = 1,
-		.min_rnr_timer = 12,
+		.min_rnr_timer = setup.rnr_timer,
 		.timeout = setup.timeout,
 		.retry_cnt = setup.retries,
-		.rnr_retry = 7,
+		.rnr_retry = setup.rnr_retries,
 	};
 }
 

@@ -28,6 +28,12 @@
 #define GUARD 200
 #define UNTOUCHED 0xa5
 
+/* Values of min_rnr_timer, and of rnr_retry. */
+#define RNR_640_US 12
+#define RNR_41_MS 24
+#define RNR_492_MS 31
+#define RNR_FOR_EVER 7
+
 #define ASSERT_REFUSED(pointer, error) \
 	do { \
 		errno = 0; \
@@ -47,6 +53,7 @@ extern struct setup {
 	size_t size; /* of the source, and of the target */
 	struct ibv_qp_cap cap;
 	uint32_t cq_depth; /* 0: that of the work queue */
+	uint32_t srq_depth; /* 0: the QP has its own receive queue */
 	bool signal_all;
 	bool extended; /* allow ibv_wr_*() */
 	unsigned int access; /* of the QP, and of the target */
@@ -54,6 +61,8 @@ extern struct setup {
 	uint32_t psn;
 	uint8_t timeout;
 	uint8_t retries;
+	uint8_t rnr_timer;
+	uint8_t rnr_retries;
 } setup;
 
 struct endpoint;
@@ -81,6 +90,7 @@ struct endpoint {
 	struct ibv_comp_channel *channel;
 	struct ibv_cq *send_cq;
 	struct ibv_cq *recv_cq;
+	struct ibv_srq *srq; /* if there is one, receives are posted to it */
 	struct ibv_qp *qp;
 	struct ibv_qp_cap cap; /* as granted */
 	size_t size;
@@ -137,7 +147,10 @@ struct ibv_ah_attr source_address(const struct endpoint *endpoint);
 void endpoint_init(struct endpoint *endpoint, const struct host *host, struct ibv_context *context);
 const struct qp_ops *qp_ops(const struct endpoint *endpoint);
 void endpoint_open(struct endpoint *endpoint, const struct host *host);
+/* Gives @endpoint a new QP, on its present CQs and SRQ. The old one lives on. */
+void replace_qp(struct endpoint *endpoint);
 void endpoint_close(struct endpoint *endpoint);
+struct ibv_srq *create_srq(struct ibv_pd *pd);
 struct ibv_qp_init_attr_ex qp_init_attr(const struct endpoint *endpoint);
 
 /* Every attribute that a connection needs; the state is left to the caller. */

@@ -20,6 +20,13 @@ void make_write(struct request *request, const struct endpoint *from, uint64_t i
 	};
 }
 
+void make_send(struct request *request, const struct endpoint *from, uint64_t id, size_t offset,
+	       uint32_t length)
+{
+	make_write(request, from, id, offset, length);
+	request->wr.opcode = IBV_WR_SEND;
+}
+
 uint32_t immediate_of(uint64_t id)
 {
 	return htonl(0xc0de0000 + id);
@@ -27,7 +34,9 @@ uint32_t immediate_of(uint64_t id)
 
 void set_immediate(struct request *request, uint32_t immediate)
 {
-	request->wr.opcode = IBV_WR_RDMA_WRITE_WITH_IMM;
+	bool is_send = request->wr.opcode == IBV_WR_SEND;
+
+	request->wr.opcode = is_send ? IBV_WR_SEND_WITH_IMM : IBV_WR_RDMA_WRITE_WITH_IMM;
 	request->wr.imm_data = htonl(immediate);
 }
 
@@ -85,13 +94,39 @@ void post_write_imm(struct endpoint *from, uint64_t id, size_t offset, uint32_t 
 	post(from, &request);
 }
 
-int try_post_receive(struct endpoint *endpoint, uint64_t id)
+void post_message(struct endpoint *from, uint64_t id, size_t offset, uint32_t length)
 {
-	struct ibv_recv_wr wr = { .wr_id = id }, *bad = NULL;
+	struct request request;
+
+	make_send(&request, from, id, offset, length);
+	post(from, &request);
+}
+
+struct ibv_sge target_sge(const struct endpoint *endpoint, size_t offset, uint32_t length)
+{
+	return (struct ibv_sge){ (uintptr_t)endpoint->target + offset, length,
+				 endpoint->target_mr->lkey };
+}
+
+int try_post_scatter(struct endpoint *endpoint, uint64_t id, struct ibv_sge *list, int count)
+{
+	struct ibv_recv_wr wr = { .wr_id = id, .sg_list = list, .num_sge = count }, *bad = NULL;
 	int err = qp_ops(endpoint)->post_recv(endpoint, &wr, &bad);
 
 	ASSERT(!err || bad == &wr);
 	return err;
+}
+
+void post_buffer(struct endpoint *endpoint, uint64_t id, size_t offset, uint32_t length)
+{
+	struct ibv_sge sge = target_sge(endpoint, offset, length);
+
+	ASSERT_EQ(try_post_scatter(endpoint, id, &sge, 1), 0);
+}
+
+int try_post_receive(struct endpoint *endpoint, uint64_t id)
+{
+	return try_post_scatter(endpoint, id, NULL, 0);
 }
 
 void post_receives(struct endpoint *endpoint, uint64_t first_id, unsigned int count)
@@ -160,10 +195,15 @@ void expect_receive(struct endpoint *endpoint, uint64_t id, uint32_t length)
 		      length);
 }
 
-void expect_flushed_receive(struct endpoint *endpoint, uint64_t id)
+void expect_failed_receive(struct endpoint *endpoint, uint64_t id, enum ibv_wc_status status)
 {
 	check_outcome(endpoint, wait_for_completion(endpoint, qp_ops(endpoint)->poll_recv), id,
-		      IBV_WC_WR_FLUSH_ERR);
+		      status);
+}
+
+void expect_flushed_receive(struct endpoint *endpoint, uint64_t id)
+{
+	expect_failed_receive(endpoint, id, IBV_WC_WR_FLUSH_ERR);
 }
 
 void assert_no_completion(struct endpoint *endpoint)
@@ -172,6 +212,26 @@ void assert_no_completion(struct endpoint *endpoint)
 
 	ASSERT_EQ(qp_ops(endpoint)->poll_send(endpoint, &wc), 0);
 	ASSERT_EQ(qp_ops(endpoint)->poll_recv(endpoint, &wc), 0);
+}
+
+void expect_sent(struct endpoint *endpoint, uint64_t id)
+{
+	struct ibv_wc wc = next_completion(endpoint->send_cq);
+
+	check_outcome(endpoint, wc, id, IBV_WC_SUCCESS);
+	ASSERT_EQ(wc.opcode, IBV_WC_SEND);
+}
+
+void expect_message(struct endpoint *endpoint, uint64_t id, uint32_t length, unsigned int flags)
+{
+	struct ibv_wc wc = next_completion(endpoint->recv_cq);
+
+	check_outcome(endpoint, wc, id, IBV_WC_SUCCESS);
+	ASSERT_EQ(wc.opcode, IBV_WC_RECV);
+	ASSERT_EQ(wc.wc_flags, flags);
+	ASSERT_EQ(wc.byte_len, length);
+	if (flags & IBV_WC_WITH_IMM)
+		ASSERT_EQ(wc.imm_data, immediate_of(id));
 }
 
 bool is_readable(int fd, int timeout_ms)
@@ -222,6 +282,19 @@ void assert_can_write(struct endpoint *from)
 	post_write(from, id, 0, length);
 	expect_send(from, id, IBV_WC_SUCCESS);
 	assert_target(from->peer);
+}
+
+void assert_can_send(struct endpoint *from)
+{
+	const uint64_t id = 0xfedcba9876543210;
+	const uint32_t length = 10001;
+
+	fill_source(from, length);
+	post_buffer(from->peer, id, 0, length);
+	post_message(from, id, 0, length);
+	expect_message(from->peer, id, length, 0);
+	assert_target(from->peer);
+	expect_sent(from, id);
 }
 
 void assert_devices_work(void)

@@ -13,6 +13,9 @@ struct request {
 /* A signalled Write from @offset in the source to @offset in the peer's target. */
 void make_write(struct request *request, const struct endpoint *from, uint64_t id, size_t offset,
 		uint32_t length);
+/* The same as a Send. post() takes it that its receive is at @offset. */
+void make_send(struct request *request, const struct endpoint *from, uint64_t id, size_t offset,
+	       uint32_t length);
 /* The immediate that goes with a work request's id, in network order. */
 uint32_t immediate_of(uint64_t id);
 void add_immediate(struct request *request);
@@ -26,7 +29,14 @@ void post_doomed(struct endpoint *from, struct request *request);
 void post(struct endpoint *from, struct request *request);
 void post_write(struct endpoint *from, uint64_t id, size_t offset, uint32_t length);
 void post_write_imm(struct endpoint *from, uint64_t id, size_t offset, uint32_t length);
+void post_message(struct endpoint *from, uint64_t id, size_t offset, uint32_t length);
 
+/* Part of the target. */
+struct ibv_sge target_sge(const struct endpoint *endpoint, size_t offset, uint32_t length);
+int try_post_scatter(struct endpoint *endpoint, uint64_t id, struct ibv_sge *list, int count);
+/* Posts a receive for that part of the target. */
+void post_buffer(struct endpoint *endpoint, uint64_t id, size_t offset, uint32_t length);
+/* These two post receives without a buffer. */
 int try_post_receive(struct endpoint *endpoint, uint64_t id);
 void post_receives(struct endpoint *endpoint, uint64_t first_id, unsigned int count);
 
@@ -38,8 +48,13 @@ void check_send(const struct endpoint *endpoint, struct ibv_wc wc, uint64_t id,
 void check_receive(const struct endpoint *endpoint, struct ibv_wc wc, uint64_t id, uint32_t length);
 void expect_send(struct endpoint *endpoint, uint64_t id, enum ibv_wc_status status);
 void expect_receive(struct endpoint *endpoint, uint64_t id, uint32_t length);
+void expect_failed_receive(struct endpoint *endpoint, uint64_t id, enum ibv_wc_status status);
 void expect_flushed_receive(struct endpoint *endpoint, uint64_t id);
 void assert_no_completion(struct endpoint *endpoint);
+
+/* A Send that succeeded, at each of its ends. @flags is 0 or IBV_WC_WITH_IMM. */
+void expect_sent(struct endpoint *endpoint, uint64_t id);
+void expect_message(struct endpoint *endpoint, uint64_t id, uint32_t length, unsigned int flags);
 
 bool is_readable(int fd, int timeout_ms);
 /* Waits for an asynchronous event, passing over those about the port. */
@@ -51,7 +66,9 @@ void expect_qp_failure(struct endpoint *endpoint, enum ibv_event_type type);
 void assert_target(const struct endpoint *endpoint);
 /* A Write of several packets arrives and completes. */
 void assert_can_write(struct endpoint *from);
-/* So does one between two new endpoints, which replace the sender and receiver. */
+/* So does a Send. */
+void assert_can_send(struct endpoint *from);
+/* So does a Write between two new endpoints, which replace the sender and receiver. */
 void assert_devices_work(void);
 
 #endif /* TRAFFIC_H */
