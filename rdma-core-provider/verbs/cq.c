@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Creating and destroying completion queues. */
+/* Creating, resizing and destroying completion queues. */
 #include "cq.h"
 
 #include <stdlib.h>
@@ -93,6 +93,25 @@ struct ibv_cq_ex *mrc_verbs_create_cq_ex(struct ibv_context *context,
 	ibcq_ex = &to_base_cq(ibcq)->verbs.cq_ex;
 	mrc_set_poll_ops(ibcq_ex);
 	return ibcq_ex;
+}
+
+int mrc_verbs_resize_cq(struct ibv_cq *ibcq, int cqe)
+{
+	struct mrc_ring *ring = &to_base_cq(ibcq)->ring;
+	struct {
+		struct ib_uverbs_resize_cq_resp core;
+		struct mrc_abi_resize_cq_resp driver;
+	} resp = {};
+	struct ibv_resize_cq cmd = {};
+	int err = EINVAL;
+
+	pthread_spin_lock(&ring->lock);
+	if (cqe > 0 && (uint32_t)cqe >= mrc_ring_producer(ring) - mrc_ring_consumer(ring))
+		err = ibv_cmd_resize_cq(ibcq, cqe, &cmd, sizeof(cmd), &resp.core, sizeof(resp));
+	if (!err)
+		err = mrc_ring_follow(ring, ibcq->context->cmd_fd, &resp.driver.ring);
+	pthread_spin_unlock(&ring->lock);
+	return err ? fail_errno(err) : 0;
 }
 
 int mrc_verbs_destroy_cq(struct ibv_cq *ibcq)

@@ -28,6 +28,7 @@ struct ibv_cq *mrc_verbs_create_cq(struct ibv_context *context, int cqe,
 				   struct ibv_comp_channel *channel, int comp_vector);
 struct ibv_cq_ex *mrc_verbs_create_cq_ex(struct ibv_context *context,
 					 struct ibv_cq_init_attr_ex *attr);
+int mrc_verbs_resize_cq(struct ibv_cq *ibcq, int cqe);
 int mrc_verbs_destroy_cq(struct ibv_cq *ibcq);
 
 #endif /* MRC_VERBS_CQ_H */

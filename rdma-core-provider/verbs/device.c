@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "ah.h"
 #include "cq.h"
 #include "fail.h"
 #include "memory.h"
@@ -73,6 +74,7 @@ static void free_context(struct ibv_context *context)
 /* libibverbs fails every verb that is not here with EOPNOTSUPP. */
 static const struct verbs_context_ops context_ops = {
 	.alloc_pd = mrc_verbs_alloc_pd,
+	.create_ah = mrc_verbs_create_ah,
 	.create_cq = mrc_verbs_create_cq,
 	.create_cq_ex = mrc_verbs_create_cq_ex,
 	.create_qp = mrc_verbs_create_qp,
@@ -80,6 +82,7 @@ static const struct verbs_context_ops context_ops = {
 	.create_srq = mrc_verbs_create_srq,
 	.dealloc_pd = mrc_verbs_dealloc_pd,
 	.dereg_mr = mrc_verbs_dereg_mr,
+	.destroy_ah = mrc_verbs_destroy_ah,
 	.destroy_cq = mrc_verbs_destroy_cq,
 	.destroy_qp = mrc_verbs_destroy_qp,
 	.destroy_srq = mrc_verbs_destroy_srq,
@@ -96,6 +99,7 @@ static const struct verbs_context_ops context_ops = {
 	.query_srq = mrc_verbs_query_srq,
 	.reg_mr = mrc_verbs_reg_mr,
 	.req_notify_cq = ibv_cmd_req_notify_cq,
+	.resize_cq = mrc_verbs_resize_cq,
 };
 
 static struct verbs_context *alloc_context(struct ibv_device *device, int cmd_fd,

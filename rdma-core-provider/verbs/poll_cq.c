@@ -25,14 +25,14 @@ int mrc_verbs_poll_cq(struct ibv_cq *ibcq, int max, struct ibv_wc *wc)
 {
 	struct mrc_ring *ring = &to_base_cq(ibcq)->ring;
 	uint32_t consumer, producer;
-	int err = poll_status(ring);
-	int count;
+	int count, err;
 
 	/* Spinning on an empty CQ takes no lock and writes nothing. */
-	if (err)
-		return err == ENOENT ? 0 : fail_minus_one(err);
+	if (mrc_ring_is_idle(ring))
+		return 0;
 
 	pthread_spin_lock(&ring->lock);
+	err = poll_status(ring);
 	consumer = mrc_ring_consumer(ring);
 	producer = mrc_ring_producer(ring);
 	for (count = 0; count < max && consumer != producer; count++) {
@@ -47,11 +47,12 @@ int mrc_verbs_poll_cq(struct ibv_cq *ibcq, int max, struct ibv_wc *wc)
 			.qp_num = cqe->qp_num,
 			.src_qp = cqe->src_qp,
 			.wc_flags = cqe->wc_flags,
+			.sl = cqe->sl,
 		};
 	}
 	mrc_ring_consume(ring, consumer);
 	pthread_spin_unlock(&ring->lock);
-	return count;
+	return err == EIO ? fail_minus_one(err) : count;
 }
 
 /* Copies the entry and frees it at once: the caller may post work that needs the room. */
@@ -79,10 +80,12 @@ static void end_poll(struct ibv_cq_ex *ibcq)
 static int start_poll(struct ibv_cq_ex *ibcq, struct ibv_poll_cq_attr *attr)
 {
 	struct mrc_base_cq *cq = ex_to_base_cq(ibcq);
-	int err = attr && attr->comp_mask ? EINVAL : poll_status(&cq->ring);
+	int err;
 
-	if (err)
-		return err;
+	if (attr && attr->comp_mask)
+		return EINVAL;
+	if (mrc_ring_is_idle(&cq->ring))
+		return ENOENT;
 
 	pthread_spin_lock(&cq->ring.lock);
 	err = next_poll(ibcq);
@@ -121,6 +124,11 @@ static unsigned int read_wc_flags(struct ibv_cq_ex *ibcq)
 	return ex_to_base_cq(ibcq)->current.wc_flags;
 }
 
+static uint8_t read_sl(struct ibv_cq_ex *ibcq)
+{
+	return ex_to_base_cq(ibcq)->current.sl;
+}
+
 /* For the vendor error, and for fields that only InfiniBand links have. */
 static uint32_t read_zero32(struct ibv_cq_ex *ibcq)
 {
@@ -147,6 +155,6 @@ void mrc_set_poll_ops(struct ibv_cq_ex *ibcq)
 	ibcq->read_src_qp = read_src_qp;
 	ibcq->read_wc_flags = read_wc_flags;
 	ibcq->read_slid = read_zero32;
-	ibcq->read_sl = read_zero8;
+	ibcq->read_sl = read_sl;
 	ibcq->read_dlid_path_bits = read_zero8;
 }

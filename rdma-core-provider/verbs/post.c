@@ -8,6 +8,7 @@
  */
 #include "post.h"
 
+#include "ah.h"
 #include "fail.h"
 #include "qp.h"
 
@@ -35,17 +36,23 @@ static inline int check_can_send(struct mrc_base_qp *qp)
 /* Returns -1 if the QP cannot do it. */
 static inline int abi_opcode(const struct mrc_base_qp *qp, enum ibv_wr_opcode opcode)
 {
-	bool is_rc = qp->verbs.qp.qp_type == IBV_QPT_RC;
+	enum ibv_qp_type type = qp->verbs.qp.qp_type;
 
 	switch (opcode) {
 	case IBV_WR_RDMA_WRITE:
-		return MRC_ABI_SEND_WRITE;
+		return type != IBV_QPT_UD ? MRC_ABI_SEND_WRITE : -1;
 	case IBV_WR_RDMA_WRITE_WITH_IMM:
-		return qp->no_immediates ? -1 : MRC_ABI_SEND_WRITE_IMM;
+		return type != IBV_QPT_UD && !qp->no_immediates ? MRC_ABI_SEND_WRITE_IMM : -1;
 	case IBV_WR_SEND:
-		return is_rc ? MRC_ABI_SEND_SEND : -1;
+		return type != IBV_QPT_DRIVER ? MRC_ABI_SEND_SEND : -1;
 	case IBV_WR_SEND_WITH_IMM:
-		return is_rc ? MRC_ABI_SEND_SEND_IMM : -1;
+		return type != IBV_QPT_DRIVER ? MRC_ABI_SEND_SEND_IMM : -1;
+	case IBV_WR_RDMA_READ:
+		return type == IBV_QPT_RC ? MRC_ABI_SEND_READ : -1;
+	case IBV_WR_ATOMIC_CMP_AND_SWP:
+		return type == IBV_QPT_RC ? MRC_ABI_SEND_COMPARE_SWAP : -1;
+	case IBV_WR_ATOMIC_FETCH_AND_ADD:
+		return type == IBV_QPT_RC ? MRC_ABI_SEND_FETCH_ADD : -1;
 	default:
 		return -1;
 	}
@@ -66,9 +73,11 @@ static inline int start_wqe(struct mrc_base_qp *qp, uint32_t index, enum ibv_wr_
 	wqe = mrc_ring_entry(&qp->sq, index);
 	wqe->opcode = operation;
 	wqe->flags = (flags & IBV_SEND_SIGNALED ? MRC_ABI_SEND_SIGNALED : 0) |
-		     (flags & IBV_SEND_SOLICITED ? MRC_ABI_SEND_SOLICITED : 0);
+		     (flags & IBV_SEND_SOLICITED ? MRC_ABI_SEND_SOLICITED : 0) |
+		     (flags & IBV_SEND_FENCE ? MRC_ABI_SEND_FENCE : 0);
 	wqe->num_sge = 0;
 	wqe->inline_length = 0;
+	wqe->operands.datagram.ah = 0;
 	*started = wqe;
 	return 0;
 }
@@ -87,7 +96,8 @@ static inline int set_sges(const struct mrc_base_qp *qp, struct mrc_abi_send_wqe
 static inline int append_inline(const struct mrc_base_qp *qp, struct mrc_abi_send_wqe *wqe,
 				const void *data, size_t length)
 {
-	if (unlikely(length > qp->cap.max_inline_data - wqe->inline_length))
+	if (unlikely(length > qp->cap.max_inline_data - wqe->inline_length ||
+		     wqe->opcode >= MRC_ABI_SEND_READ))
 		return EINVAL;
 
 	if (length)
@@ -107,6 +117,26 @@ static int inline_sges(const struct mrc_base_qp *qp, struct mrc_abi_send_wqe *wq
 	return err;
 }
 
+static inline int set_datagram(const struct mrc_base_qp *qp, struct mrc_abi_send_wqe *wqe,
+			       struct ibv_ah *ah, uint32_t qpn, uint32_t qkey)
+{
+	if (unlikely(!ah || ah->pd != qp->verbs.qp.pd || qp->verbs.qp.qp_type != IBV_QPT_UD))
+		return EINVAL;
+
+	wqe->operands.datagram.ah = to_mrc_ah(ah)->id;
+	wqe->operands.datagram.qpn = qpn;
+	wqe->operands.datagram.qkey = qkey;
+	return 0;
+}
+
+static inline void set_atomic(struct mrc_abi_send_wqe *wqe, uint64_t compare_add, uint64_t swap)
+{
+	bool adds = wqe->opcode == MRC_ABI_SEND_FETCH_ADD;
+
+	wqe->operands.atomic.swap_add = adds ? compare_add : swap;
+	wqe->operands.atomic.compare = adds ? 0 : compare_add;
+}
+
 static inline int write_send_wr(struct mrc_base_qp *qp, uint32_t index,
 				const struct ibv_send_wr *wr)
 {
@@ -121,6 +151,16 @@ static inline int write_send_wr(struct mrc_base_qp *qp, uint32_t index,
 	wqe->remote_addr = wr->wr.rdma.remote_addr;
 	wqe->rkey = wr->wr.rdma.rkey;
 	wqe->imm_data = wr->imm_data;
+	if (wqe->opcode >= MRC_ABI_SEND_COMPARE_SWAP) {
+		wqe->remote_addr = wr->wr.atomic.remote_addr;
+		wqe->rkey = wr->wr.atomic.rkey;
+		set_atomic(wqe, wr->wr.atomic.compare_add, wr->wr.atomic.swap);
+	} else if (qp->verbs.qp.qp_type == IBV_QPT_UD) {
+		err = set_datagram(qp, wqe, wr->wr.ud.ah, wr->wr.ud.remote_qpn,
+				   wr->wr.ud.remote_qkey);
+		if (unlikely(err))
+			return err;
+	}
 	if (wr->send_flags & IBV_SEND_INLINE)
 		return inline_sges(qp, wqe, wr->sg_list, wr->num_sge);
 	return set_sges(qp, wqe, wr->sg_list, wr->num_sge);
@@ -198,6 +238,7 @@ static inline void add_to_batch(struct ibv_qp_ex *ibqp, enum ibv_wr_opcode opcod
 	if (unlikely(batch->err))
 		return;
 
+	batch->has_data = false;
 	batch->wqe->wr_id = ibqp->wr_id;
 	batch->wqe->remote_addr = remote_addr;
 	batch->wqe->rkey = rkey;
@@ -225,15 +266,58 @@ static void wr_send_imm(struct ibv_qp_ex *ibqp, __be32 imm_data)
 	add_to_batch(ibqp, IBV_WR_SEND_WITH_IMM, 0, 0, imm_data);
 }
 
+static void wr_rdma_read(struct ibv_qp_ex *ibqp, uint32_t rkey, uint64_t remote_addr)
+{
+	add_to_batch(ibqp, IBV_WR_RDMA_READ, rkey, remote_addr, 0);
+}
+
+/* Returns NULL if the batch has failed, as it does if it has no request yet. */
+static inline struct mrc_abi_send_wqe *latest_wqe(struct mrc_send_batch *batch)
+{
+	if (unlikely(!batch->wqe && !batch->err))
+		batch->err = EINVAL;
+	return batch->err ? NULL : batch->wqe;
+}
+
+static void add_atomic(struct ibv_qp_ex *ibqp, enum ibv_wr_opcode opcode, uint32_t rkey,
+		       uint64_t remote_addr, uint64_t compare_add, uint64_t swap)
+{
+	struct mrc_abi_send_wqe *wqe;
+
+	add_to_batch(ibqp, opcode, rkey, remote_addr, 0);
+	wqe = latest_wqe(&to_base_qp(&ibqp->qp_base)->batch);
+	if (likely(wqe))
+		set_atomic(wqe, compare_add, swap);
+}
+
+static void wr_atomic_cmp_swp(struct ibv_qp_ex *ibqp, uint32_t rkey, uint64_t remote_addr,
+			      uint64_t compare, uint64_t swap)
+{
+	add_atomic(ibqp, IBV_WR_ATOMIC_CMP_AND_SWP, rkey, remote_addr, compare, swap);
+}
+
+static void wr_atomic_fetch_add(struct ibv_qp_ex *ibqp, uint32_t rkey, uint64_t remote_addr,
+				uint64_t add)
+{
+	add_atomic(ibqp, IBV_WR_ATOMIC_FETCH_AND_ADD, rkey, remote_addr, add, 0);
+}
+
+static void wr_set_ud_addr(struct ibv_qp_ex *ibqp, struct ibv_ah *ah, uint32_t qpn, uint32_t qkey)
+{
+	struct mrc_base_qp *qp = to_base_qp(&ibqp->qp_base);
+	struct mrc_abi_send_wqe *wqe = latest_wqe(&qp->batch);
+
+	if (likely(wqe))
+		qp->batch.err = set_datagram(qp, wqe, ah, qpn, qkey);
+}
+
 /* Returns the request that needs its data, once. Returns NULL if the batch has failed. */
 static inline struct mrc_abi_send_wqe *take_wqe(struct mrc_send_batch *batch)
 {
-	struct mrc_abi_send_wqe *wqe = batch->wqe;
-
-	if (unlikely(!wqe && !batch->err))
+	if (unlikely(batch->has_data && !batch->err))
 		batch->err = EINVAL;
-	batch->wqe = NULL;
-	return batch->err ? NULL : wqe;
+	batch->has_data = true;
+	return latest_wqe(batch);
 }
 
 static void wr_set_sge_list(struct ibv_qp_ex *ibqp, size_t count, const struct ibv_sge *list)
@@ -278,6 +362,10 @@ void mrc_set_wr_ops(struct ibv_qp_ex *ibqp)
 	ibqp->wr_rdma_write_imm = wr_rdma_write_imm;
 	ibqp->wr_send = wr_send;
 	ibqp->wr_send_imm = wr_send_imm;
+	ibqp->wr_rdma_read = wr_rdma_read;
+	ibqp->wr_atomic_cmp_swp = wr_atomic_cmp_swp;
+	ibqp->wr_atomic_fetch_add = wr_atomic_fetch_add;
+	ibqp->wr_set_ud_addr = wr_set_ud_addr;
 	ibqp->wr_set_sge = wr_set_sge;
 	ibqp->wr_set_sge_list = wr_set_sge_list;
 	ibqp->wr_set_inline_data = wr_set_inline_data;

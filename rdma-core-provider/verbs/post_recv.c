@@ -28,12 +28,10 @@ static int post_list(struct mrc_ring *ring, uint32_t max_sge, struct ibv_recv_wr
 		     bool *doorbell)
 {
 	uint32_t producer;
-	int err = 0;
-
-	if (unlikely(mrc_ring_dead(ring)))
-		return EIO;
+	int err;
 
 	pthread_spin_lock(&ring->lock);
+	err = mrc_ring_dead(ring) ? EIO : 0;
 	producer = mrc_ring_producer(ring);
 	while (*wr && !err) {
 		err = write_recv_wr(ring, producer, max_sge, *wr);

@@ -158,14 +158,15 @@ static int check_create_attr(const struct ibv_context *context,
 {
 	const uint32_t known = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_CREATE_FLAGS |
 			       IBV_QP_INIT_ATTR_SEND_OPS_FLAGS;
+	bool is_ud = attr->qp_type == IBV_QPT_UD;
 	uint32_t given = attr->comp_mask;
 
-	if (attr->qp_type != IBV_QPT_RC || !check_comp_mask(given, known))
+	if ((!is_ud && attr->qp_type != IBV_QPT_RC) || !check_comp_mask(given, known))
 		return EOPNOTSUPP;
 	if (given & IBV_QP_INIT_ATTR_CREATE_FLAGS && attr->create_flags)
 		return EOPNOTSUPP;
 	if (given & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS &&
-	    !check_comp_mask(attr->send_ops_flags, MRC_RC_SEND_OPS))
+	    !check_comp_mask(attr->send_ops_flags, is_ud ? MRC_UD_SEND_OPS : MRC_RC_SEND_OPS))
 		return EOPNOTSUPP;
 	if (!(given & IBV_QP_INIT_ATTR_PD) || !attr->pd || attr->pd->context != context)
 		return EINVAL;

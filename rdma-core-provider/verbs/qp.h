@@ -9,11 +9,15 @@
 #include "ring.h"
 
 #define MRC_SEND_OPS (IBV_QP_EX_WITH_RDMA_WRITE | IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM)
-#define MRC_RC_SEND_OPS (MRC_SEND_OPS | IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_SEND_WITH_IMM)
+#define MRC_UD_SEND_OPS (IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_SEND_WITH_IMM)
+#define MRC_RC_SEND_OPS \
+	(MRC_SEND_OPS | MRC_UD_SEND_OPS | IBV_QP_EX_WITH_RDMA_READ | \
+	 IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP | IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD)
 
 /* Send requests that are written to the ring but not yet published. */
 struct mrc_send_batch {
-	struct mrc_abi_send_wqe *wqe; /* the request that still needs its data, or NULL */
+	struct mrc_abi_send_wqe *wqe; /* the latest request, or NULL */
+	bool has_data; /* it has been given its data */
 	uint32_t producer;
 	int err; /* the first error; later requests are ignored */
 };
@@ -45,7 +49,7 @@ static inline struct mrc_base_qp *to_base_qp(struct ibv_qp *ibqp)
 int mrc_base_qp_create(struct mrc_base_qp *qp, struct ibv_qp_init_attr_ex *attr, int event_fd,
 		       struct mrc_abi_qp_settings *settings);
 int mrc_base_qp_destroy(struct mrc_base_qp *qp);
-/* @change and @settings, which gets the result, are both NULL on an RC QP. */
+/* @change and @settings, which gets the result, are NULL unless it is an MRC QP. */
 int mrc_base_qp_modify(struct mrc_base_qp *qp, const struct ibv_qp_attr *attr, int mask,
 		       const struct mrc_abi_modify_qp *change,
 		       struct mrc_abi_qp_settings *settings);

@@ -21,10 +21,23 @@ struct mrc_ring {
 	uint32_t stride;
 	uint32_t mapped_size;
 	pthread_spinlock_t lock; /* protects the index that user space advances */
+	struct mrc_old_ring *old; /* mappings that resizes have replaced */
 };
 
 int mrc_ring_map(struct mrc_ring *ring, int cmd_fd, const struct mrc_abi_ring_info *info);
+/* Moves to the ring that a resize has returned, if any. Needs the lock. */
+int mrc_ring_follow(struct mrc_ring *ring, int cmd_fd, const struct mrc_abi_ring_info *info);
 void mrc_ring_unmap(struct mrc_ring *ring);
+
+/* Whether a CQ's ring is empty and alive. This is the only call that may overlap a resize. */
+static inline bool mrc_ring_is_idle(const struct mrc_ring *ring)
+{
+	const struct mrc_abi_ring *shared = __atomic_load_n(&ring->shared, __ATOMIC_ACQUIRE);
+
+	return __atomic_load_n(&shared->consumer, __ATOMIC_ACQUIRE) ==
+		       __atomic_load_n(&shared->producer, __ATOMIC_ACQUIRE) &&
+	       !(__atomic_load_n(&shared->flags, __ATOMIC_ACQUIRE) & MRC_ABI_RING_DEAD);
+}
 
 static inline void *mrc_ring_entry(const struct mrc_ring *ring, uint32_t index)
 {

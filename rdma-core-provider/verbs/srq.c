@@ -48,9 +48,22 @@ int mrc_verbs_destroy_srq(struct ibv_srq *ibsrq)
 
 int mrc_verbs_modify_srq(struct ibv_srq *ibsrq, struct ibv_srq_attr *attr, int mask)
 {
-	struct ibv_modify_srq cmd = {};
+	struct mrc_ring *ring = &to_mrc_srq(ibsrq)->ring;
+	struct mrc_abi_ring_info info = {};
+	struct {
+		struct ibv_modify_srq core;
+		struct mrc_abi_modify_srq driver;
+	} cmd = { .driver.ring_info = (uintptr_t)&info };
+	int err = EINVAL;
 
-	return ibv_cmd_modify_srq(ibsrq, attr, mask, &cmd, sizeof(cmd));
+	pthread_spin_lock(&ring->lock);
+	if (!(mask & IBV_SRQ_MAX_WR) ||
+	    attr->max_wr >= mrc_ring_producer(ring) - mrc_ring_consumer(ring))
+		err = ibv_cmd_modify_srq(ibsrq, attr, mask, &cmd.core, sizeof(cmd));
+	if (!err)
+		err = mrc_ring_follow(ring, ibsrq->context->cmd_fd, &info);
+	pthread_spin_unlock(&ring->lock);
+	return err ? fail_errno(err) : 0;
 }
 
 int mrc_verbs_query_srq(struct ibv_srq *ibsrq, struct ibv_srq_attr *attr)

@@ -14,7 +14,7 @@ static void start(u8 retries)
 	rig_start_warm();
 	for (int i = 0; i < 3; i++)
 		mrc_requester_post(requester,
-				   &(struct mrc_message){ .length = MTU, .is_send = true });
+				   &(struct mrc_message){ .length = MTU, .kind = MRC_SEND });
 	ASSERT_EQ(rig_send(), 3);
 	rig.now += RTT;
 }

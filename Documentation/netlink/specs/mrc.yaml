@@ -84,6 +84,7 @@ definitions:
       - rnr-retries-exceeded
       - receive-length
       - receive-protection
+      - bad-response
 
 attribute-sets:
   -
@@ -246,6 +247,9 @@ attribute-sets:
       - { name: rtt, type: u32, doc: ns; 0 until measured. }
       - { name: evs, type: u32 }
       - { name: active-evs, type: u32 }
+      - { name: reads-out, type: u32, doc: Its Reads and atomics that await their responses. }
+      - { name: reads-in, type: u32, doc: The peer's that it is still answering. }
+      - { name: rnr-wait, type: flag, doc: It waits for the peer to post a receive. }
   -
     name: endpoint
     attributes:
@@ -425,7 +429,8 @@ operations:
         request: { attributes: [ dev, qpn ] }
         reply: &qp-reply
           attributes: [ dev, qpn, state, in-order, cause, source, peer, peer-qpn, peer-ports,
-                        ev-profile, cc-profile, mtu, window, in-flight, rtt, evs, active-evs ]
+                        ev-profile, cc-profile, mtu, window, in-flight, rtt, evs, active-evs,
+                        reads-out, reads-in, rnr-wait ]
       dump:
         request: { attributes: [ dev ] }
         reply: *qp-reply

@@ -30,6 +30,10 @@
  *
  * The kernel frees a work queue's entry before it shows the completion. A move
  * to RESET frees every entry: @consumer catches up with @producer.
+ *
+ * To resize a CQ or an SRQ, user space stops moving its index and sends the command.
+ * The kernel copies the entries and both indices to a new ring, and marks the old
+ * one dead. Rings only grow: the response is all zero if the old one is enough.
  */
 struct mrc_abi_ring {
 	__u32 producer;
@@ -45,7 +49,7 @@ struct mrc_abi_ring {
 enum mrc_abi_ring_flags {
 	/* The kernel will not look at this work queue until it is told to. */
 	MRC_ABI_RING_DOORBELL	= 1 << 0,
-	/* The device was removed or the CQ overran: nothing more will happen. */
+	/* The device was removed, the CQ overran or the ring was replaced: its last change. */
 	MRC_ABI_RING_DEAD	= 1 << 1,
 	/* Only a lack of CPU time holds this send queue back. */
 	MRC_ABI_RING_BUSY	= 1 << 2,
@@ -68,15 +72,32 @@ struct mrc_abi_sge {
 enum mrc_abi_send_opcode {
 	MRC_ABI_SEND_WRITE,
 	MRC_ABI_SEND_WRITE_IMM,
-	/* For RC QPs only. */
+	/* For RC and UD QPs. */
 	MRC_ABI_SEND_SEND,
 	MRC_ABI_SEND_SEND_IMM,
+	/* For RC QPs. */
+	MRC_ABI_SEND_READ,
+	MRC_ABI_SEND_COMPARE_SWAP,
+	MRC_ABI_SEND_FETCH_ADD,
 };
 
 enum mrc_abi_send_flags {
 	MRC_ABI_SEND_SIGNALED	= 1 << 0,
 	MRC_ABI_SEND_SOLICITED	= 1 << 1,
 	MRC_ABI_SEND_INLINE	= 1 << 2,
+	MRC_ABI_SEND_FENCE	= 1 << 3,
+};
+
+union mrc_abi_send_operands {
+	struct {
+		__aligned_u64 swap_add;
+		__aligned_u64 compare;
+	} atomic;
+	struct {
+		__aligned_u64 ah;	/* from struct mrc_abi_create_ah_resp */
+		__u32 qpn;
+		__u32 qkey;
+	} datagram;
 };
 
 /* With MRC_ABI_SEND_INLINE, @inline_length bytes of data replace @sge. */
@@ -89,6 +110,7 @@ struct mrc_abi_send_wqe {
 	__u8 flags;		/* enum mrc_abi_send_flags */
 	__u16 num_sge;
 	__u32 inline_length;
+	union mrc_abi_send_operands operands;
 	struct mrc_abi_sge sge[];
 };
 
@@ -109,7 +131,8 @@ struct mrc_abi_cqe {
 	__u8 status;		/* enum ibv_wc_status */
 	__u8 opcode;		/* enum ibv_wc_opcode */
 	__u16 wc_flags;		/* enum ibv_wc_flags */
-	__u32 reserved;
+	__u8 sl;		/* of a datagram: 1 for IPv6 and 2 for IPv4, as RoCE NICs report */
+	__u8 reserved[3];
 };
 
 /* An entry of a CQ that was created with MRC_ABI_CQ_EV_EVENTS. */
@@ -154,9 +177,23 @@ struct mrc_abi_create_cq_resp {
 	struct mrc_abi_ring_info ring;
 };
 
+struct mrc_abi_resize_cq_resp {
+	struct mrc_abi_ring_info ring;
+};
+
+struct mrc_abi_create_ah_resp {
+	__u32 id;
+	__u32 reserved;
+};
+
 /* An SRQ never asks for a doorbell. */
 struct mrc_abi_create_srq_resp {
 	struct mrc_abi_ring_info ring;
+};
+
+/* MODIFY_SRQ has no response, so a resize writes a struct mrc_abi_ring_info at @ring_info. */
+struct mrc_abi_modify_srq {
+	__aligned_u64 ring_info;
 };
 
 enum mrc_abi_qp_caps {

@@ -60,8 +60,13 @@ typedef long long s64;
 #define max_t(type, a, b) max((type)(a), (type)(b))
 #define clamp_t(type, value, low, high) clamp((type)(value), (type)(low), (type)(high))
 
+typedef unsigned int gfp_t;
+
 #define GFP_KERNEL_ACCOUNT 0
-#define kcalloc(count, size, flags) calloc(count, size)
+#define GFP_NOWAIT 0
+#define __GFP_ACCOUNT 0
+#define __GFP_NOWARN 0
+#define kcalloc(count, size, flags) ((void)(flags), calloc(count, size))
 #define kvcalloc kcalloc
 #define kfree free
 #define kvfree free

@@ -11,7 +11,7 @@ static const struct names causes = {
 	{ "none", "requested", "retries-exceeded", "remote-invalid-request", "remote-access",
 	  "remote-operation", "local-length", "local-protection", "local-operation",
 	  "invalid-request", "access", "no-receive", "cq-overrun", "rnr-retries-exceeded",
-	  "receive-length", "receive-protection" }
+	  "receive-length", "receive-protection", "bad-response" }
 };
 
 struct qp_search {
@@ -60,6 +60,11 @@ void put_qp(json_object *object, const struct device *device, const struct mrc_n
 	put_rtt(object, mrc_nl_uint(attrs, MRC_A_QP_RTT));
 	put_number(object, "evs", mrc_nl_uint(attrs, MRC_A_QP_EVS));
 	put_number(object, "active_evs", mrc_nl_uint(attrs, MRC_A_QP_ACTIVE_EVS));
+	if (mrc_nl_has(attrs, MRC_A_QP_IN_ORDER)) {
+		put_number(object, "reads_out", mrc_nl_uint(attrs, MRC_A_QP_READS_OUT));
+		put_number(object, "reads_in", mrc_nl_uint(attrs, MRC_A_QP_READS_IN));
+		put_flag(object, "rnr_wait", mrc_nl_has(attrs, MRC_A_QP_RNR_WAIT));
+	}
 }
 
 static int add_path(const struct mrc_nl_attrs *attrs, void *paths)

@@ -9,7 +9,7 @@
 
 /* Ratios have 16 fraction bits. */
 #define RATIO_ONE 65536
-#define MAX_NAMES 16
+#define MAX_NAMES 24
 
 struct words {
 	char **next;

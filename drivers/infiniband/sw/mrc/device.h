@@ -12,6 +12,7 @@
 #define MRC_MAX_CQ		65536
 #define MRC_MAX_QP		65536
 #define MRC_MAX_SRQ		65536
+#define MRC_MAX_AH		262144
 #define MRC_MAX_CQE		1048576
 #define MRC_MAX_WR		16384
 #define MRC_MAX_SGE		16
@@ -21,13 +22,14 @@
 struct mrc_device;
 struct mrc_qp;
 
-/* The kinds of object whose number is limited. */
+/* The kinds of object of which programs may make only so many. Kernel clients' do not count. */
 enum mrc_object {
 	MRC_OBJECT_PD,
 	MRC_OBJECT_MR,
 	MRC_OBJECT_CQ,
 	MRC_OBJECT_QP,
 	MRC_OBJECT_SRQ,
+	MRC_OBJECT_AH,
 	MRC_OBJECTS,
 };
 
@@ -50,6 +52,8 @@ struct mrc_device {
 	struct mrc_nic nic;
 	struct mrc_control control;
 	struct rhashtable mrs;
+	struct rhashtable ahs;
+	struct mrc_qp __rcu *gsi_qps[MRC_MAX_PORTS];	/* each port's QP1 */
 	atomic_t objects[MRC_OBJECTS];
 
 	/* The low halves of the QP numbers in use. */

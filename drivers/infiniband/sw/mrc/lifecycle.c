@@ -204,9 +204,11 @@ static void mrc_device_release(struct ib_device *ib)
 
 	mrc_control_destroy(&device->control);
 	flush_work(&device->event_work);
-	/* The table is all zero if it could not be set up. */
+	/* A table is all zero if it could not be set up. */
 	if (rcu_access_pointer(device->mrs.tbl))
 		rhashtable_destroy(&device->mrs);
+	if (rcu_access_pointer(device->ahs.tbl))
+		rhashtable_destroy(&device->ahs);
 	mrc_nic_destroy(&device->nic);
 }
 
@@ -219,7 +221,7 @@ static int mrc_device_setup(struct mrc_device *device, const struct mrc_device_r
 	struct mrc_nic *nic = &device->nic;
 	int err;
 
-	err = mrc_key_table_init(&device->mrs);
+	err = mrc_key_table_init(&device->mrs) ?: mrc_key_table_init(&device->ahs);
 	for (unsigned int i = 0; !err && i < request->count; i++)
 		err = mrc_port_init(&nic->ports[i], nic, i + 1, request->netdevs[i]);
 	err = err ?: mrc_control_add_defaults(&device->control);

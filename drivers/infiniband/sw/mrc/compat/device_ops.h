@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* Older kernels' signatures for two device operations. Include it after their prototypes. */
+/* Older kernels' signatures for some device operations. Include it after their prototypes. */
 #ifndef MRC_COMPAT_DEVICE_OPS_H
 #define MRC_COMPAT_DEVICE_OPS_H
 
@@ -21,6 +21,17 @@ static inline struct ib_mr *compat_reg_user_mr(struct ib_pd *pd, u64 start, u64 
 					       int access, struct ib_udata *udata)
 {
 	return mrc_reg_user_mr(pd, start, length, iova, access, NULL, udata);
+}
+#endif
+
+#ifdef HAVE_RESIZE_USER_CQ
+#define compat_resize_cq	mrc_resize_cq
+#else
+#define resize_user_cq		resize_cq
+
+static inline int compat_resize_cq(struct ib_cq *ib, int cqe, struct ib_udata *udata)
+{
+	return mrc_resize_cq(ib, cqe, udata);
 }
 #endif
 

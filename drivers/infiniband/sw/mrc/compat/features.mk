@@ -25,6 +25,7 @@ mrc-features := \
 	$(call mrc-have,IB_UMEM_GET_VA,rdma/ib_umem.h,ib_umem_get_va) \
 	$(call mrc-have,LIST_COUNT_NODES,linux/list.h,size_t list_count_nodes) \
 	$(call mrc-have,REG_MR_DMAH,rdma/ib_verbs.h,\*reg_user_mr[^;]*ib_dmah) \
+	$(call mrc-have,RESIZE_USER_CQ,rdma/ib_verbs.h,\*resize_user_cq) \
 	$(call mrc-have,UDP_TUNNEL_SK,net/udp_tunnel.h,udp_tunnel_sock_release.struct sock \*) \
 	$(call mrc-have,VM_FLAGS_SET,linux/mm.h,void vm_flags_set)
 

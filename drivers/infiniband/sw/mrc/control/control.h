@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * The part of a device that controllers observe and steer. The data path never
- * reads a profile: each change is pushed to the QPs through mrc_connection_ops.
+ * The part of a device that controllers observe and steer. A connection never
+ * reads a profile: each change is pushed to it through mrc_connection_ops.
  */
 #ifndef MRC_CONTROL_CONTROL_H
 #define MRC_CONTROL_CONTROL_H
@@ -14,6 +14,7 @@
 #include "net/nic.h"
 
 struct mrc_control;
+struct mrc_ev_profile;
 struct mrc_ev_view;
 
 enum mrc_profile_type {
@@ -44,6 +45,9 @@ struct mrc_control {
 	u32 usable_ports;		/* as last pushed to the QPs; bit N is port N */
 	unsigned int announcements_left;
 	unsigned long announced_at;
+
+	/* The default EV profile while it is online, for datagrams. */
+	struct mrc_ev_profile __rcu *datagram_evs;
 
 	struct work_struct health_work;
 	struct delayed_work port_work;

@@ -40,10 +40,7 @@ void mrc_endpoint_transmit(struct mrc_nic *nic, const struct mrc_peer *peer,
 			   const struct mrc_packet *packet)
 {
 	DEFINE_FLEX(struct mrc_ev_table, table, evs, count, 1);
-	struct mrc_route route = {};
-	struct mrc_flow flow = {
-		.nic = nic, .peer = *peer, .table = table, .routes = &route,
-	};
+	struct mrc_flow flow = { .nic = nic, .peer = *peer, .table = table };
 	struct sk_buff_head batch;
 
 	table->mode = mode;
@@ -55,7 +52,6 @@ void mrc_endpoint_transmit(struct mrc_nic *nic, const struct mrc_peer *peer,
 	rcu_read_lock();
 	mrc_transmit_control(&batch, &flow, 0, packet, 0);
 	mrc_transmit_batch(&batch);
-	mrc_route_forget(&route);
 	rcu_read_unlock();
 	local_bh_enable();
 }

@@ -204,14 +204,22 @@ static void mrc_ev_profile_publish(struct mrc_control *control, struct mrc_ev_pr
 		slot->revived = false;
 	}
 
-	profile->table = table;
+	/* Pairs with mrc_datagram_path_pick(). */
+	smp_store_release(&profile->table, table);
+	if (!profile->base.id)
+		rcu_assign_pointer(control->datagram_evs, profile);
 	mrc_connections_follow(control, &profile->base);
-	kvfree(old);
+	if (old)
+		kvfree_rcu(old, rcu);
 	mrc_ev_health_report(control, profile);
 }
 
-static void mrc_ev_profile_take_offline(struct mrc_ev_profile *profile)
+static void mrc_ev_profile_take_offline(struct mrc_control *control, struct mrc_ev_profile *profile)
 {
+	if (rcu_access_pointer(control->datagram_evs) == profile) {
+		RCU_INIT_POINTER(control->datagram_evs, NULL);
+		synchronize_net();
+	}
 	if (profile->format)
 		profile->format->base.users--;
 	kvfree(profile->table);
@@ -230,7 +238,7 @@ static int mrc_ev_profile_apply(struct mrc_control *control, struct mrc_ev_profi
 		return err;
 
 	if (!online)
-		mrc_ev_profile_take_offline(profile);
+		mrc_ev_profile_take_offline(control, profile);
 	control->used_evs += plan->settings->count - mrc_ev_profile_used(profile);
 	if (plan->new_slots)
 		mrc_ev_profile_replace_slots(control, profile, plan);
@@ -268,7 +276,7 @@ static void mrc_ev_profile_release(struct mrc_control *control, struct mrc_profi
 {
 	struct mrc_ev_profile *profile = to_mrc_ev_profile(base);
 
-	mrc_ev_profile_take_offline(profile);
+	mrc_ev_profile_take_offline(control, profile);
 	control->used_evs -= mrc_ev_profile_used(profile);
 	kvfree(profile->slots);
 }

@@ -1,11 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "cq.h"
 
+/* A kernel client may call this in any context. */
 void mrc_cq_arm(struct mrc_cq *cq, enum ib_cq_notify_flags flags)
 {
-	spin_lock_bh(&cq->lock);
-	cq->armed |= flags & IB_CQ_SOLICITED_MASK;
-	spin_unlock_bh(&cq->lock);
+	if (cq->kernel) {
+		atomic_or(flags & IB_CQ_SOLICITED_MASK, &cq->armed);
+		/* Pairs with mrc_cq_append(): it sees this, or the client's next poll sees it. */
+		smp_mb__after_atomic();
+		return;
+	}
+	scoped_guard(spinlock_bh, &cq->lock)
+		atomic_or(flags & IB_CQ_SOLICITED_MASK, &cq->armed);
+}
+
+/* Exchanges the ring for @spare, unless that is no larger. */
+bool mrc_cq_resize(struct mrc_cq *cq, struct mrc_ring *spare)
+{
+	guard(spinlock_bh)(&cq->lock);
+
+	if (spare->entries <= cq->ring.entries)
+		return false;
+	mrc_ring_replace(&cq->ring, spare, READ_ONCE(cq->ring.shared->consumer), cq->ring.index);
+	cq->ib.cqe = cq->ring.entries;
+	return true;
 }
 
 /* The consumer's index is in a cache line of the poller's, so it is read only if needed. */
@@ -18,10 +36,12 @@ static bool mrc_cq_is_full(struct mrc_cq *cq)
 	return cq->ring.index - cq->consumer_seen >= cq->ib.cqe;
 }
 
-/* Only a hint: user space can write both of these. */
+/* For a program's CQ this needs RCU, and is only a hint: user space can write both indices. */
 bool mrc_cq_is_drained(const struct mrc_cq *cq)
 {
-	return READ_ONCE(cq->ring.shared->consumer) == READ_ONCE(cq->ring.shared->producer);
+	const struct mrc_abi_ring *shared = READ_ONCE(cq->ring.shared);
+
+	return READ_ONCE(shared->consumer) == READ_ONCE(shared->producer);
 }
 
 static void mrc_cq_overrun(struct mrc_cq *cq)
@@ -33,22 +53,33 @@ static void mrc_cq_overrun(struct mrc_cq *cq)
 	};
 
 	mrc_ring_change_flags(&cq->ring, 0, MRC_ABI_RING_DEAD);
-	cq->ib.event_handler(&event, cq->ib.cq_context);
+	if (cq->kernel)
+		mrc_kernel_cq_notify(cq, true);
+	else
+		cq->ib.event_handler(&event, cq->ib.cq_context);
 }
 
 /* Appends an entry, and sends a completion event if the CQ is armed for it. */
 static void mrc_cq_append(struct mrc_cq *cq, const void *entry, size_t size, bool solicited)
 {
 	struct mrc_ring *ring = &cq->ring;
+	int armed;
 
 	memcpy(mrc_ring_entry(ring, ring->index), entry, size);
 	/* Publishes the entry, and the data and freed queue entries that it reports. */
 	smp_store_release(&ring->shared->producer, ++ring->index);
 
-	if ((cq->armed & IB_CQ_NEXT_COMP) || (cq->armed && solicited)) {
-		cq->armed = 0;
+	if (cq->kernel)
+		smp_mb(); /* pairs with mrc_cq_arm() */
+	armed = atomic_read(&cq->armed);
+	if (!(armed & IB_CQ_NEXT_COMP) && !(armed && solicited))
+		return;
+
+	atomic_set(&cq->armed, 0);
+	if (cq->kernel)
+		mrc_kernel_cq_notify(cq, false);
+	else
 		cq->ib.comp_handler(&cq->ib, cq->ib.cq_context);
-	}
 }
 
 /* Appends a solicited entry of the ring's stride. A full CQ refuses it, and does not overrun. */
@@ -64,7 +95,25 @@ bool mrc_cq_try_push(struct mrc_cq *cq, const void *entry)
 	return pushed;
 }
 
-static bool mrc_cq_push_locked(struct mrc_cq *cq, const struct mrc_abi_cqe *cqe, bool solicited)
+static void mrc_cq_append_for_user(struct mrc_cq *cq, const struct ib_wc *wc, bool solicited)
+{
+	struct mrc_abi_cqe cqe = {
+		.wr_id = wc->wr_id,
+		.byte_len = wc->byte_len,
+		.imm_data = wc->ex.imm_data,
+		.qp_num = wc->qp->qp_num,
+		.src_qp = wc->src_qp,
+		.status = wc->status,
+		.opcode = wc->opcode,
+		.wc_flags = wc->wc_flags & (IB_WC_GRH | IB_WC_WITH_IMM),
+	};
+
+	if (wc->wc_flags & IB_WC_GRH)
+		cqe.sl = wc->network_hdr_type == RDMA_NETWORK_IPV4 ? 2 : 1;
+	mrc_cq_append(cq, &cqe, sizeof(cqe), solicited);
+}
+
+static bool mrc_cq_push_locked(struct mrc_cq *cq, const struct ib_wc *wc, bool solicited)
 {
 	if (cq->ring.flags & MRC_ABI_RING_DEAD)
 		return false;
@@ -72,17 +121,20 @@ static bool mrc_cq_push_locked(struct mrc_cq *cq, const struct mrc_abi_cqe *cqe,
 		mrc_cq_overrun(cq);
 		return false;
 	}
-	mrc_cq_append(cq, cqe, sizeof(*cqe), solicited || cqe->status);
+	if (cq->kernel)
+		mrc_cq_append(cq, wc, sizeof(*wc), solicited || wc->status);
+	else
+		mrc_cq_append_for_user(cq, wc, solicited || wc->status);
 	return true;
 }
 
 /* False if the CQ has overrun, now or before. Bottom halves must be off. */
-bool mrc_cq_push(struct mrc_cq *cq, const struct mrc_abi_cqe *cqe, bool solicited)
+bool mrc_cq_push(struct mrc_cq *cq, const struct ib_wc *wc, bool solicited)
 {
 	bool pushed;
 
 	spin_lock(&cq->lock);
-	pushed = mrc_cq_push_locked(cq, cqe, solicited);
+	pushed = mrc_cq_push_locked(cq, wc, solicited);
 	spin_unlock(&cq->lock);
 	return pushed;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* Completion queues. The kernel only fills them; the provider polls the ring. */
+/* Completion queues. A program's provider polls the ring; a kernel client calls mrc_cq_poll(). */
 #ifndef MRC_MEM_CQ_H
 #define MRC_MEM_CQ_H
 
@@ -8,11 +8,12 @@
 struct mrc_cq {
 	struct ib_cq ib;
 	struct mrc_ev_cq *ev_cq;	/* set if it holds EV events instead of completions */
-	/* Protects the rest. */
+	struct mrc_kernel_cq *kernel;	/* set if it is a kernel client's */
+	atomic_t armed;			/* enum ib_cq_notify_flags */
+	/* Protects the rest. Taken with bottom halves off. */
 	spinlock_t lock;
 	struct mrc_ring ring;
 	u32 consumer_seen;
-	enum ib_cq_notify_flags armed;
 };
 
 static inline struct mrc_cq *to_mrc_cq(struct ib_cq *ib)
@@ -21,8 +22,15 @@ static inline struct mrc_cq *to_mrc_cq(struct ib_cq *ib)
 }
 
 void mrc_cq_arm(struct mrc_cq *cq, enum ib_cq_notify_flags flags);
+bool mrc_cq_resize(struct mrc_cq *cq, struct mrc_ring *spare);
 bool mrc_cq_is_drained(const struct mrc_cq *cq);
 bool mrc_cq_try_push(struct mrc_cq *cq, const void *entry);
-bool mrc_cq_push(struct mrc_cq *cq, const struct mrc_abi_cqe *cqe, bool solicited);
+bool mrc_cq_push(struct mrc_cq *cq, const struct ib_wc *wc, bool solicited);
+
+/* kernel_cq.c */
+int mrc_kernel_cq_attach(struct mrc_cq *cq);
+void mrc_kernel_cq_detach(struct mrc_cq *cq);
+void mrc_kernel_cq_notify(struct mrc_cq *cq, bool overrun);
+int mrc_cq_poll(struct ib_cq *ib, int count, struct ib_wc *wc);
 
 #endif /* MRC_MEM_CQ_H */

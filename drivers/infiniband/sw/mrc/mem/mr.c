@@ -13,6 +13,21 @@
 #define ORDERED_UP_TO	512
 #define ORDERED_TAIL	64
 
+/* Gives @mr its key, or frees it. */
+static struct mrc_mr *mrc_mr_publish(struct mrc_mr *mr)
+{
+	/* Programs use 0 and ~0 to mean "no key". */
+	int err = mrc_key_insert(to_mrc_pd(mr->pd)->mrs, &mr->keyed, 1, U32_MAX - 1);
+
+	if (err) {
+		kvfree(mr);
+		return ERR_PTR(err);
+	}
+	mr->ib.lkey = mr->keyed.key;
+	mr->ib.rkey = mr->keyed.key;
+	return mr;
+}
+
 /* On success the region owns @umem. */
 struct mrc_mr *mrc_mr_create(struct ib_pd *pd, struct ib_umem *umem, u64 iova, int access)
 {
@@ -20,7 +35,6 @@ struct mrc_mr *mrc_mr_create(struct ib_pd *pd, struct ib_umem *umem, u64 iova, i
 				     GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	struct sg_page_iter iter;
 	size_t count = 0;
-	int err;
 
 	if (!mr)
 		return ERR_PTR(-ENOMEM);
@@ -32,16 +46,21 @@ struct mrc_mr *mrc_mr_create(struct ib_pd *pd, struct ib_umem *umem, u64 iova, i
 	mr->umem = umem;
 	for_each_sgtable_page(&umem->sgt_append.sgt, &iter, 0)
 		mr->pages[count++] = sg_page_iter_page(&iter);
+	return mrc_mr_publish(mr);
+}
 
-	/* Programs use 0 and ~0 to mean "no key". */
-	err = mrc_key_insert(to_mrc_pd(pd)->mrs, &mr->keyed, 1, U32_MAX - 1);
-	if (err) {
-		kvfree(mr);
-		return ERR_PTR(err);
-	}
-	mr->ib.lkey = mr->keyed.key;
-	mr->ib.rkey = mr->keyed.key;
-	return mr;
+/* A region for all that a kernel client maps for DMA. Only QPs of its PD can use it. */
+struct mrc_mr *mrc_mr_create_dma(struct ib_pd *pd, int access)
+{
+	struct mrc_mr *mr = kzalloc(sizeof(*mr), GFP_KERNEL);
+
+	if (!mr)
+		return ERR_PTR(-ENOMEM);
+
+	mr->pd = pd;
+	mr->length = U64_MAX;
+	mr->access = access;
+	return mrc_mr_publish(mr);
 }
 
 /* When this returns, the data path has finished with the region's pages. */
@@ -72,7 +91,7 @@ bool mrc_mr_access(struct mrc_span *span, struct ib_pd *pd, u32 key, u64 address
 	    length > mr->length - offset)
 		return false;
 
-	span->pages = mr->pages;
+	span->pages = mr->umem ? mr->pages : NULL;
 	span->offset = offset + offset_in_page(mr->iova);
 	return true;
 }
@@ -87,7 +106,8 @@ struct mrc_piece {
 static struct mrc_piece mrc_span_next(struct mrc_span *span, u32 *length)
 {
 	struct mrc_piece piece = {
-		.page = span->pages[span->offset >> PAGE_SHIFT],
+		.page = span->pages ? span->pages[span->offset >> PAGE_SHIFT] :
+				      virt_to_page((void *)(uintptr_t)span->offset),
 		.offset = offset_in_page(span->offset),
 	};
 
@@ -175,4 +195,41 @@ int mrc_span_fill(struct mrc_span span, struct mrc_payload payload, u32 length)
 	smp_wmb();
 	return mrc_span_fill_part(&span, &payload, bulk, false) ?:
 	       mrc_span_fill_part(&span, &payload, length - bulk, true);
+}
+
+/* The span's 8 bytes are aligned, so they lie in one page. Unmap them with mrc_span_unmap(). */
+static atomic64_t *mrc_span_map_word(struct mrc_span span, struct page **page)
+{
+	u32 length = sizeof(atomic64_t);
+	struct mrc_piece piece = mrc_span_next(&span, &length);
+
+	*page = piece.page;
+	return kmap_local_page(piece.page) + piece.offset;
+}
+
+static void mrc_span_unmap(atomic64_t *word, struct page *page)
+{
+	kunmap_local(word);
+	flush_dcache_page(page);
+}
+
+/* Both atomics return the value that they found. */
+u64 mrc_span_fetch_add(struct mrc_span span, u64 add)
+{
+	struct page *page;
+	atomic64_t *word = mrc_span_map_word(span, &page);
+	u64 found = atomic64_fetch_add(add, word);
+
+	mrc_span_unmap(word, page);
+	return found;
+}
+
+u64 mrc_span_compare_swap(struct mrc_span span, u64 compare, u64 swap)
+{
+	struct page *page;
+	atomic64_t *word = mrc_span_map_word(span, &page);
+	u64 found = atomic64_cmpxchg(word, compare, swap);
+
+	mrc_span_unmap(word, page);
+	return found;
 }

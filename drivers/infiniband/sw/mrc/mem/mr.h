@@ -24,11 +24,14 @@ struct mrc_mr {
 	u64 iova;
 	u64 length;
 	int access;
-	struct ib_umem *umem;
+	struct ib_umem *umem;		/* NULL in a DMA region, whose addresses are the kernel's */
 	struct page *pages[];
 };
 
-/* Bytes that have passed mrc_mr_access(): @offset counts from the first page. */
+/*
+ * Bytes that have passed mrc_mr_access(). @offset counts from the first of @pages or,
+ * without those, is an address in the kernel's direct map.
+ */
 struct mrc_span {
 	struct page *const *pages;
 	u64 offset;
@@ -47,10 +50,13 @@ static inline struct mrc_pd *to_mrc_pd(struct ib_pd *ib)
 }
 
 struct mrc_mr *mrc_mr_create(struct ib_pd *pd, struct ib_umem *umem, u64 iova, int access);
+struct mrc_mr *mrc_mr_create_dma(struct ib_pd *pd, int access);
 void mrc_mr_destroy(struct mrc_mr *mr);
 bool mrc_mr_access(struct mrc_span *span, struct ib_pd *pd, u32 key, u64 address,
 		   u32 length, int access);
 void mrc_span_copy_to_skb(struct mrc_span span, struct sk_buff *skb, u32 length);
 int mrc_span_fill(struct mrc_span span, struct mrc_payload payload, u32 length);
+u64 mrc_span_fetch_add(struct mrc_span span, u64 add);
+u64 mrc_span_compare_swap(struct mrc_span span, u64 compare, u64 swap);
 
 #endif /* MRC_MEM_MR_H */

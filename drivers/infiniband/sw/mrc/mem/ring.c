@@ -16,6 +16,7 @@ static struct mrc_ring_memory *to_mrc_ring_memory(struct rdma_user_mmap_entry *e
 	return container_of(entry, struct mrc_ring_memory, entry);
 }
 
+/* Without a @context the ring is a kernel client's, and cannot be mapped. */
 int mrc_ring_init(struct mrc_ring *ring, struct ib_ucontext *context, u32 least_entries,
 		  u32 stride, struct mrc_abi_ring_info *info)
 {
@@ -29,7 +30,7 @@ int mrc_ring_init(struct mrc_ring *ring, struct ib_ucontext *context, u32 least_
 
 	memory->base = __vmalloc(size, GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
 	if (memory->base)
-		err = rdma_user_mmap_entry_insert(context, &memory->entry, size);
+		err = context ? rdma_user_mmap_entry_insert(context, &memory->entry, size) : 0;
 	if (err) {
 		mrc_mmap_free(&memory->entry);
 		return err;
@@ -59,7 +60,26 @@ void mrc_ring_destroy(struct mrc_ring *ring)
 	if (!ring->shared)
 		return;
 	mrc_ring_change_flags(ring, 0, MRC_ABI_RING_DEAD);
-	rdma_user_mmap_entry_remove(ring->mapping);
+	if (ring->mapping->ucontext)
+		rdma_user_mmap_entry_remove(ring->mapping);
+	else
+		mrc_mmap_free(ring->mapping);
+}
+
+/*
+ * Moves the entries from @consumer to @producer into @spare, which is new and larger,
+ * and exchanges the two rings. The caller destroys @spare, which is then the old one.
+ */
+void mrc_ring_replace(struct mrc_ring *ring, struct mrc_ring *spare, u32 consumer, u32 producer)
+{
+	for (u32 i = producer - min(producer - consumer, ring->entries); i != producer; i++)
+		memcpy(mrc_ring_entry(spare, i), mrc_ring_entry(ring, i), ring->stride);
+	spare->index = ring->index;
+	WRITE_ONCE(spare->shared->consumer, consumer);
+	WRITE_ONCE(spare->shared->producer, producer);
+	mrc_ring_change_flags(spare, 0, ring->flags);
+	mrc_ring_change_flags(ring, 0, MRC_ABI_RING_DEAD);
+	swap(*ring, *spare);
 }
 
 int mrc_mmap(struct ib_ucontext *context, struct vm_area_struct *vma)

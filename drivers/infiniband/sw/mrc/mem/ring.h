@@ -22,6 +22,7 @@ struct mrc_ring {
 int mrc_ring_init(struct mrc_ring *ring, struct ib_ucontext *context, u32 least_entries,
 		  u32 stride, struct mrc_abi_ring_info *info);
 void mrc_ring_destroy(struct mrc_ring *ring);
+void mrc_ring_replace(struct mrc_ring *ring, struct mrc_ring *spare, u32 consumer, u32 producer);
 int mrc_mmap(struct ib_ucontext *context, struct vm_area_struct *vma);
 void mrc_mmap_free(struct rdma_user_mmap_entry *entry);
 
@@ -42,6 +43,23 @@ static inline void mrc_ring_consume(struct mrc_ring *ring, u32 count)
 	ring->index += count;
 	/* The provider may overwrite the entries as soon as it sees this. */
 	smp_store_release(&ring->shared->consumer, ring->index);
+}
+
+/* For a kernel client, which posts as user space does. Returns NULL if the ring is full. */
+static inline void *mrc_ring_next_free(const struct mrc_ring *ring)
+{
+	u32 producer = ring->shared->producer;
+
+	/* Pairs with mrc_ring_consume(). */
+	if (producer - smp_load_acquire(&ring->shared->consumer) >= ring->entries)
+		return NULL;
+	return mrc_ring_entry(ring, producer);
+}
+
+static inline void mrc_ring_produce(struct mrc_ring *ring)
+{
+	/* Pairs with mrc_ring_posted(). */
+	smp_store_release(&ring->shared->producer, ring->shared->producer + 1);
 }
 
 static inline void mrc_ring_change_flags(struct mrc_ring *ring, u32 clear, u32 set)

@@ -10,6 +10,9 @@ const struct rdma_stat_desc mrc_counter_names[MRC_COUNTERS] = {
 	[MRC_TX_DATA_PACKETS].name = "tx_data_packets",
 	[MRC_TX_DATA_BYTES].name = "tx_data_bytes",
 	[MRC_TX_RESENDS].name = "tx_resends",
+	[MRC_TX_READS].name = "tx_reads",
+	[MRC_TX_ATOMICS].name = "tx_atomics",
+	[MRC_TX_DATAGRAMS].name = "tx_datagrams",
 	[MRC_TX_PROBES].name = "tx_probes",
 	[MRC_TX_SACKS].name = "tx_sacks",
 	[MRC_TX_ACKS].name = "tx_acks",
@@ -21,6 +24,10 @@ const struct rdma_stat_desc mrc_counter_names[MRC_COUNTERS] = {
 	[MRC_TIMEOUTS].name = "timeouts",
 	[MRC_RX_DATA_PACKETS].name = "rx_data_packets",
 	[MRC_RX_DATA_BYTES].name = "rx_data_bytes",
+	[MRC_RX_READS].name = "rx_reads",
+	[MRC_RX_ATOMICS].name = "rx_atomics",
+	[MRC_RX_DATAGRAMS].name = "rx_datagrams",
+	[MRC_RX_DATAGRAM_COPIES].name = "rx_datagram_copies",
 	[MRC_RX_DUPLICATES].name = "rx_duplicates",
 	[MRC_RX_HELD].name = "rx_held",
 	[MRC_RX_TRIMMED].name = "rx_trimmed",
@@ -43,6 +50,7 @@ const struct rdma_stat_desc mrc_counter_names[MRC_COUNTERS] = {
 	[MRC_RX_DROP_WRONG_PEER].name = "rx_drop_wrong_peer",
 	[MRC_RX_DROP_UNCONFIRMED].name = "rx_drop_unconfirmed",
 	[MRC_RX_DROP_BAD_PKEY].name = "rx_drop_bad_pkey",
+	[MRC_RX_DROP_BAD_QKEY].name = "rx_drop_bad_qkey",
 	[MRC_RX_DROP_OUT_OF_WINDOW].name = "rx_drop_out_of_window",
 	[MRC_RX_DROP_NO_BUFFER].name = "rx_drop_no_buffer",
 	[MRC_RX_DROP_NOT_READY].name = "rx_drop_not_ready",
@@ -76,10 +84,21 @@ static void mrc_count_data(const struct mrc_port *port, const struct mrc_packet 
 	this_cpu_add(port->counters->values[bytes], packet->payload_length);
 }
 
-static void mrc_count_control(const struct mrc_port *port, const struct mrc_packet *packet,
-			      bool sent)
+static void mrc_count_opcode(const struct mrc_port *port, const struct mrc_packet *packet,
+			     bool sent)
 {
 	switch (packet->opcode) {
+	case MRC_OP_READ:
+		mrc_count(port, sent ? MRC_TX_READS : MRC_RX_READS);
+		break;
+	case MRC_OP_COMPARE_SWAP:
+	case MRC_OP_FETCH_ADD:
+		mrc_count(port, sent ? MRC_TX_ATOMICS : MRC_RX_ATOMICS);
+		break;
+	case MRC_OP_UD_SEND:
+	case MRC_OP_UD_SEND_IMM:
+		mrc_count(port, sent ? MRC_TX_DATAGRAMS : MRC_RX_DATAGRAMS);
+		break;
 	case MRC_OP_PROBE:
 		mrc_count(port, sent ? MRC_TX_PROBES : MRC_RX_PROBES);
 		break;
@@ -108,19 +127,19 @@ static void mrc_count_control(const struct mrc_port *port, const struct mrc_pack
 
 void mrc_count_sent(const struct mrc_port *port, const struct mrc_packet *packet)
 {
-	if (!mrc_op_is_data(packet->opcode)) {
-		mrc_count_control(port, packet, true);
-		return;
-	}
-	mrc_count_data(port, packet, MRC_TX_DATA_PACKETS, MRC_TX_DATA_BYTES);
-	if (packet->resend)
+	bool is_data = mrc_op_is_data(packet->opcode);
+
+	if (is_data)
+		mrc_count_data(port, packet, MRC_TX_DATA_PACKETS, MRC_TX_DATA_BYTES);
+	if (is_data && packet->resend)
 		mrc_count(port, MRC_TX_RESENDS);
+	else
+		mrc_count_opcode(port, packet, true);
 }
 
 void mrc_count_accepted(const struct mrc_port *port, const struct mrc_packet *packet)
 {
 	if (mrc_op_is_data(packet->opcode))
 		mrc_count_data(port, packet, MRC_RX_DATA_PACKETS, MRC_RX_DATA_BYTES);
-	else
-		mrc_count_control(port, packet, false);
+	mrc_count_opcode(port, packet, false);
 }

@@ -23,6 +23,7 @@ struct mrc_wire_ev {
 
 /* Never changed while a QP can see it: a profile makes a new one instead. */
 struct mrc_ev_table {
+	struct rcu_head rcu;	/* datagrams use the default profile's table under RCU */
 	u16 count;
 	u16 min_active;
 	enum mrc_format_mode mode;

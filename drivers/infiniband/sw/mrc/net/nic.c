@@ -92,6 +92,17 @@ struct mrc_port *mrc_nic_ingress_port(struct mrc_nic *nic, const struct net_devi
 	return NULL;
 }
 
+/* Walks the NICs of @net that listen on @udp_port, from NULL to NULL. Needs RCU. */
+struct mrc_nic *mrc_nics_next(const struct net *net, u16 udp_port, struct mrc_nic *previous)
+{
+	struct mrc_nic *nic = list_prepare_entry(previous, &mrc_nics, node);
+
+	list_for_each_entry_continue_rcu(nic, &mrc_nics, node)
+		if (net_eq(nic->net, net) && READ_ONCE(nic->udp_port) == udp_port)
+			return nic;
+	return NULL;
+}
+
 /*
  * The port on which to account a packet that belongs to no QP. If @netdev is not a
  * port, this is port 1 of a NIC in its namespace, preferably one that listens on

@@ -73,6 +73,7 @@ void mrc_nic_unpublish(struct mrc_nic *nic);
 void mrc_nic_destroy(struct mrc_nic *nic);
 u64 mrc_nic_rate(struct mrc_nic *nic);
 struct mrc_port *mrc_nic_ingress_port(struct mrc_nic *nic, const struct net_device *netdev);
+struct mrc_nic *mrc_nics_next(const struct net *net, u16 udp_port, struct mrc_nic *previous);
 struct mrc_port *mrc_nics_ingress_port(const struct net_device *netdev, u16 udp_port);
 
 #endif /* MRC_NET_NIC_H */

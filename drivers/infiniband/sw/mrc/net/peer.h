@@ -27,8 +27,8 @@ struct mrc_flow {
 	struct mrc_nic *nic;
 	struct mrc_peer peer;
 	const struct mrc_ev_table *table;
-	struct mrc_route *routes;	/* one for each EV */
-	/* Only a QP's flow has these. */
+	struct mrc_route *routes;	/* one for each EV; NULL if it is used for one packet */
+	/* Optional. */
 	const struct mrc_paths *paths;	/* knows which EVs are denied */
 	struct mrc_sockets *sockets;
 	bool trimmable;

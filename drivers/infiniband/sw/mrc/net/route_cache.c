@@ -92,7 +92,8 @@ static struct dst_entry *mrc_route_lookup_ipv6(struct net *net, const struct soc
 }
 
 /*
- * Returns a reference to the route, or NULL if there is none. @sk may be NULL.
+ * Returns a reference to the route, or NULL if there is none. It is cached in @route.
+ * Either that or @sk may be NULL.
  *
  * Only routes that the kernel shares among all flows are cached. One that it makes
  * for each lookup, as under IPsec, is memory that no cgroup could be charged for.
@@ -106,6 +107,8 @@ struct dst_entry *mrc_route_lookup(struct mrc_route *route, struct net *net, con
 		dst = mrc_route_lookup_ipv6(net, sk, envelope, ifindex);
 	else
 		dst = mrc_route_lookup_ipv4(net, sk, envelope, ifindex);
+	if (!route)
+		return dst;
 
 	mrc_route_forget(route);
 	if (dst && compat_dst_users(dst) > 1) {

@@ -27,7 +27,7 @@ bool mrc_route_is_resolved(const struct sk_buff *skb);
 
 static inline struct dst_entry *mrc_route_cached(const struct mrc_route *route)
 {
-	return route->dst ? dst_check(route->dst, route->cookie) : NULL;
+	return route && route->dst ? dst_check(route->dst, route->cookie) : NULL;
 }
 
 static inline void mrc_route_forget(struct mrc_route *route)

@@ -90,21 +90,25 @@ bool mrc_socket_is_ours(const struct sock *sk)
 	return sk->sk_user_data == &mrc_socket_tag;
 }
 
-/* Fits the limits to the QP's rate. Returns the ports without room: bit N is port N. */
-u16 mrc_sockets_limit(struct mrc_sockets *sockets, u32 packet_size, u32 in_flight, u64 rtt)
+/* The ports without room: bit N is port N. */
+u16 mrc_sockets_busy_ports(struct mrc_sockets *sockets)
 {
-	u64 limit = rtt ? div64_u64((u64)in_flight * QUEUE_LIMIT_NS, rtt * sockets->count) : 0;
 	u16 busy = 0;
 
-	limit = clamp_t(u64, limit, QUEUE_MIN_PACKETS * 2 * packet_size, QUEUE_MAX_BYTES);
-	for (u8 port = 1; port <= sockets->count; port++) {
-		struct sock *sk = mrc_socket_of(sockets, port)->sk;
-
-		WRITE_ONCE(sk->sk_sndbuf, limit);
-		if (!sock_writeable(sk))
+	for (u8 port = 1; port <= sockets->count; port++)
+		if (!sock_writeable(mrc_socket_of(sockets, port)->sk))
 			busy |= BIT(port);
-	}
 	return busy;
+}
+
+/* Fits the limits to the QP's rate. Until then they are those of any UDP socket. */
+void mrc_sockets_limit(struct mrc_sockets *sockets, u32 packet_size, u32 in_flight, u64 rtt)
+{
+	u64 limit = rtt ? div64_u64((u64)in_flight * QUEUE_LIMIT_NS, rtt * sockets->count) : 0;
+
+	limit = clamp_t(u64, limit, QUEUE_MIN_PACKETS * 2 * packet_size, QUEUE_MAX_BYTES);
+	for (u8 port = 1; port <= sockets->count; port++)
+		WRITE_ONCE(mrc_socket_of(sockets, port)->sk->sk_sndbuf, limit);
 }
 
 static void mrc_socket_set_waiting(struct mrc_socket *socket, bool waiting)

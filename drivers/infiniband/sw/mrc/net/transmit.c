@@ -11,7 +11,7 @@
 struct mrc_transmit_cb {
 	const struct mrc_port *port;
 	unsigned int inner;
-	u32 write_psn;		/* MRC_NO_PSN unless it is a Write */
+	u32 data_psn;		/* as mrc_transmit_one() returns it */
 };
 
 static struct mrc_transmit_cb *mrc_transmit_cb(struct sk_buff *skb)
@@ -38,7 +38,8 @@ static u8 mrc_flow_tos(const struct mrc_flow *flow, const struct mrc_packet *pac
 	if (flow->trimmable)
 		class = packet->resend ? MRC_CLASS_TRIMMABLE_RESEND : MRC_CLASS_TRIMMABLE;
 	dscp = flow->peer.has_dscp ? flow->peer.dscp : READ_ONCE(flow->nic->dscp[class]);
-	return dscp << MRC_DSCP_SHIFT | MRC_ECN_ECT0;
+	/* Nothing would react to a datagram's congestion mark. */
+	return dscp << MRC_DSCP_SHIFT | (mrc_op_is_datagram(packet->opcode) ? 0 : MRC_ECN_ECT0);
 }
 
 static void mrc_flow_address(struct mrc_envelope *envelope, const struct mrc_flow *flow, u16 ev)
@@ -66,15 +67,15 @@ static struct sk_buff *mrc_flow_alloc_skb(struct mrc_flow *flow, u16 ev,
 {
 	struct sock *sk = flow->sockets ? mrc_socket_of(flow->sockets, port->number)->sk : NULL;
 	int ifindex = port->number == flow->peer.port ? flow->peer.ifindex : port->netdev->ifindex;
+	struct mrc_route *route = flow->routes ? &flow->routes[ev] : NULL;
 	struct dst_entry *dst = NULL, *held = NULL;
 	unsigned int headroom;
 	struct sk_buff *skb;
 
 	if (mrc_flow_may_use(flow, ev, port)) {
-		dst = mrc_route_cached(&flow->routes[ev]);
+		dst = mrc_route_cached(route);
 		if (!dst) {
-			held = mrc_route_lookup(&flow->routes[ev], flow->nic->net, sk, envelope,
-						ifindex);
+			held = mrc_route_lookup(route, flow->nic->net, sk, envelope, ifindex);
 			dst = held;
 		}
 	}
@@ -160,7 +161,8 @@ struct sk_buff *mrc_transmit_begin(struct mrc_flow *flow, u16 ev, const struct m
 	*mrc_transmit_cb(skb) = (struct mrc_transmit_cb){
 		.port = port,
 		.inner = mrc_envelope_outer_size(&envelope),
-		.write_psn = mrc_op_is_data(packet->opcode) ? packet->psn : MRC_NO_PSN,
+		.data_psn = !mrc_op_is_data(packet->opcode) ? MRC_NO_PSN :
+			    packet->psn | (packet->response_stream ? MRC_RESPONSE_PSN : 0),
 	};
 	return skb;
 }
@@ -185,7 +187,7 @@ void mrc_transmit_control(struct sk_buff_head *batch, struct mrc_flow *flow, u16
 		mrc_transmit_end(batch, skb, packet);
 }
 
-/* Consumes @skb. Returns its PSN if it is a Write that a full queue dropped, else MRC_NO_PSN. */
+/* Consumes @skb. Returns its PSN if it is data that a full queue dropped, else MRC_NO_PSN. */
 u32 mrc_transmit_one(struct sk_buff *skb)
 {
 	const struct mrc_transmit_cb cb = *mrc_transmit_cb(skb);
@@ -201,7 +203,7 @@ u32 mrc_transmit_one(struct sk_buff *skb)
 		result = ip6_local_out(net, skb->sk, skb);
 	if (net_xmit_eval(result))
 		mrc_count(cb.port, MRC_TX_DROPPED);
-	return result == NET_XMIT_DROP ? cb.write_psn : MRC_NO_PSN;
+	return result == NET_XMIT_DROP ? cb.data_psn : MRC_NO_PSN;
 }
 
 void mrc_transmit_batch(struct sk_buff_head *batch)

@@ -11,7 +11,9 @@
 
 #include "peer.h"
 
-#define MRC_NO_PSN	U32_MAX
+#define MRC_NO_PSN		U32_MAX
+/* Added to the PSN of a response. */
+#define MRC_RESPONSE_PSN	BIT(24)
 
 struct sk_buff *mrc_transmit_begin(struct mrc_flow *flow, u16 ev, const struct mrc_packet *packet,
 				   u16 udp_length);

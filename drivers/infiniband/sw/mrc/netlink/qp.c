@@ -32,7 +32,10 @@ int mrc_nl_fill_locked_qp(struct sk_buff *skb, struct mrc_device *device, const 
 	       nla_put_u32(skb, MRC_A_QP_IN_FLIGHT, load.in_flight) ||
 	       nla_put_u32(skb, MRC_A_QP_RTT, load.rtt) ||
 	       nla_put_u32(skb, MRC_A_QP_EVS, qp->paths.count) ||
-	       nla_put_u32(skb, MRC_A_QP_ACTIVE_EVS, qp->paths.active);
+	       nla_put_u32(skb, MRC_A_QP_ACTIVE_EVS, qp->paths.active) ||
+	       (qp->type->rc && (nla_put_u32(skb, MRC_A_QP_READS_OUT, load.reads_out) ||
+				 nla_put_u32(skb, MRC_A_QP_READS_IN, load.reads_in))) ||
+	       (load.rnr_wait && nla_put_flag(skb, MRC_A_QP_RNR_WAIT));
 }
 
 static int mrc_nl_fill_qp(struct sk_buff *skb, struct mrc_device *device, const void *object)

@@ -20,7 +20,8 @@ struct mrc_qp_attr {
 	u32 rq_psn;
 	u32 sq_psn;
 	int access;
-	/* Only RC QPs have these. The Read depths have no effect. */
+	u32 qkey;			/* UD only */
+	/* Only RC QPs have these. */
 	u8 timeout;
 	u8 retry_cnt;
 	u8 rnr_retry;
@@ -32,20 +33,23 @@ struct mrc_qp_attr {
 };
 
 /**
- * struct mrc_qp_type - RC QPs, or the driver QPs of the MRC API
+ * struct mrc_qp_type - RC QPs, UD QPs, or the driver QPs of the MRC API
  * @check_change: whether a state change, with these attributes, is allowed
  * @retry_policy: the transport's form of the timeout and retry counts
+ * @opcodes: bit N is set if it can send enum mrc_abi_send_opcode N
  * @default_mpr: the size of the send window
- * @rc: place packets in order, and add Sends, RNR NAKs and SRQs to MRC
- * @checks_access: refuse Writes unless the QP's access flags allow them
+ * @rc: place packets in order, heed the QP's access flags, and add Sends, RNR NAKs,
+ *	Reads and atomics to MRC
+ * @datagram: it has no connection, and does not use the transport
  * @lowers_mtu: reduce a path MTU that the ports cannot carry, rather than refuse it
  */
 struct mrc_qp_type {
 	int (*check_change)(const struct mrc_qp_change *change);
 	struct mrc_retry_policy (*retry_policy)(const struct mrc_qp_attr *attr);
+	u8 opcodes;
 	u8 default_mpr;
 	bool rc;
-	bool checks_access;
+	bool datagram;
 	bool lowers_mtu;
 };
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Hands each packet to its QP or to the endpoint, within the softirq that received it. */
+#include <linux/if_vlan.h>
+
 #include "control/endpoint.h"
 #include "qp.h"
 
@@ -32,15 +34,29 @@ static bool mrc_demux_is_for_endpoint(const struct mrc_incoming *in)
 	       READ_ONCE(in->port->nic->udp_port) == in->envelope.destination_port;
 }
 
+/* The halves that send requests and take responses exist only in RTS. */
+static bool mrc_demux_needs_rts(const struct mrc_packet *packet)
+{
+	return mrc_op_is_reply(packet->opcode) != packet->response_stream;
+}
+
+/* A responder that has failed goes on answering, in case its NAK was lost. */
+static bool mrc_demux_repeats_nak(struct mrc_qp *qp, const struct mrc_packet *packet)
+{
+	return qp->state == IB_QPS_ERR && !mrc_op_is_reply(packet->opcode) &&
+	       (!packet->response_stream || qp->responses) &&
+	       mrc_qp_responder(qp, packet->response_stream)->error;
+}
+
 /* Needs the QP's lock. Counts the drop if it returns false. */
 static bool mrc_demux_qp_accepts(struct mrc_qp *qp, struct mrc_incoming *in)
 {
-	bool is_reply = mrc_op_is_reply(in->packet.opcode);
 	enum mrc_counter drop = MRC_RX_DROP_QP_STATE;
-	/* A responder that has failed goes on answering, in case its NAK was lost. */
-	bool repeats_nak = qp->state == IB_QPS_ERR && qp->responder.error && !is_reply;
 
-	if (!mrc_qp_is_connected(qp) && !repeats_nak) {
+	/* In MRC the bit is reserved, and so ignored. */
+	in->packet.response_stream &= qp->type->rc;
+
+	if (!mrc_qp_is_connected(qp) && !mrc_demux_repeats_nak(qp, &in->packet)) {
 		drop = MRC_RX_DROP_QP_STATE;
 	} else if (!qp->attr.has_peer || !mrc_peer_sent(&qp->flow.peer, &in->envelope, in->skb)) {
 		drop = MRC_RX_DROP_WRONG_PEER;
@@ -50,7 +66,7 @@ static bool mrc_demux_qp_accepts(struct mrc_qp *qp, struct mrc_incoming *in)
 		/* In RTR, a reply can confirm the connection and is then dropped. */
 		if (!qp->owner.confirmed && !in->trim_reason)
 			mrc_owner_confirm(qp, &in->packet);
-		if (qp->state == IB_QPS_RTS || !is_reply)
+		if (qp->state != IB_QPS_RTR || !mrc_demux_needs_rts(&in->packet))
 			return true;
 	}
 
@@ -77,12 +93,18 @@ static void mrc_demux_to_qp(struct mrc_qp *qp, struct mrc_incoming *in)
 /* @qp may be NULL. */
 static void mrc_demux_dispatch(struct mrc_qp *qp, struct mrc_incoming *in)
 {
+	bool is_datagram = mrc_op_is_datagram(in->packet.opcode);
+
 	if (mrc_demux_is_for_endpoint(in))
 		mrc_endpoint_receive(&to_mrc_device(in->port->nic->ib)->control, in);
+	else if (is_datagram && in->packet.dest_qp == MRC_GSI_QPN)
+		mrc_gsi_receive(in);
 	else if (!qp)
 		mrc_incoming_count(in, MRC_RX_DROP_NO_QP);
-	else if (mrc_op_is_endpoint(in->packet.opcode))
+	else if (mrc_op_is_endpoint(in->packet.opcode) || is_datagram != qp->type->datagram)
 		mrc_incoming_count(in, MRC_RX_DROP_BAD_OPCODE);
+	else if (is_datagram)
+		mrc_datagram_receive(qp, in, VLAN_N_VID);
 	else
 		mrc_demux_to_qp(qp, in);
 }

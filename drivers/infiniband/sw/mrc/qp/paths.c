@@ -66,17 +66,23 @@ static void mrc_qp_evs_changed(struct mrc_connection *connection)
 	spin_unlock_bh(&qp->lock);
 }
 
+static void mrc_qp_restart_cc(struct mrc_qp *qp, struct mrc_requester *requester)
+{
+	struct mrc_cc_config config = requester->cc.config;
+
+	mrc_cc_profile_configure(qp->connection.cc_profile, &config);
+	mrc_requester_reconfigure(requester, &config, ktime_get_ns());
+}
+
 static void mrc_qp_cc_changed(struct mrc_connection *connection)
 {
 	struct mrc_qp *qp = mrc_connection_qp(connection);
-	struct mrc_cc_config config;
 
 	spin_lock_bh(&qp->lock);
-	if (qp->state == IB_QPS_RTS) {
-		config = qp->requester.cc.config;
-		mrc_cc_profile_configure(connection->cc_profile, &config);
-		mrc_requester_reconfigure(&qp->requester, &config, ktime_get_ns());
-	}
+	if (qp->state == IB_QPS_RTS)
+		mrc_qp_restart_cc(qp, &qp->requester);
+	if (mrc_qp_is_connected(qp) && qp->responses)
+		mrc_qp_restart_cc(qp, &qp->responses->sender);
 	spin_unlock_bh(&qp->lock);
 }
 

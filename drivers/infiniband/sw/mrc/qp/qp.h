@@ -15,6 +15,9 @@
  *   receiver.c    drives the responder, and places its payloads
  *   held.c        early packets that wait for their turn
  *   replies.c     the responder's SACKs, ACKs and NACKs
+ *   responses.c   Reads and atomics: the memory that they touch, and their responses
+ *   datagram.c    sends and receives for UD QPs
+ *   gsi.c         QP1, the UD QP that carries RDMA CM's messages
  */
 #ifndef MRC_QP_QP_H
 #define MRC_QP_QP_H
@@ -29,7 +32,18 @@
 #include "mem/ring.h"
 #include "net/transmit.h"
 #include "receive.h"
-#include "transport/responder.h"
+#include "transport/rd_atomic.h"
+
+/* What is kept of a send queue's entry besides the requester's message. */
+struct mrc_request {
+	u64 wr_id;
+	union mrc_abi_send_operands operands;
+	u32 length;
+	u8 opcode;		/* enum mrc_abi_send_opcode */
+	bool is_inline;
+	bool signaled;
+	struct mrc_abi_sge sge[];	/* or the inline data */
+};
 
 /* Work requests are numbered as the requester numbers its messages. */
 struct mrc_send_queue {
@@ -56,9 +70,19 @@ struct mrc_recv_queue {
 struct mrc_schedule {
 	struct work_struct work;
 	bool busy;		/* the worker is queued or running */
+	bool awaits_room;	/* a UD QP's sockets will queue the worker */
 	/* Consecutive doorbells, each within half a system call's time of the previous one. */
 	u8 quick_doorbells;
 	u64 quick_until;	/* only a hint, written without the lock */
+};
+
+/* An RC QP's second stream; see transport/rd_atomic.h. */
+struct mrc_responses {
+	struct mrc_requester sender;	/* from RTR on */
+	struct mrc_responder receiver;	/* from RTS on */
+	struct mrc_held held;
+	bool go_first;			/* in the next batch; the two streams take turns */
+	struct mrc_message *messages;
 };
 
 /* The user who connected the QP. */
@@ -76,6 +100,11 @@ struct mrc_qp {
 	struct ib_qp_cap cap;
 	/* Serialises state changes that user space asks for. */
 	struct mutex modify_lock;
+	bool is_kernel;
+	struct mrc_gsi *gsi;		/* set if it is a QP1 */
+	/* Serialises a kernel client's posts. Taken with interrupts off. */
+	spinlock_t post_lock;
+	unsigned long pending_events;	/* for a kernel client: bit N is enum ib_event_type N */
 
 	/* Protects the rest. Taken with bottom halves off. */
 	spinlock_t lock;
@@ -93,20 +122,26 @@ struct mrc_qp {
 	struct mrc_paths paths;
 	struct mrc_responder responder;
 	struct mrc_held held;
+	struct mrc_responses *responses;	/* RC only */
 	struct work_struct sack_work;
-
-	/* Set up on the way to RTS, and unused in any other state. */
-	struct mrc_requester requester;
+	bool established;			/* a request has arrived */
+	u32 datagram_turn;
 	u64 timer_expiry;
 	struct hrtimer timer;
 	struct mrc_schedule schedule;
+
+	/* Set up on the way to RTS, and unused in any other state. */
+	struct mrc_requester requester;
 };
 
-/* What congestion control is doing, for those who watch a QP. */
+/* What a QP has in flight, and what congestion control allows. */
 struct mrc_qp_load {
 	u32 window;
 	u32 in_flight;
 	u32 rtt;
+	u8 reads_out;
+	u8 reads_in;
+	bool rnr_wait;
 };
 
 static inline struct mrc_qp *to_mrc_qp(struct ib_qp *ib)
@@ -129,8 +164,35 @@ static inline bool mrc_qp_is_connected(const struct mrc_qp *qp)
 /* Messages that have been fetched and not wholly sent. */
 static inline u32 mrc_qp_unsent(const struct mrc_qp *qp)
 {
-	return qp->requester.posted - qp->requester.sending;
+	return qp->state == IB_QPS_RTS ? qp->requester.posted - qp->requester.sending : 0;
 }
+
+static inline struct mrc_request *mrc_sq_request(const struct mrc_send_queue *sq, u32 number)
+{
+	return sq->requests + (size_t)(number & (sq->ring.entries - 1)) * sq->request_size;
+}
+
+/* The receiving half, and its held packets, for one of the QP's streams. */
+static inline struct mrc_responder *mrc_qp_responder(struct mrc_qp *qp, bool response_stream)
+{
+	return response_stream ? &qp->responses->receiver : &qp->responder;
+}
+
+static inline struct mrc_held *mrc_qp_held(struct mrc_qp *qp, const struct mrc_responder *responder)
+{
+	return responder == &qp->responder ? &qp->held : &qp->responses->held;
+}
+
+static inline struct mrc_requester *mrc_qp_requester(struct mrc_qp *qp, bool response_stream)
+{
+	return response_stream ? &qp->responses->sender : &qp->requester;
+}
+
+/* Evaluates to the QP error @cause, after a debug line that says what is wrong with a request. */
+#define mrc_sq_refuse(qp, cause, format, ...) ({					\
+	ibdev_dbg((qp)->ib.device, "send request: " format "\n", ##__VA_ARGS__);	\
+	MRC_QP_CAUSE_##cause;								\
+})
 
 /* Sets up, from any context, what the data path needs: no bottom halves, RCU and the lock. */
 static inline void mrc_qp_enter(struct mrc_qp *qp) __acquires(&qp->lock) __acquires(RCU)
@@ -167,6 +229,8 @@ int mrc_qp_move(struct mrc_qp *qp, enum ib_qp_state from, enum ib_qp_state to,
 		struct mrc_qp_attr *attr);
 void mrc_qp_reset(struct mrc_qp *qp);
 void mrc_qp_fail(struct mrc_qp *qp, enum mrc_qp_cause error);
+void mrc_qp_raise_event(struct mrc_qp *qp, enum ib_event_type type);
+void mrc_qp_deliver_events(struct mrc_qp *qp);
 
 /* paths.c */
 void mrc_qp_paths_init(struct mrc_qp *qp);
@@ -184,17 +248,19 @@ int mrc_sq_init(struct mrc_qp *qp, struct ib_ucontext *context, struct mrc_abi_r
 void mrc_sq_destroy(struct mrc_send_queue *sq);
 void mrc_sq_reset(struct mrc_send_queue *sq);
 bool mrc_sq_can_fetch(const struct mrc_send_queue *sq);
-void mrc_sq_fetch(struct mrc_qp *qp);
-bool mrc_sq_build_data(struct mrc_qp *qp, const struct mrc_transmission *transmission,
-		       struct sk_buff_head *batch);
+bool mrc_sq_fetch(struct mrc_qp *qp, struct mrc_message *message);
+bool mrc_sq_build_data(struct mrc_qp *qp, struct mrc_flow *flow,
+		       struct mrc_transmission *transmission, struct sk_buff_head *batch);
 bool mrc_sq_complete(struct mrc_qp *qp, u32 end);
 void mrc_sq_flush(struct mrc_qp *qp, enum ib_wc_status status);
 
 /* sender.c */
 void mrc_sender_init(struct mrc_qp *qp);
+struct mrc_requester_config mrc_sender_config(struct mrc_qp *qp, const struct mrc_qp_attr *attr);
 int mrc_sender_start(struct mrc_qp *qp, const struct mrc_qp_attr *attr);
 void mrc_sender_quiesce(struct mrc_qp *qp);
 void mrc_sender_receive(struct mrc_qp *qp, struct mrc_incoming *in);
+void mrc_sender_react(struct mrc_qp *qp, u64 now);
 bool mrc_sender_send(struct mrc_qp *qp, u64 now, bool last);
 struct mrc_qp_load mrc_sender_load(const struct mrc_qp *qp);
 
@@ -205,26 +271,53 @@ void mrc_schedule_init(struct mrc_qp *qp);
 void mrc_schedule_quiesce(struct mrc_qp *qp);
 void mrc_schedule_from_softirq(struct mrc_qp *qp, u64 now);
 void mrc_schedule_doorbell(struct mrc_qp *qp);
+void mrc_schedule_wake(struct mrc_qp *qp);
 
 /* recv_queue.c */
 int mrc_rq_init(struct mrc_qp *qp, struct ib_ucontext *context, struct mrc_abi_ring_info *info);
 void mrc_rq_reset(struct mrc_recv_queue *rq);
 bool mrc_rq_claim(struct mrc_recv_queue *rq);
-enum mrc_qp_cause mrc_rq_fill(struct mrc_qp *qp, const struct mrc_packet *send,
+enum mrc_qp_cause mrc_rq_fill(struct mrc_qp *qp, u32 offset, u32 length, u32 total,
 			      struct mrc_payload payload);
+bool mrc_rq_complete(struct mrc_qp *qp, struct ib_wc *wc, bool solicited);
 enum mrc_qp_cause mrc_rq_deliver(struct mrc_qp *qp, const struct mrc_delivery *delivery);
 void mrc_rq_flush(struct mrc_qp *qp, enum ib_wc_status status);
 void mrc_rq_doorbell(struct mrc_qp *qp);
 
 /* receiver.c */
+struct mrc_responder_config mrc_receiver_config(struct mrc_qp *qp, const struct mrc_qp_attr *attr);
 int mrc_receiver_start(struct mrc_qp *qp, const struct mrc_qp_attr *attr);
 void mrc_receiver_receive(struct mrc_qp *qp, struct mrc_incoming *in, struct sk_buff_head *replies);
 
 /* replies.c */
 void mrc_replies_init(struct mrc_qp *qp);
 void mrc_replies_quiesce(struct mrc_qp *qp);
-void mrc_replies_build(struct mrc_qp *qp, const struct mrc_incoming *in,
-		       const struct mrc_arrival *arrival, struct sk_buff_head *replies);
+void mrc_replies_build(struct mrc_qp *qp, struct mrc_responder *responder,
+		       const struct mrc_incoming *in, const struct mrc_arrival *arrival,
+		       struct sk_buff_head *replies);
 void mrc_replies_build_probe(struct mrc_qp *qp, struct sk_buff_head *replies);
+
+/* responses.c */
+int mrc_responses_start_sender(struct mrc_qp *qp, const struct mrc_qp_attr *attr);
+int mrc_responses_start_receiver(struct mrc_qp *qp, const struct mrc_qp_attr *attr);
+void mrc_responses_destroy(struct mrc_qp *qp);
+enum mrc_qp_cause mrc_responses_execute(struct mrc_qp *qp, const struct mrc_packet *request,
+					u64 *found);
+void mrc_responses_build(struct mrc_qp *qp, struct mrc_transmission *transmission,
+			 struct sk_buff_head *batch);
+enum mrc_qp_cause mrc_responses_store(struct mrc_qp *qp, const struct mrc_packet *response,
+				      struct mrc_payload payload);
+
+/* datagram.c */
+int mrc_datagram_start(struct mrc_qp *qp);
+bool mrc_datagram_send(struct mrc_qp *qp);
+void mrc_datagram_receive(struct mrc_qp *qp, struct mrc_incoming *in, u16 vlan);
+
+/* gsi.c */
+int mrc_gsi_publish(struct mrc_qp *qp);
+void mrc_gsi_unpublish(struct mrc_qp *qp);
+void mrc_gsi_receive(struct mrc_incoming *in);
+bool mrc_gsi_has_seen(const struct mrc_gsi *gsi, const struct mrc_incoming *in);
+void mrc_gsi_remember(struct mrc_gsi *gsi, const struct mrc_incoming *in);
 
 #endif /* MRC_QP_QP_H */

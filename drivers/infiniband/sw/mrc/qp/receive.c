@@ -49,28 +49,17 @@ static u64 mrc_receive_size(const struct mrc_receive *receive)
 }
 
 /*
- * Scatters the payload of @send, which the responder has found valid. Every packet
- * gives the whole message's length, so one that is too long writes nothing. Needs RCU.
+ * Scatters @length bytes at @offset in a message of @total bytes, which must include
+ * them. A message that is too long writes nothing. Needs RCU.
  */
-enum mrc_qp_cause mrc_receive_fill(const struct mrc_receive *receive, struct ib_pd *pd,
-				   const struct mrc_packet *send, struct mrc_payload payload)
+enum mrc_qp_cause mrc_receive_fill(const struct mrc_receive *receive, struct ib_pd *pd, u32 offset,
+				   u32 length, u32 total, struct mrc_payload payload)
 {
-	struct mrc_sge_range range = { receive->sge, send->write.address, send->payload_length };
-	struct mrc_abi_sge part;
-
 	if (receive->malformed)
 		return MRC_QP_CAUSE_RECEIVE_PROTECTION;
-	if (send->write.message_length > mrc_receive_size(receive))
+	if (total > mrc_receive_size(receive))
 		return MRC_QP_CAUSE_RECEIVE_LENGTH;
-
-	while (mrc_sge_range_next(&range, &part)) {
-		struct mrc_span span;
-
-		if (!mrc_mr_access(&span, pd, part.lkey, part.addr, part.length,
-				   IB_ACCESS_LOCAL_WRITE) ||
-		    mrc_span_fill(span, payload, part.length))
-			return MRC_QP_CAUSE_RECEIVE_PROTECTION;
-		payload.offset += part.length;
-	}
+	if (!mrc_sges_scatter((struct mrc_sge_range){ receive->sge, offset, length }, pd, payload))
+		return MRC_QP_CAUSE_RECEIVE_PROTECTION;
 	return MRC_QP_CAUSE_NONE;
 }

@@ -40,7 +40,7 @@ static inline u32 mrc_receive_max_sge(const struct mrc_ring *ring)
 
 bool mrc_receive_take(struct mrc_receive *receive, struct mrc_ring *ring);
 bool mrc_receive_take_shared(struct mrc_receive *receive, struct mrc_srq *srq);
-enum mrc_qp_cause mrc_receive_fill(const struct mrc_receive *receive, struct ib_pd *pd,
-				   const struct mrc_packet *send, struct mrc_payload payload);
+enum mrc_qp_cause mrc_receive_fill(const struct mrc_receive *receive, struct ib_pd *pd, u32 offset,
+				   u32 length, u32 total, struct mrc_payload payload);
 
 #endif /* MRC_QP_RECEIVE_H */

@@ -1,11 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Drives the responder, and places its payloads. All but setup runs under the QP's lock. */
+/* Drives the responders, and places their payloads. All but setup runs under the QP's lock. */
 #include "mem/mr.h"
 #include "qp.h"
 
 static struct mrc_qp *mrc_responder_qp(struct mrc_responder *responder)
 {
-	return container_of(responder, struct mrc_qp, responder);
+	struct mrc_requester *initiator = responder->config.initiator;
+
+	return initiator ? container_of(initiator, struct mrc_qp, requester) :
+			   container_of(responder, struct mrc_qp, responder);
+}
+
+static struct mrc_held *mrc_responder_held(struct mrc_responder *responder)
+{
+	return mrc_qp_held(mrc_responder_qp(responder), responder);
 }
 
 static enum mrc_qp_cause mrc_receiver_store(struct mrc_qp *qp, const struct mrc_packet *packet,
@@ -15,9 +23,14 @@ static enum mrc_qp_cause mrc_receiver_store(struct mrc_qp *qp, const struct mrc_
 	struct mrc_span span;
 
 	if (mrc_op_is_send(packet->opcode))
-		return mrc_rq_fill(qp, packet, payload);
+		return mrc_rq_fill(qp, packet->write.address, length, packet->write.message_length,
+				   payload);
+	if (mrc_op_is_response(packet->opcode))
+		return mrc_responses_store(qp, packet, payload);
+	if (mrc_op_is_rd_atomic(packet->opcode))
+		return MRC_QP_CAUSE_NONE;
 
-	if (qp->type->checks_access && !(qp->attr.access & IB_ACCESS_REMOTE_WRITE))
+	if (qp->type->rc && !(qp->attr.access & IB_ACCESS_REMOTE_WRITE))
 		return MRC_QP_CAUSE_ACCESS;
 	/* An empty Write touches no memory, and needs no key. */
 	if (!length)
@@ -41,22 +54,20 @@ static enum mrc_qp_cause mrc_receiver_place(struct mrc_responder *responder,
 static bool mrc_receiver_hold(struct mrc_responder *responder, const struct mrc_packet *packet,
 			      void *buffer, u32 seq)
 {
-	struct mrc_qp *qp = mrc_responder_qp(responder);
-
-	return mrc_held_add(&qp->held, buffer, seq);
+	return mrc_held_add(mrc_responder_held(responder), buffer, seq);
 }
 
 static enum mrc_qp_cause mrc_receiver_place_held(struct mrc_responder *responder, u32 seq)
 {
-	struct mrc_qp *qp = mrc_responder_qp(responder);
-	struct mrc_held_packet *packet = mrc_held_first(&qp->held);
+	struct mrc_held *held = mrc_responder_held(responder);
+	struct mrc_held_packet *packet = mrc_held_first(held);
 	enum mrc_qp_cause error;
 
 	if (WARN_ON_ONCE(!packet || packet->seq != seq))
 		return MRC_QP_CAUSE_INVALID_REQUEST;
-	error = mrc_receiver_store(qp, &packet->header,
+	error = mrc_receiver_store(mrc_responder_qp(responder), &packet->header,
 				   (struct mrc_payload){ .bytes = packet->payload });
-	mrc_held_remove(&qp->held, packet);
+	mrc_held_remove(held, packet);
 	return error;
 }
 
@@ -69,12 +80,18 @@ static enum mrc_qp_cause mrc_receiver_deliver(struct mrc_responder *responder,
 /* Packets are held until their turn, so the one after cack is the first. */
 static const struct mrc_packet *mrc_receiver_held_header(struct mrc_responder *responder, u32 seq)
 {
-	return &mrc_held_first(&mrc_responder_qp(responder)->held)->header;
+	return &mrc_held_first(mrc_responder_held(responder))->header;
 }
 
 static bool mrc_receiver_claim_receive(struct mrc_responder *responder)
 {
 	return mrc_rq_claim(&mrc_responder_qp(responder)->rq);
+}
+
+static enum mrc_qp_cause mrc_receiver_execute(struct mrc_responder *responder,
+					      const struct mrc_packet *request, u64 *found)
+{
+	return mrc_responses_execute(mrc_responder_qp(responder), request, found);
 }
 
 static const struct mrc_responder_ops mrc_receiver_ops = {
@@ -84,14 +101,17 @@ static const struct mrc_responder_ops mrc_receiver_ops = {
 	.deliver = mrc_receiver_deliver,
 	.held_header = mrc_receiver_held_header,
 	.claim_receive = mrc_receiver_claim_receive,
+	.execute = mrc_receiver_execute,
 };
 
-int mrc_receiver_start(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
+struct mrc_responder_config mrc_receiver_config(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
 {
 	u32 caps = attr->settings.caps;
-	const struct mrc_responder_config config = {
+
+	return (struct mrc_responder_config){
 		.ops = &mrc_receiver_ops,
 		.paths = &qp->paths,
+		.response_sender = qp->responses ? &qp->responses->sender : NULL,
 		.local_qpn = qp->ib.qp_num,
 		.remote_qpn = attr->dest_qpn,
 		.first_psn = attr->rq_psn,
@@ -107,27 +127,51 @@ int mrc_receiver_start(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
 		.nack_trims = !(caps & MRC_ABI_QP_PEER_LACKS_TRIM_NACK),
 		.report_service_time = !(caps & MRC_ABI_QP_PEER_LACKS_SERVICE_TIME),
 	};
+}
 
+int mrc_receiver_start(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
+{
+	const struct mrc_responder_config config = mrc_receiver_config(qp, attr);
+
+	qp->established = false;
 	mrc_held_start(&qp->held);
 	return mrc_responder_init(&qp->responder, &config);
 }
 
-static void mrc_receiver_fail(struct mrc_qp *qp, const struct mrc_port *port)
+static void mrc_receiver_count_error(const struct mrc_port *port, enum mrc_qp_cause error)
 {
-	if (qp->responder.error == MRC_QP_CAUSE_INVALID_REQUEST ||
-	    qp->responder.error == MRC_QP_CAUSE_RECEIVE_LENGTH)
+	switch (error) {
+	case MRC_QP_CAUSE_INVALID_REQUEST:
+	case MRC_QP_CAUSE_RECEIVE_LENGTH:
+	case MRC_QP_CAUSE_BAD_RESPONSE:
 		mrc_count(port, MRC_RX_INVALID_REQUESTS);
-	else if (qp->responder.error == MRC_QP_CAUSE_ACCESS ||
-		 qp->responder.error == MRC_QP_CAUSE_RECEIVE_PROTECTION)
+		break;
+	case MRC_QP_CAUSE_ACCESS:
+	case MRC_QP_CAUSE_RECEIVE_PROTECTION:
 		mrc_count(port, MRC_RX_ACCESS_ERRORS);
-	else if (qp->responder.error == MRC_QP_CAUSE_NO_RECEIVE)
+		break;
+	case MRC_QP_CAUSE_NO_RECEIVE:
 		mrc_count(port, MRC_RX_NO_RECEIVE);
-	mrc_qp_fail(qp, qp->responder.error);
+		break;
+	default:
+		break;
+	}
 }
 
-/* Takes a request or a probe. The caller sends @replies. */
+/* Tells a connection manager, whose last message may have been lost, that the peer is ready. */
+static void mrc_receiver_establish(struct mrc_qp *qp, const struct mrc_packet *packet)
+{
+	if (qp->established || !qp->type->rc || !mrc_op_is_data(packet->opcode))
+		return;
+	qp->established = true;
+	mrc_qp_raise_event(qp, IB_EVENT_COMM_EST);
+}
+
+/* Takes a request, a response or a probe. It may drop the lock. The caller sends @replies. */
 void mrc_receiver_receive(struct mrc_qp *qp, struct mrc_incoming *in, struct sk_buff_head *replies)
 {
+	struct mrc_responder *responder = mrc_qp_responder(qp, in->packet.response_stream);
+	bool had_failed = responder->error;
 	const struct mrc_arrival arrival = {
 		.buffer = in,
 		.time = ktime_get_ns(),
@@ -144,13 +188,20 @@ void mrc_receiver_receive(struct mrc_qp *qp, struct mrc_incoming *in, struct sk_
 		return;
 	}
 
-	verdict = mrc_responder_receive(&qp->responder, &in->packet, &arrival);
+	if (qp->state == IB_QPS_RTR)
+		mrc_receiver_establish(qp, &in->packet);
+	verdict = mrc_responder_receive(responder, &in->packet, &arrival);
 	if (arrival.ecn_marked)
 		mrc_count(in->port, MRC_RX_ECN_MARKED);
-	mrc_replies_build(qp, in, &arrival, replies);
+	mrc_replies_build(qp, responder, in, &arrival, replies);
 
-	if (qp->responder.error && qp->state != IB_QPS_ERR)
-		mrc_receiver_fail(qp, in->port);
+	if (responder->error && !had_failed)
+		mrc_receiver_count_error(in->port, responder->error);
 	else
 		mrc_incoming_count_verdict(in, verdict);
+
+	if ((responder->error || responder->wakes_sender) && qp->state != IB_QPS_ERR) {
+		responder->wakes_sender = false;
+		mrc_sender_react(qp, arrival.time);
+	}
 }

@@ -7,10 +7,15 @@
 #include "mem/cq.h"
 #include "qp.h"
 
+static bool mrc_rq_takes_sends(const struct mrc_qp *qp)
+{
+	return qp->type->opcodes & BIT(MRC_ABI_SEND_SEND);
+}
+
 /* Rounds the QP's capability up to what the queue really holds. */
 int mrc_rq_init(struct mrc_qp *qp, struct ib_ucontext *context, struct mrc_abi_ring_info *info)
 {
-	u32 stride = mrc_receive_stride(qp->type->rc ? qp->cap.max_recv_sge : 0);
+	u32 stride = mrc_receive_stride(mrc_rq_takes_sends(qp) ? qp->cap.max_recv_sge : 0);
 	int err = mrc_ring_init(&qp->rq.ring, context, qp->cap.max_recv_wr, stride, info);
 
 	qp->cap.max_recv_wr = qp->rq.ring.entries;
@@ -33,48 +38,50 @@ bool mrc_rq_claim(struct mrc_recv_queue *rq)
 	return rq->claimed;
 }
 
-/* Puts a packet of a Send into the claimed receive. */
-enum mrc_qp_cause mrc_rq_fill(struct mrc_qp *qp, const struct mrc_packet *send,
+/* Puts part of a message into the claimed receive, as mrc_receive_fill() does. */
+enum mrc_qp_cause mrc_rq_fill(struct mrc_qp *qp, u32 offset, u32 length, u32 total,
 			      struct mrc_payload payload)
 {
 	struct mrc_recv_queue *rq = &qp->rq;
 
-	return mrc_receive_fill(&rq->receive, rq->srq ? rq->srq->ib.pd : qp->ib.pd, send, payload);
+	return mrc_receive_fill(&rq->receive, rq->srq ? rq->srq->ib.pd : qp->ib.pd, offset, length,
+				total, payload);
 }
 
 /* Completes the claimed receive. Returns false if the CQ overran. */
-static bool mrc_rq_complete(struct mrc_qp *qp, struct mrc_abi_cqe *cqe, bool solicited)
+bool mrc_rq_complete(struct mrc_qp *qp, struct ib_wc *wc, bool solicited)
 {
 	qp->rq.claimed = false;
-	cqe->wr_id = qp->rq.receive.wr_id;
-	cqe->qp_num = qp->ib.qp_num;
-	return mrc_cq_push(to_mrc_cq(qp->ib.recv_cq), cqe, solicited);
+	wc->wr_id = qp->rq.receive.wr_id;
+	wc->qp = &qp->ib;
+	wc->port_num = qp->attr.port;
+	return mrc_cq_push(to_mrc_cq(qp->ib.recv_cq), wc, solicited);
 }
 
 enum mrc_qp_cause mrc_rq_deliver(struct mrc_qp *qp, const struct mrc_delivery *delivery)
 {
-	struct mrc_abi_cqe cqe = {
+	struct ib_wc wc = {
 		.byte_len = delivery->message_length,
 		.src_qp = qp->attr.dest_qpn,
 		.opcode = delivery->is_send ? IB_WC_RECV : IB_WC_RECV_RDMA_WITH_IMM,
 	};
 
 	if (delivery->has_immediate) {
-		cqe.imm_data = cpu_to_be32(delivery->immediate);
-		cqe.wc_flags = IB_WC_WITH_IMM;
+		wc.ex.imm_data = cpu_to_be32(delivery->immediate);
+		wc.wc_flags = IB_WC_WITH_IMM;
 	}
 	if (!mrc_rq_claim(&qp->rq))
 		return MRC_QP_CAUSE_NO_RECEIVE;
-	if (!mrc_rq_complete(qp, &cqe, delivery->solicited))
+	if (!mrc_rq_complete(qp, &wc, delivery->solicited))
 		return MRC_QP_CAUSE_CQ_OVERRUN;
 	return MRC_QP_CAUSE_NONE;
 }
 
 static void mrc_rq_complete_with_error(struct mrc_qp *qp, enum ib_wc_status status)
 {
-	mrc_rq_complete(qp, &(struct mrc_abi_cqe){
+	mrc_rq_complete(qp, &(struct ib_wc){
 		.status = status,
-		.opcode = qp->type->rc ? IB_WC_RECV : IB_WC_RECV_RDMA_WITH_IMM,
+		.opcode = mrc_rq_takes_sends(qp) ? IB_WC_RECV : IB_WC_RECV_RDMA_WITH_IMM,
 	}, false);
 }
 

@@ -2,17 +2,21 @@
 /* Turns the replies that the responder owes into packets. The caller sends them, unlocked. */
 #include "qp.h"
 
-void mrc_replies_build(struct mrc_qp *qp, const struct mrc_incoming *in,
-		       const struct mrc_arrival *arrival, struct sk_buff_head *replies)
+static void mrc_replies_note_pressure(struct mrc_qp *qp, struct mrc_responder *responder)
 {
-	struct mrc_responder *responder = &qp->responder;
+	mrc_responder_set_pressure(responder, mrc_held_pressure(mrc_qp_held(qp, responder)));
+}
 
+void mrc_replies_build(struct mrc_qp *qp, struct mrc_responder *responder,
+		       const struct mrc_incoming *in, const struct mrc_arrival *arrival,
+		       struct sk_buff_head *replies)
+{
 	if (mrc_responder_owes_reply(responder)) {
 		u16 ev = mrc_paths_pick_reply(&qp->paths, arrival->entropy);
 		struct mrc_packet reply __uninitialized;
 		u64 now = ktime_get_ns();
 
-		mrc_responder_set_pressure(responder, mrc_held_pressure(&qp->held));
+		mrc_replies_note_pressure(qp, responder);
 		while (mrc_responder_reply(responder, &in->packet, arrival, now, &reply)) {
 			u16 udp_length = mrc_is_trim_nack(&reply) ? in->envelope.udp_length : 0;
 
@@ -38,22 +42,31 @@ void mrc_replies_build_probe(struct mrc_qp *qp, struct sk_buff_head *replies)
 	}, 0);
 }
 
+static void mrc_replies_end_burst(struct mrc_qp *qp, struct mrc_responder *responder,
+				  struct sk_buff_head *replies)
+{
+	struct mrc_packet sack __uninitialized;
+
+	if (!responder->delayed_sacks)
+		return;
+	mrc_replies_note_pressure(qp, responder);
+	if (mrc_responder_end_burst(responder, ktime_get_ns(), &sack))
+		mrc_transmit_control(replies, &qp->flow,
+				     mrc_paths_pick_reply(&qp->paths, sack.sack.entropy), &sack, 0);
+}
+
 /* Sends a delayed SACK, once the softirq that delayed it has taken all of its packets. */
 static void mrc_replies_sack_work(struct work_struct *work)
 {
 	struct mrc_qp *qp = container_of(work, struct mrc_qp, sack_work);
-	struct mrc_packet sack __uninitialized;
 	struct sk_buff_head replies;
 
 	__skb_queue_head_init(&replies);
 	mrc_qp_enter(qp);
-	if (mrc_qp_is_connected(qp) && qp->responder.delayed_sacks) {
-		mrc_responder_set_pressure(&qp->responder, mrc_held_pressure(&qp->held));
-		if (mrc_responder_end_burst(&qp->responder, ktime_get_ns(), &sack))
-			mrc_transmit_control(&replies, &qp->flow,
-					     mrc_paths_pick_reply(&qp->paths, sack.sack.entropy),
-					     &sack, 0);
-	}
+	if (mrc_qp_is_connected(qp))
+		mrc_replies_end_burst(qp, &qp->responder, &replies);
+	if (qp->state == IB_QPS_RTS && qp->responses)
+		mrc_replies_end_burst(qp, &qp->responses->receiver, &replies);
 	mrc_qp_leave(qp, &replies);
 }
 

@@ -37,7 +37,7 @@ void mrc_workers_exit(void)
 /* With more entries than this in the ring, the posting thread is far ahead. */
 static u32 mrc_schedule_help_threshold(const struct mrc_qp *qp)
 {
-	u32 sent = qp->requester.sending - qp->sq.completed;
+	u32 sent = qp->sq.fetched - qp->sq.completed - mrc_qp_unsent(qp);
 
 	return sent + min(qp->sq.ring.entries / 2, HELP_BACKLOG);
 }
@@ -57,19 +57,19 @@ static void mrc_schedule_worker(struct mrc_qp *qp)
  */
 static bool mrc_schedule_go_idle(struct mrc_qp *qp)
 {
-	if (mrc_qp_unsent(qp)) {
+	if (mrc_qp_unsent(qp) || qp->schedule.awaits_room) {
 		mrc_ring_decline_doorbell(&qp->sq.ring);
 		return true;
 	}
 	mrc_ring_request_doorbell(&qp->sq.ring);
-	return !mrc_sq_can_fetch(&qp->sq);
+	return qp->state != IB_QPS_RTS || !mrc_sq_can_fetch(&qp->sq);
 }
 
-/* Returns whether the QP is still in RTS and may have more to send. */
+/* Returns whether the QP is still connected and may have more to send. */
 static bool mrc_schedule_send_batch(struct mrc_qp *qp, u64 now, bool last)
 {
-	return mrc_sender_send(qp, now, last) ||
-	       (qp->state == IB_QPS_RTS && !mrc_schedule_go_idle(qp));
+	return (qp->type->datagram ? mrc_datagram_send(qp) : mrc_sender_send(qp, now, last)) ||
+	       (mrc_qp_is_connected(qp) && !mrc_schedule_go_idle(qp));
 }
 
 /*
@@ -97,7 +97,7 @@ static bool mrc_schedule_may_help(const struct mrc_qp *qp)
 /* Sends up to TURN_BATCHES. Needs mrc_qp_enter(). Returns whether more may be ready. */
 static bool mrc_schedule_turn(struct mrc_qp *qp, u64 now, bool helping)
 {
-	for (unsigned int left = TURN_BATCHES - 1; qp->state == IB_QPS_RTS; left--) {
+	for (unsigned int left = TURN_BATCHES - 1; mrc_qp_is_connected(qp); left--) {
 		if (helping && !mrc_schedule_may_help(qp))
 			return true;
 		if (!mrc_schedule_send_batch(qp, now, !left))
@@ -121,7 +121,13 @@ static void mrc_schedule_work(struct work_struct *item)
 	qp->schedule.busy = false;
 	if (more)
 		mrc_schedule_worker(qp);
+	/* A kernel client has no doorbell: this is also how its late posts are flushed. */
+	if (qp->is_kernel && qp->state == IB_QPS_ERR) {
+		mrc_sq_flush(qp, IB_WC_WR_FLUSH_ERR);
+		mrc_rq_flush(qp, IB_WC_WR_FLUSH_ERR);
+	}
 	mrc_qp_leave(qp, NULL);
+	mrc_qp_deliver_events(qp);
 }
 
 /* A request/response pattern: send inline, since waking the worker adds latency. */
@@ -163,9 +169,15 @@ void mrc_schedule_doorbell(struct mrc_qp *qp)
 	WRITE_ONCE(qp->schedule.quick_until, end + (end - start) / 2);
 }
 
+/* Runs the worker. This takes no lock, so it works in any context. */
+void mrc_schedule_wake(struct mrc_qp *qp)
+{
+	queue_work(mrc_send_wq, &qp->schedule.work);
+}
+
 static void mrc_schedule_resume(struct mrc_sockets *sockets)
 {
-	queue_work(mrc_send_wq, &container_of(sockets, struct mrc_qp, sockets)->schedule.work);
+	mrc_schedule_wake(container_of(sockets, struct mrc_qp, sockets));
 }
 
 void mrc_schedule_init(struct mrc_qp *qp)
@@ -174,11 +186,13 @@ void mrc_schedule_init(struct mrc_qp *qp)
 	qp->sockets.writable = mrc_schedule_resume;
 }
 
-/* The QP must have left RTS, so that the worker cannot be queued again. */
+/* The QP must be in RESET, so that the worker cannot be queued again. */
 void mrc_schedule_quiesce(struct mrc_qp *qp)
 {
 	mrc_sockets_stop_waiting(&qp->sockets);
 	cancel_work_sync(&qp->schedule.work);
-	scoped_guard(spinlock_bh, &qp->lock)
+	scoped_guard(spinlock_bh, &qp->lock) {
 		qp->schedule.busy = false;
+		qp->schedule.awaits_room = false;
+	}
 }

@@ -4,23 +4,33 @@
  * everything after that uses the copy. All but setup runs under the QP's lock.
  */
 #include "mem/cq.h"
-#include "mem/mr.h"
 #include "mem/sge.h"
 #include "qp.h"
 
 #define KNOWN_SEND_FLAGS	(MRC_ABI_SEND_SIGNALED | MRC_ABI_SEND_SOLICITED | \
-				 MRC_ABI_SEND_INLINE)
+				 MRC_ABI_SEND_INLINE | MRC_ABI_SEND_FENCE)
 #define ENTRY_ALIGNMENT		64
 #define SGE_SIZE		sizeof(struct mrc_abi_sge)
 
-/* What is kept of an entry besides the requester's message. */
-struct mrc_request {
-	u64 wr_id;
-	u16 num_sge;
-	u8 opcode;		/* enum mrc_abi_send_opcode */
-	bool is_inline;
-	struct mrc_abi_sge sge[];	/* or the inline data */
+static const struct {
+	u8 kind;		/* enum mrc_message_kind */
+	bool has_immediate;
+	u8 completion;		/* enum ib_wc_opcode */
+} mrc_send_opcodes[] = {
+	[MRC_ABI_SEND_WRITE] = { MRC_WRITE, false, IB_WC_RDMA_WRITE },
+	[MRC_ABI_SEND_WRITE_IMM] = { MRC_WRITE, true, IB_WC_RDMA_WRITE },
+	[MRC_ABI_SEND_SEND] = { MRC_SEND, false, IB_WC_SEND },
+	[MRC_ABI_SEND_SEND_IMM] = { MRC_SEND, true, IB_WC_SEND },
+	[MRC_ABI_SEND_READ] = { MRC_READ, false, IB_WC_RDMA_READ },
+	[MRC_ABI_SEND_COMPARE_SWAP] = { MRC_COMPARE_SWAP, false, IB_WC_COMP_SWAP },
+	[MRC_ABI_SEND_FETCH_ADD] = { MRC_FETCH_ADD, false, IB_WC_FETCH_ADD },
 };
+
+/* An index into mrc_send_opcodes[], whatever user space has written. */
+static u8 mrc_sq_opcode_index(u8 opcode)
+{
+	return opcode < ARRAY_SIZE(mrc_send_opcodes) ? opcode : MRC_ABI_SEND_WRITE;
+}
 
 /* Rounds the QP's capabilities up to what the queue really holds. */
 int mrc_sq_init(struct mrc_qp *qp, struct ib_ucontext *context, struct mrc_abi_ring_info *info)
@@ -45,7 +55,8 @@ int mrc_sq_init(struct mrc_qp *qp, struct ib_ucontext *context, struct mrc_abi_r
 
 	sq->request_size = sizeof(struct mrc_request) + room;
 	sq->requests = kvcalloc(sq->ring.entries, sq->request_size, gfp);
-	sq->messages = kvcalloc(sq->ring.entries, sizeof(*sq->messages), gfp);
+	sq->messages = kvcalloc(qp->type->datagram ? 0 : sq->ring.entries, sizeof(*sq->messages),
+				gfp);
 	return sq->requests && sq->messages ? 0 : -ENOMEM;
 }
 
@@ -67,122 +78,106 @@ void mrc_sq_reset(struct mrc_send_queue *sq)
 	sq->error = MRC_QP_CAUSE_NONE;
 }
 
-static struct mrc_request *mrc_sq_request(const struct mrc_send_queue *sq, u32 number)
-{
-	return sq->requests + (size_t)(number & (sq->ring.entries - 1)) * sq->request_size;
-}
-
 bool mrc_sq_can_fetch(const struct mrc_send_queue *sq)
 {
 	return !sq->error && mrc_ring_posted(&sq->ring) > sq->fetched - sq->completed;
 }
 
-/* Evaluates to the QP error @cause, after a debug line that says what is wrong with a request. */
-#define mrc_sq_refuse(qp, cause, format, ...) ({					\
-	ibdev_dbg((qp)->ib.device, "send request: " format "\n", ##__VA_ARGS__);	\
-	MRC_QP_CAUSE_##cause;								\
-})
-
 static enum mrc_qp_cause mrc_sq_copy_inline(struct mrc_qp *qp, struct mrc_request *request,
-					    const struct mrc_abi_send_wqe *shared, u32 length)
+					    const struct mrc_abi_send_wqe *shared,
+					    const struct mrc_message *message)
 {
-	if (length > qp->cap.max_inline_data)
-		return mrc_sq_refuse(qp, LOCAL_LENGTH, "%u inline bytes are too many", length);
-	memcpy(request->sge, shared->sge, length);
+	if (mrc_message_is_rd_atomic(message))
+		return mrc_sq_refuse(qp, LOCAL_OPERATION, "a Read or an atomic cannot be inline");
+	if (message->length > qp->cap.max_inline_data)
+		return mrc_sq_refuse(qp, LOCAL_LENGTH, "%u inline bytes are too many",
+				     message->length);
+	memcpy(request->sge, shared->sge, message->length);
 	return MRC_QP_CAUSE_NONE;
 }
 
 static enum mrc_qp_cause mrc_sq_copy_sges(struct mrc_qp *qp, struct mrc_request *request,
-					  const struct mrc_abi_send_wqe *shared, u32 *length)
+					  const struct mrc_abi_send_wqe *shared, u16 count,
+					  struct mrc_message *message)
 {
+	int access = mrc_message_is_rd_atomic(message) ? IB_ACCESS_LOCAL_WRITE : 0;
 	u64 total = 0;
 
-	if (request->num_sge > qp->cap.max_send_sge)
-		return mrc_sq_refuse(qp, LOCAL_OPERATION, "%u SGEs are too many", request->num_sge);
-	for (unsigned int i = 0; i < request->num_sge; i++)
+	if (count > qp->cap.max_send_sge)
+		return mrc_sq_refuse(qp, LOCAL_OPERATION, "%u SGEs are too many", count);
+	for (unsigned int i = 0; i < count; i++)
 		request->sge[i] = shared->sge[i];
 	/* The compiler must not go back to the ring for what is checked below. */
 	barrier();
 
-	for (unsigned int i = 0; i < request->num_sge; i++)
+	for (unsigned int i = 0; i < count; i++)
 		total += request->sge[i].length;
 	if (total > MRC_MAX_MESSAGE_SIZE)
 		return mrc_sq_refuse(qp, LOCAL_LENGTH, "%llu bytes are too many", total);
-	*length = total;
+	if (message->kind == MRC_COMPARE_SWAP || message->kind == MRC_FETCH_ADD) {
+		if (total < MRC_ATOMIC_SIZE)
+			return mrc_sq_refuse(qp, LOCAL_LENGTH, "an atomic's result needs 8 bytes");
+		total = MRC_ATOMIC_SIZE;
+	}
+	message->length = total;
 
 	/* Checked now as well as for each packet, so that no part of a bad request is sent. */
-	for (unsigned int i = 0; i < request->num_sge; i++) {
+	for (unsigned int i = 0; i < count; i++) {
 		const struct mrc_abi_sge *sge = &request->sge[i];
 		struct mrc_span span;
 
 		if (sge->length &&
-		    !mrc_mr_access(&span, qp->ib.pd, sge->lkey, sge->addr, sge->length, 0))
+		    !mrc_mr_access(&span, qp->ib.pd, sge->lkey, sge->addr, sge->length, access))
 			return mrc_sq_refuse(qp, LOCAL_PROTECTION,
-					     "SGE %u has a bad lkey or range", i);
+					     "SGE %u has a bad lkey, range or right", i);
 	}
 	return MRC_QP_CAUSE_NONE;
 }
 
-static bool mrc_sq_is_send(u8 opcode)
-{
-	return opcode == MRC_ABI_SEND_SEND || opcode == MRC_ABI_SEND_SEND_IMM;
-}
-
-/* Passes the next entry to the requester, or sets the queue's error. Needs RCU. */
-void mrc_sq_fetch(struct mrc_qp *qp)
+/* Takes the next entry. Returns false, with the queue's error set, if it is bad. Needs RCU. */
+bool mrc_sq_fetch(struct mrc_qp *qp, struct mrc_message *message)
 {
 	struct mrc_send_queue *sq = &qp->sq;
 	const struct mrc_abi_send_wqe *shared =
 		mrc_ring_entry(&sq->ring, sq->ring.index + sq->fetched - sq->completed);
 	struct mrc_request *request = mrc_sq_request(sq, sq->fetched++);
 	const struct mrc_abi_send_wqe wqe = *shared;
-	struct mrc_message message;
+	u8 opcode;
 
 	/* The compiler must not go back to the ring for what is checked below. */
 	barrier();
 
-	request->wr_id = wqe.wr_id;
-	request->num_sge = wqe.num_sge;
-	request->opcode = wqe.opcode;
-	request->is_inline = wqe.flags & MRC_ABI_SEND_INLINE;
-	message = (struct mrc_message){
+	opcode = mrc_sq_opcode_index(wqe.opcode);
+	*message = (struct mrc_message){
 		.remote_address = wqe.remote_addr,
 		.rkey = wqe.rkey,
 		.length = wqe.inline_length,
 		.immediate = be32_to_cpu(wqe.imm_data),
-		.is_send = mrc_sq_is_send(wqe.opcode),
-		.has_immediate = wqe.opcode == MRC_ABI_SEND_WRITE_IMM ||
-				 wqe.opcode == MRC_ABI_SEND_SEND_IMM,
+		.kind = mrc_send_opcodes[opcode].kind,
+		.has_immediate = mrc_send_opcodes[opcode].has_immediate,
 		.solicited = wqe.flags & MRC_ABI_SEND_SOLICITED,
 		.signaled = sq->signal_all || (wqe.flags & MRC_ABI_SEND_SIGNALED),
+		.fence = wqe.flags & MRC_ABI_SEND_FENCE,
 	};
-	if (wqe.opcode > (qp->type->rc ? MRC_ABI_SEND_SEND_IMM : MRC_ABI_SEND_WRITE_IMM) ||
+	request->wr_id = wqe.wr_id;
+	request->operands = wqe.operands;
+	request->opcode = opcode;
+	request->is_inline = wqe.flags & MRC_ABI_SEND_INLINE;
+	request->signaled = message->signaled;
+
+	if (opcode != wqe.opcode || !(qp->type->opcodes & BIT(opcode)) ||
 	    (wqe.flags & ~KNOWN_SEND_FLAGS))
 		sq->error = mrc_sq_refuse(qp, LOCAL_OPERATION, "unknown opcode or flag");
-	else if (!qp->attr.has_peer)
+	else if (!qp->attr.has_peer && !qp->type->datagram)
 		sq->error = mrc_sq_refuse(qp, LOCAL_OPERATION, "the QP has no destination");
-	else if (message.has_immediate && !qp->attr.settings.max_wimm)
+	else if (message->has_immediate && !qp->attr.settings.max_wimm)
 		sq->error = mrc_sq_refuse(qp, LOCAL_OPERATION, "an immediate, but max_wimm is 0");
 	else if (request->is_inline)
-		sq->error = mrc_sq_copy_inline(qp, request, shared, message.length);
+		sq->error = mrc_sq_copy_inline(qp, request, shared, message);
 	else
-		sq->error = mrc_sq_copy_sges(qp, request, shared, &message.length);
-
-	if (!sq->error)
-		mrc_requester_post(&qp->requester, &message);
-}
-
-static bool mrc_sq_gather(struct mrc_qp *qp, struct mrc_sge_range range, struct sk_buff *skb)
-{
-	struct mrc_abi_sge part;
-	struct mrc_span span;
-
-	while (mrc_sge_range_next(&range, &part)) {
-		if (!mrc_mr_access(&span, qp->ib.pd, part.lkey, part.addr, part.length, 0))
-			return false;
-		mrc_span_copy_to_skb(span, skb, part.length);
-	}
-	return true;
+		sq->error = mrc_sq_copy_sges(qp, request, shared, wqe.num_sge, message);
+	request->length = message->length;
+	return !sq->error;
 }
 
 /*
@@ -191,22 +186,27 @@ static bool mrc_sq_gather(struct mrc_qp *qp, struct mrc_sge_range range, struct 
  *
  * Returns false if the request's memory has been deregistered. Needs RCU.
  */
-bool mrc_sq_build_data(struct mrc_qp *qp, const struct mrc_transmission *transmission,
-		       struct sk_buff_head *batch)
+bool mrc_sq_build_data(struct mrc_qp *qp, struct mrc_flow *flow,
+		       struct mrc_transmission *transmission, struct sk_buff_head *batch)
 {
 	const struct mrc_request *request = mrc_sq_request(&qp->sq, transmission->message);
-	const struct mrc_packet *packet = &transmission->packet;
-	u32 offset = transmission->offset, length = packet->payload_length;
+	struct mrc_packet *packet = &transmission->packet;
+	const struct mrc_sge_range range = {
+		request->sge, transmission->offset, packet->payload_length
+	};
 	struct sk_buff *skb;
 
-	skb = mrc_transmit_begin(&qp->flow, transmission->ev, packet, 0);
+	if (mrc_op_is_atomic(packet->opcode)) {
+		packet->write.swap_add = request->operands.atomic.swap_add;
+		packet->write.compare = request->operands.atomic.compare;
+	}
+	skb = mrc_transmit_begin(flow, transmission->ev, packet, 0);
 	if (!skb)
 		return true;
 
 	if (request->is_inline) {
-		skb_put_data(skb, (const u8 *)request->sge + offset, length);
-	} else if (!mrc_sq_gather(qp, (struct mrc_sge_range){ request->sge, offset, length },
-				  skb)) {
+		skb_put_data(skb, (const u8 *)request->sge + range.offset, range.length);
+	} else if (!mrc_sges_gather(range, qp->ib.pd, skb)) {
 		kfree_skb_reason(skb, SKB_DROP_REASON_SKB_UCOPY_FAULT);
 		return false;
 	}
@@ -217,12 +217,12 @@ bool mrc_sq_build_data(struct mrc_qp *qp, const struct mrc_transmission *transmi
 static bool mrc_sq_push_cqe(struct mrc_qp *qp, u64 wr_id, u8 opcode, u32 length,
 			    enum ib_wc_status status)
 {
-	return mrc_cq_push(to_mrc_cq(qp->ib.send_cq), &(struct mrc_abi_cqe){
+	return mrc_cq_push(to_mrc_cq(qp->ib.send_cq), &(struct ib_wc){
 		.wr_id = wr_id,
 		.byte_len = length,
-		.qp_num = qp->ib.qp_num,
+		.qp = &qp->ib,
 		.status = status,
-		.opcode = mrc_sq_is_send(opcode) ? IB_WC_SEND : IB_WC_RDMA_WRITE,
+		.opcode = mrc_send_opcodes[opcode].completion,
 	}, false);
 }
 
@@ -238,12 +238,11 @@ bool mrc_sq_complete(struct mrc_qp *qp, u32 end)
 	mrc_ring_consume(&sq->ring, end - number);
 	sq->completed = end;
 	for (; number != end; number++) {
-		const struct mrc_message *message = mrc_requester_message(&qp->requester, number);
 		const struct mrc_request *request = mrc_sq_request(sq, number);
 
-		sq->last_signaled = message->signaled;
-		if (message->signaled && !mrc_sq_push_cqe(qp, request->wr_id, request->opcode,
-							  message->length, IB_WC_SUCCESS))
+		sq->last_signaled = request->signaled;
+		if (request->signaled && !mrc_sq_push_cqe(qp, request->wr_id, request->opcode,
+							  request->length, IB_WC_SUCCESS))
 			return false;
 	}
 	return true;
@@ -269,7 +268,7 @@ void mrc_sq_flush(struct mrc_qp *qp, enum ib_wc_status status)
 	for (u32 left = mrc_ring_posted(&sq->ring); left; left--) {
 		const struct mrc_abi_send_wqe *wqe = mrc_ring_entry(&sq->ring, sq->ring.index);
 		u64 wr_id = READ_ONCE(wqe->wr_id);
-		u8 opcode = READ_ONCE(wqe->opcode);
+		u8 opcode = mrc_sq_opcode_index(READ_ONCE(wqe->opcode));
 
 		mrc_ring_consume(&sq->ring, 1);
 		mrc_sq_push_cqe(qp, wr_id, opcode, 0, IB_WC_WR_FLUSH_ERR);

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Drives the requester. Packets are built under the QP's lock and sent outside
- * it, so several CPUs can be sending for one QP; MRC does not mind their order.
+ * Drives the requester and, on RC, the response sender. Packets are built under the
+ * QP's lock and sent outside it, so several CPUs can be sending for one QP; MRC does
+ * not mind their order.
  */
+#include <linux/sched/mm.h>
+
 #include "qp.h"
 #include "trace.h"
 
@@ -14,18 +17,32 @@
 #define LEAST_TIMER_NS	(50 * NSEC_PER_USEC)
 #define MAX_FLOWS	U16_MAX
 
+/* Completes the finished requests. Returns the error that the QP must then fail with, if any. */
+static enum mrc_qp_cause mrc_sender_complete_requests(struct mrc_qp *qp)
+{
+	const struct mrc_requester *requester = &qp->requester;
+	u32 completed = mrc_requester_completed(requester);
+
+	if (!mrc_sq_complete(qp, completed))
+		return MRC_QP_CAUSE_CQ_OVERRUN;
+	if (qp->responses && qp->responses->receiver.error)
+		return qp->responses->receiver.error;
+	return requester->error ?: completed == requester->posted ? qp->sq.error : 0;
+}
+
 /* Completes the finished requests, then fails the QP if it must. Returns false if it has. */
 static bool mrc_sender_complete(struct mrc_qp *qp)
 {
-	const struct mrc_requester *requester = &qp->requester;
+	enum mrc_qp_cause error = MRC_QP_CAUSE_NONE;
 
-	if (!mrc_sq_complete(qp, requester->done))
-		mrc_qp_fail(qp, MRC_QP_CAUSE_CQ_OVERRUN);
-	else if (requester->error)
-		mrc_qp_fail(qp, requester->error);
-	else if (qp->sq.error && requester->done == requester->posted)
-		mrc_qp_fail(qp, qp->sq.error);
-	return qp->state == IB_QPS_RTS;
+	if (qp->state == IB_QPS_RTS)
+		error = mrc_sender_complete_requests(qp);
+	error = error ?: mrc_responder_failure(&qp->responder);
+	if (!error && qp->responses)
+		error = mrc_response_sender_failure(&qp->responses->sender);
+	if (error)
+		mrc_qp_fail(qp, error);
+	return !error;
 }
 
 /* Marks the packet's port busy if it is the last that the host's queues have room for. */
@@ -37,44 +54,98 @@ static void mrc_sender_note_queue_use(struct mrc_qp *qp, const struct mrc_transm
 		qp->paths.busy_ports |= BIT(port);
 }
 
-/* Returns how many packets the requester gave, built or not. The QP may fail. */
-static unsigned int mrc_sender_build_batch(struct mrc_qp *qp, struct sk_buff_head *batch, u64 now,
-					   bool last)
+/* Returns how many packets @requester gave, built or not, up to @room. The QP may fail. */
+static unsigned int mrc_sender_build_stream(struct mrc_qp *qp, struct mrc_requester *requester,
+					    struct sk_buff_head *batch, unsigned int room, u64 now,
+					    bool last)
 {
-	struct mrc_requester *requester = &qp->requester;
 	struct mrc_transmission next __uninitialized;
 	unsigned int count = 0;
 
-	/* Fetch one more than a batch, or the requester would ask for an ACK as if going idle. */
-	while (mrc_qp_unsent(qp) <= BATCH_PACKETS && mrc_sq_can_fetch(&qp->sq))
-		mrc_sq_fetch(qp);
-	if (qp->sq.error && !mrc_sender_complete(qp))
-		return 0;
-
-	requester->probes_only = mrc_owner_awaits_confirmation(qp);
-	qp->paths.busy_ports = mrc_sockets_limit(&qp->sockets, requester->cc.packet_size,
-						 requester->board.in_flight, requester->rtt.mean);
-
-	for (; count < BATCH_PACKETS && mrc_requester_next(requester, now, &next); count++) {
+	for (; count < room && mrc_requester_next(requester, now, &next); count++) {
 		mrc_sender_note_queue_use(qp, &next);
-		if ((last && count == BATCH_PACKETS - 1) || mrc_paths_blocked(&qp->paths))
+		if ((last && count == room - 1) || mrc_paths_blocked(&qp->paths))
 			mrc_requester_pause(requester, &next);
 		if (!mrc_op_is_data(next.packet.opcode)) {
 			mrc_transmit_control(batch, &qp->flow, next.ev, &next.packet, 0);
-		} else if (!mrc_sq_build_data(qp, &next, batch)) {
-			mrc_qp_fail(qp, MRC_QP_CAUSE_LOCAL_PROTECTION);
-			return 0;
-		} else if (next.packet.resend) {
+			continue;
+		}
+
+		if (next.packet.resend)
 			trace_mrc_resend(qp->ib.qp_num, next.packet.psn, next.ev);
+		if (next.packet.response_stream) {
+			mrc_responses_build(qp, &next, batch);
+		} else if (!mrc_sq_build_data(qp, &qp->flow, &next, batch)) {
+			mrc_qp_fail(qp, MRC_QP_CAUSE_LOCAL_PROTECTION);
+			break;
 		}
 	}
 	return count;
 }
 
+/* Returns false if the QP has failed. */
+static bool mrc_sender_fetch(struct mrc_qp *qp)
+{
+	struct mrc_message message __uninitialized;
+
+	/* Fetch one more than a batch, or the requester would ask for an ACK as if going idle. */
+	while (mrc_qp_unsent(qp) <= BATCH_PACKETS && mrc_sq_can_fetch(&qp->sq) &&
+	       mrc_sq_fetch(qp, &message))
+		mrc_requester_post(&qp->requester, &message);
+	qp->requester.probes_only = mrc_owner_awaits_confirmation(qp);
+	return !qp->sq.error || mrc_sender_complete(qp);
+}
+
+/* The requester of one stream, or NULL if the QP lacks it in its present state. */
+static struct mrc_requester *mrc_sender_stream(struct mrc_qp *qp, bool response_stream)
+{
+	if (response_stream ? qp->responses && mrc_qp_is_connected(qp) : qp->state == IB_QPS_RTS)
+		return mrc_qp_requester(qp, response_stream);
+	return NULL;
+}
+
+/* Returns how many packets the requesters gave, built or not. The QP may fail. */
+static unsigned int mrc_sender_build_batch(struct mrc_qp *qp, struct sk_buff_head *batch, u64 now,
+					   bool last)
+{
+	bool first = qp->responses && (qp->responses->go_first ^= true);
+	struct mem_cgroup *previous;
+	struct mrc_qp_load load;
+	unsigned int count = 0;
+
+	if (qp->state == IB_QPS_RTS && !mrc_sender_fetch(qp))
+		return 0;
+
+	load = mrc_sender_load(qp);
+	mrc_sockets_limit(&qp->sockets, mrc_full_packet_size(qp->responder.config.mtu),
+			  load.in_flight, load.rtt);
+	qp->paths.busy_ports = mrc_sockets_busy_ports(&qp->sockets);
+
+	/* A scoreboard may grow. */
+	previous = set_active_memcg(qp->held.memcg);
+	for (unsigned int turn = 0; turn < 2; turn++) {
+		struct mrc_requester *requester = mrc_sender_stream(qp, first ^ turn);
+
+		if (requester)
+			count += mrc_sender_build_stream(qp, requester, batch,
+							 BATCH_PACKETS - count, now, last);
+	}
+	set_active_memcg(previous);
+	return count;
+}
+
+static u64 mrc_sender_deadline(struct mrc_qp *qp, bool response_stream)
+{
+	const struct mrc_requester *requester = mrc_sender_stream(qp, response_stream);
+
+	return requester ? mrc_requester_deadline(requester) : MRC_NEVER;
+}
+
 /* Only ever moves the timer earlier. Deadlines mostly move later, and firing early is cheaper. */
 static void mrc_sender_arm_timer(struct mrc_qp *qp, u64 now)
 {
-	u64 expiry = max(mrc_requester_deadline(&qp->requester), now + LEAST_TIMER_NS);
+	u64 deadline = min(mrc_sender_deadline(qp, false), mrc_sender_deadline(qp, true));
+	u64 expiry = max(deadline, now + LEAST_TIMER_NS);
 
 	if (expiry >= qp->timer_expiry)
 		return;
@@ -97,17 +168,22 @@ static void mrc_sender_transmit(struct mrc_qp *qp, struct sk_buff_head *batch)
 	}
 	spin_lock(&qp->lock);
 
-	while (count && qp->state == IB_QPS_RTS)
-		mrc_requester_host_dropped(&qp->requester, dropped[--count]);
+	while (count--) {
+		struct mrc_requester *requester =
+			mrc_sender_stream(qp, dropped[count] & MRC_RESPONSE_PSN);
+
+		if (requester)
+			mrc_requester_host_dropped(requester, dropped[count] & MRC_PSN_MASK);
+	}
 }
 
 /**
  * mrc_sender_send - send a batch of packets
- * @qp: in RTS and locked, under RCU; the lock is dropped while they go out
+ * @qp: connected and locked, under RCU; the lock is dropped while they go out
  * @now: the time, in ns
  * @last: the caller will leave any further batch to the worker
  *
- * Return: true if the QP is still in RTS and may have more to send.
+ * Return: true if the QP is still connected and may have more to send.
  */
 bool mrc_sender_send(struct mrc_qp *qp, u64 now, bool last)
 {
@@ -118,14 +194,14 @@ bool mrc_sender_send(struct mrc_qp *qp, u64 now, bool last)
 
 	__skb_queue_head_init(&batch);
 	count = mrc_sender_build_batch(qp, &batch, now, last);
-	if (qp->state != IB_QPS_RTS) {
+	if (!mrc_qp_is_connected(qp)) {
 		/* A QP that failed in mid-batch sends no more of it. */
 		__skb_queue_purge(&batch);
 		return false;
 	}
 	if (count) {
 		mrc_sender_transmit(qp, &batch);
-		if (qp->state != IB_QPS_RTS)
+		if (!mrc_qp_is_connected(qp))
 			return false;
 	}
 	mrc_sender_arm_timer(qp, now);
@@ -135,9 +211,21 @@ bool mrc_sender_send(struct mrc_qp *qp, u64 now, bool last)
 	return count == BATCH_PACKETS || (count && qp->schedule.busy);
 }
 
+/* Completes and sends what a packet has made possible. It may drop the lock. */
+void mrc_sender_react(struct mrc_qp *qp, u64 now)
+{
+	if (!mrc_sender_complete(qp))
+		return;
+	/* A busy worker will do the sending. */
+	if (qp->schedule.busy)
+		mrc_sender_arm_timer(qp, now);
+	else
+		mrc_schedule_from_softirq(qp, now);
+}
+
 void mrc_sender_receive(struct mrc_qp *qp, struct mrc_incoming *in)
 {
-	struct mrc_requester *requester = &qp->requester;
+	struct mrc_requester *requester = mrc_qp_requester(qp, in->packet.response_stream);
 	u32 window = requester->cc.window;
 	u64 now = ktime_get_ns();
 
@@ -145,24 +233,23 @@ void mrc_sender_receive(struct mrc_qp *qp, struct mrc_incoming *in)
 	if (requester->cc.window != window)
 		trace_mrc_window(qp->ib.qp_num, requester->cc.window, requester->board.in_flight,
 				 requester->rtt.mean);
-	if (!mrc_sender_complete(qp))
-		return;
-	/* A busy worker will send what this reply allows. */
-	if (qp->schedule.busy)
-		mrc_sender_arm_timer(qp, now);
-	else
-		mrc_schedule_from_softirq(qp, now);
+	mrc_sender_react(qp, now);
 }
 
 static void mrc_sender_expire(struct mrc_qp *qp, u64 now)
 {
-	if (now < mrc_requester_deadline(&qp->requester)) {
-		mrc_sender_arm_timer(qp, now);
-		return;
+	bool due = false;
+
+	for (unsigned int stream = 0; stream < 2; stream++) {
+		if (now < mrc_sender_deadline(qp, stream))
+			continue;
+		due = true;
+		if (mrc_requester_expire(mrc_qp_requester(qp, stream), now))
+			mrc_count(mrc_nic_port(qp->flow.nic, qp->attr.port), MRC_TIMEOUTS);
 	}
-	if (mrc_requester_expire(&qp->requester, now))
-		mrc_count(mrc_nic_port(&mrc_qp_device(qp)->nic, qp->attr.port), MRC_TIMEOUTS);
-	if (mrc_sender_complete(qp))
+	if (!due)
+		mrc_sender_arm_timer(qp, now);
+	else if (mrc_sender_complete(qp))
 		mrc_schedule_from_softirq(qp, now);
 }
 
@@ -173,7 +260,7 @@ static enum hrtimer_restart mrc_sender_timer(struct hrtimer *timer)
 	rcu_read_lock();
 	spin_lock(&qp->lock);
 	qp->timer_expiry = MRC_NEVER;
-	if (qp->state == IB_QPS_RTS)
+	if (mrc_qp_is_connected(qp))
 		mrc_sender_expire(qp, ktime_get_ns());
 	spin_unlock(&qp->lock);
 	rcu_read_unlock();
@@ -195,7 +282,7 @@ static u32 mrc_sender_concurrent_flows(const struct mrc_abi_qp_settings *hints)
 	return min_t(u64, peers * max(hints->qps_per_peer, 1U), MAX_FLOWS);
 }
 
-int mrc_sender_start(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
+struct mrc_requester_config mrc_sender_config(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
 {
 	struct mrc_requester_config config = {
 		.cc = {
@@ -216,13 +303,29 @@ int mrc_sender_start(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
 		.mpr = attr->settings.mpr,
 		.dynamic_mpr = attr->settings.caps & MRC_ABI_QP_DYNAMIC_MPR,
 		.rc = qp->type->rc,
+		.grows = qp->type->rc,
+		/* NICs take a depth of 0 as 1. */
+		.max_rd_atomic = attr->max_rd_atomic ?: 1,
+		.response_receiver = qp->responses ? &qp->responses->receiver : NULL,
 	};
 
 	mrc_cc_profile_configure(qp->connection.cc_profile, &config.cc);
-	return mrc_requester_init(&qp->requester, &config, ktime_get_ns());
+	return config;
 }
 
-/* The QP must have left RTS, so that neither the timer nor the worker can start again. */
+int mrc_sender_start(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
+{
+	const struct mrc_requester_config config = mrc_sender_config(qp, attr);
+	int err = mrc_requester_init(&qp->requester, &config, ktime_get_ns());
+
+	if (!err && qp->responses)
+		err = mrc_responses_start_receiver(qp, attr);
+	if (err)
+		mrc_requester_destroy(&qp->requester);
+	return err;
+}
+
+/* The QP must be in RESET, so that neither the timer nor the worker can start again. */
 void mrc_sender_quiesce(struct mrc_qp *qp)
 {
 	hrtimer_cancel(&qp->timer);
@@ -231,14 +334,32 @@ void mrc_sender_quiesce(struct mrc_qp *qp)
 		qp->timer_expiry = MRC_NEVER;
 }
 
-/* Needs the QP's lock. All zero unless it is in RTS. */
+static void mrc_sender_add_load(struct mrc_qp_load *load, const struct mrc_requester *requester)
+{
+	/* The window and RTT are those of the stream that carries more. */
+	if (!load->window || requester->board.in_flight > load->in_flight) {
+		load->window = requester->cc.window;
+		load->rtt = min_t(u64, requester->rtt.mean, U32_MAX);
+	}
+	load->in_flight += requester->board.in_flight;
+}
+
+/* Needs the QP's lock. All zero unless it is in RTS, or is answering in RTR. */
 struct mrc_qp_load mrc_sender_load(const struct mrc_qp *qp)
 {
-	if (qp->state != IB_QPS_RTS)
-		return (struct mrc_qp_load){};
-	return (struct mrc_qp_load){
-		.window = qp->requester.cc.window,
-		.in_flight = qp->requester.board.in_flight,
-		.rtt = min_t(u64, qp->requester.rtt.mean, U32_MAX),
-	};
+	struct mrc_qp_load load = {};
+
+	if (qp->state == IB_QPS_RTS) {
+		mrc_sender_add_load(&load, &qp->requester);
+		load.reads_out = qp->requester.unanswered;
+		load.rnr_wait = qp->requester.rnr_until;
+	}
+	if (mrc_qp_is_connected(qp) && qp->responses) {
+		const struct mrc_requester *sender = &qp->responses->sender;
+
+		load.reads_in = sender->posted - sender->done;
+		if (load.reads_in)
+			mrc_sender_add_load(&load, sender);
+	}
+	return load;
 }

@@ -18,6 +18,7 @@ static const struct {
 	[MRC_QP_CAUSE_REMOTE_INVALID_REQUEST].status = IB_WC_REM_INV_REQ_ERR,
 	[MRC_QP_CAUSE_REMOTE_ACCESS].status = IB_WC_REM_ACCESS_ERR,
 	[MRC_QP_CAUSE_REMOTE_OPERATION].status = IB_WC_REM_OP_ERR,
+	[MRC_QP_CAUSE_BAD_RESPONSE].status = IB_WC_BAD_RESP_ERR,
 	[MRC_QP_CAUSE_LOCAL_LENGTH].status = IB_WC_LOC_LEN_ERR,
 	[MRC_QP_CAUSE_LOCAL_PROTECTION].status = IB_WC_LOC_PROT_ERR,
 	[MRC_QP_CAUSE_LOCAL_OPERATION].status = IB_WC_LOC_QP_OP_ERR,
@@ -35,6 +36,7 @@ void mrc_qp_init(struct mrc_qp *qp, const struct mrc_qp_type *type)
 	qp->type = type;
 	mutex_init(&qp->modify_lock);
 	spin_lock_init(&qp->lock);
+	spin_lock_init(&qp->post_lock);
 	mrc_qp_attr_reset(&qp->attr, type);
 	mrc_qp_paths_init(qp);
 	mrc_held_init(&qp->held);
@@ -42,13 +44,33 @@ void mrc_qp_init(struct mrc_qp *qp, const struct mrc_qp_type *type)
 	mrc_replies_init(qp);
 }
 
-static void mrc_qp_raise_event(struct mrc_qp *qp, enum ib_event_type type)
+static void mrc_qp_call_handler(struct mrc_qp *qp, enum ib_event_type type)
 {
 	qp->ib.event_handler(&(struct ib_event){
 		.device = qp->ib.device,
 		.element.qp = &qp->ib,
 		.event = type,
 	}, qp->ib.qp_context);
+}
+
+/* A kernel client's handler may call any verb, so the worker calls it, with no lock held. */
+void mrc_qp_raise_event(struct mrc_qp *qp, enum ib_event_type type)
+{
+	if (!qp->is_kernel) {
+		mrc_qp_call_handler(qp, type);
+	} else if (qp->ib.event_handler) {
+		set_bit(type, &qp->pending_events);
+		mrc_schedule_wake(qp);
+	}
+}
+
+void mrc_qp_deliver_events(struct mrc_qp *qp)
+{
+	unsigned long events = READ_ONCE(qp->pending_events) ? xchg(&qp->pending_events, 0) : 0;
+	unsigned int type;
+
+	for_each_set_bit(type, &events, BITS_PER_LONG)
+		mrc_qp_call_handler(qp, type);
 }
 
 /* Moves to the error state. */
@@ -61,14 +83,16 @@ void mrc_qp_fail(struct mrc_qp *qp, enum mrc_qp_cause error)
 	if (entering) {
 		qp->state = IB_QPS_ERR;
 		qp->error = error;
-		/* Any other error implies that the QP is connected. */
-		if (error != MRC_QP_CAUSE_REQUESTED)
+		/* Any other error implies that the QP has a connection. */
+		if (error != MRC_QP_CAUSE_REQUESTED && !qp->type->datagram)
 			mrc_qp_device(qp)->events->qp_failed(qp);
 	}
 	if (mrc_error_reports[error].event)
 		mrc_qp_raise_event(qp, mrc_error_reports[error].event);
 
 	mrc_held_clear(&qp->held);
+	if (qp->responses)
+		mrc_held_clear(&qp->responses->held);
 	/* The two queues may share a CQ, in which the completion with the cause must come first. */
 	if (mrc_error_reports[error].receive_status)
 		mrc_rq_flush(qp, mrc_error_reports[error].receive_status);
@@ -100,13 +124,19 @@ static void mrc_qp_disconnect(struct mrc_qp *qp)
 	mrc_qp_paths_close(qp);
 	mrc_held_stop(&qp->held);
 	mrc_responder_destroy(&qp->responder);
+	mrc_responses_destroy(qp);
 }
 
 static int mrc_qp_connect(struct mrc_qp *qp, struct mrc_qp_attr *attr)
 {
-	int err = mrc_qp_paths_open(qp, attr) ?: mrc_owner_claim(qp, attr) ?:
-		  mrc_qp_fit_mtu(qp, attr) ?: mrc_receiver_start(qp, attr);
+	int err;
 
+	if (qp->type->datagram)
+		err = mrc_datagram_start(qp);
+	else
+		err = mrc_qp_paths_open(qp, attr) ?: mrc_owner_claim(qp, attr) ?:
+		      mrc_qp_fit_mtu(qp, attr) ?: mrc_responses_start_sender(qp, attr) ?:
+		      mrc_receiver_start(qp, attr);
 	if (err)
 		mrc_qp_disconnect(qp);
 	return err;
@@ -119,6 +149,8 @@ void mrc_qp_reset(struct mrc_qp *qp)
 	qp->state = IB_QPS_RESET;
 	qp->error = MRC_QP_CAUSE_NONE;
 	mrc_qp_attr_reset(&qp->attr, qp->type);
+	if (qp->gsi)
+		qp->attr.port = qp->ib.port;
 	mrc_held_clear(&qp->held);
 	mrc_sq_reset(&qp->sq);
 	mrc_rq_reset(&qp->rq);
@@ -126,6 +158,7 @@ void mrc_qp_reset(struct mrc_qp *qp)
 
 	mrc_sender_quiesce(qp);
 	mrc_replies_quiesce(qp);
+	qp->pending_events = 0;
 	mrc_requester_destroy(&qp->requester);
 	scoped_guard(mutex, &mrc_qp_device(qp)->control.lock)
 		mrc_qp_disconnect(qp);
@@ -144,7 +177,7 @@ int mrc_qp_move(struct mrc_qp *qp, enum ib_qp_state from, enum ib_qp_state to,
 
 	if (from == IB_QPS_INIT && to == IB_QPS_RTR)
 		err = mrc_qp_connect(qp, attr);
-	else if (from == IB_QPS_RTR && to == IB_QPS_RTS)
+	else if (from == IB_QPS_RTR && to == IB_QPS_RTS && !qp->type->datagram)
 		err = mrc_sender_start(qp, attr);
 	if (err)
 		return err;
@@ -159,7 +192,7 @@ int mrc_qp_move(struct mrc_qp *qp, enum ib_qp_state from, enum ib_qp_state to,
 		qp->attr = *attr;
 		qp->state = to;
 		qp->responder.config.rnr_timer = attr->min_rnr_timer;
-		if (to == IB_QPS_RTS)
+		if (to == IB_QPS_RTS && !qp->type->datagram)
 			qp->requester.config.retry = qp->type->retry_policy(attr);
 	}
 	spin_unlock_bh(&qp->lock);

@@ -95,6 +95,14 @@ static inline unsigned int mrc_nominal_size(const struct mrc_packet *packet)
 	return MRC_IPV6_SIZE + MRC_UDP_SIZE + mrc_wire_size(packet);
 }
 
+static inline unsigned int mrc_full_packet_size(u16 mtu)
+{
+	return mrc_nominal_size(&(struct mrc_packet){
+		.opcode = MRC_OP_WRITE_MIDDLE,
+		.payload_length = mtu,
+	});
+}
+
 void mrc_envelope_encode(const struct mrc_envelope *envelope, u8 *ip, unsigned int wire_size);
 enum mrc_verdict mrc_envelope_decode(struct mrc_envelope *envelope, struct mrc_layout *layout,
 				     const u8 *ip, unsigned int size);

@@ -77,8 +77,8 @@ static void mrc_feedback_apply_arrivals(struct mrc_requester *requester,
 {
 	u64 average = requester->avg_delay;
 
-	requester->config.paths->answered_sent_at = max(requester->delivered_sent_at,
-							requester->answered_probe_sent_at);
+	mrc_paths_note_arrival(requester->config.paths,
+			       max(requester->delivered_sent_at, requester->answered_probe_sent_at));
 	if (arrivals->any)
 		mrc_recovery_progress(requester, arrivals->now);
 	if (!arrivals->timed)
@@ -379,10 +379,13 @@ static enum mrc_verdict mrc_feedback_receive_nak(struct mrc_requester *requester
 	return MRC_ACCEPTED;
 }
 
-/* Completes the messages that end at or before @seq, which must be above @acked. */
-static void mrc_feedback_ack_through(struct mrc_requester *requester, u32 seq, u64 now)
+/* Takes a transport ACK for @seq. It has no effect unless @seq has been sent and awaits one. */
+void mrc_requester_ack_through(struct mrc_requester *requester, u32 seq, u64 now)
 {
 	struct arrivals arrivals = { .now = now };
+
+	if (!mrc_seq_within(seq, requester->acked, requester->board.newest))
+		return;
 
 	mrc_feedback_advance_cack(requester, seq, &arrivals);
 	mrc_feedback_apply_arrivals(requester, &arrivals);
@@ -398,8 +401,7 @@ static enum mrc_verdict mrc_feedback_receive_rnr_nak(struct mrc_requester *reque
 {
 	if (!requester->config.rc || !mrc_seq_after(seq, requester->board.cack))
 		return MRC_DROP_STALE_REPLY;
-	if (seq - 1 != requester->acked)
-		mrc_feedback_ack_through(requester, seq - 1, now);
+	mrc_requester_ack_through(requester, seq - 1, now);
 	mrc_rnr_start_wait(requester, nak, now);
 	return MRC_ACCEPTED;
 }
@@ -419,7 +421,7 @@ static enum mrc_verdict mrc_feedback_receive_ack(struct mrc_requester *requester
 	if (!is_ack)
 		return mrc_feedback_receive_nak(requester, &reply->ack, seq);
 
-	mrc_feedback_ack_through(requester, seq, now);
+	mrc_requester_ack_through(requester, seq, now);
 	return MRC_ACCEPTED;
 }
 
@@ -429,6 +431,7 @@ enum mrc_verdict mrc_requester_receive(struct mrc_requester *requester,
 {
 	if (requester->error)
 		return MRC_DROP_QP_STATE;
+	mrc_recovery_wake(requester, now);
 
 	switch (reply->opcode) {
 	case MRC_OP_SACK:

@@ -122,6 +122,12 @@ static inline bool mrc_paths_need_probes(const struct mrc_paths *paths)
 	return paths->active + paths->denied != paths->count;
 }
 
+static inline void mrc_paths_note_arrival(struct mrc_paths *paths, u64 sent_at)
+{
+	if (sent_at > paths->answered_sent_at)
+		paths->answered_sent_at = sent_at;
+}
+
 /* Whether every EV that is in use must wait for the host's queues to drain. */
 static inline bool mrc_paths_blocked(const struct mrc_paths *paths)
 {

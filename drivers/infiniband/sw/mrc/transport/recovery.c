@@ -9,7 +9,8 @@
  *   resends included. If every packet has arrived and only the ACK is missing,
  *   a duplicate is sent instead.
  * - The retry timer. It runs from the last progress, and is the only one of the
- *   three that can fail the connection.
+ *   three that can fail the connection. It also runs while an acknowledged Read
+ *   or atomic awaits its response.
  */
 #include "recovery.h"
 #include "rnr.h"
@@ -157,21 +158,32 @@ static void mrc_recovery_idle_probe(struct mrc_requester *requester, u64 now)
 		requester->probes++;
 }
 
+/* As in RC, only the side that made a request can time out. The other merely falls silent. */
+static void mrc_recovery_give_up(struct mrc_requester *requester)
+{
+	if (requester->config.response_stream) {
+		requester->dormant = true;
+		return;
+	}
+	requester->error = MRC_QP_CAUSE_RETRIES_EXCEEDED;
+	requester->failed_message = mrc_requester_completed(requester);
+}
+
 static void mrc_recovery_retry_timeout(struct mrc_requester *requester, u64 now)
 {
 	struct mrc_scoreboard *board = &requester->board;
 	enum mrc_slot_state state;
 
 	if (mrc_retries_spent(&requester->config.retry, requester->timeouts)) {
-		requester->error = MRC_QP_CAUSE_RETRIES_EXCEEDED;
-		requester->failed_message = requester->done;
+		mrc_recovery_give_up(requester);
 		return;
 	}
 	if (requester->timeouts < U8_MAX)
 		requester->timeouts++;
 	requester->timer_started = now;
 
-	if (requester->probes_only)
+	/* If only a response is missing, a probe wakes a response stream that has given up. */
+	if (requester->probes_only || !mrc_requester_busy(requester))
 		requester->probes_wanted = 1;
 	/*
 	 * Packets up to cack may lack only their ACK. Send a duplicate to get one,
@@ -186,14 +198,22 @@ static void mrc_recovery_retry_timeout(struct mrc_requester *requester, u64 now)
 					  MRC_LOSS_INFERRED, 0, now);
 }
 
+static bool mrc_recovery_timers_run(const struct mrc_requester *requester)
+{
+	return !requester->error && !requester->dormant &&
+	       (mrc_requester_busy(requester) || requester->unanswered);
+}
+
 /* When to call mrc_requester_expire(), or MRC_NEVER. Calling it early is harmless. */
 u64 mrc_requester_deadline(const struct mrc_requester *requester)
 {
 	u64 deadline;
 	u16 ev;
 
-	if (requester->error || !mrc_requester_busy(requester))
+	if (!mrc_recovery_timers_run(requester))
 		return MRC_NEVER;
+	if (!mrc_requester_busy(requester))
+		return mrc_recovery_retry_time(requester);
 	if (requester->rnr_until)
 		return requester->rnr_until;
 
@@ -213,7 +233,7 @@ u64 mrc_requester_deadline(const struct mrc_requester *requester)
 /* Returns whether the retry timer expired. */
 bool mrc_requester_expire(struct mrc_requester *requester, u64 now)
 {
-	if (requester->error || !mrc_requester_busy(requester))
+	if (!mrc_recovery_timers_run(requester))
 		return false;
 	if (requester->rnr_until) {
 		if (now < requester->rnr_until)
@@ -227,7 +247,7 @@ bool mrc_requester_expire(struct mrc_requester *requester, u64 now)
 		mrc_recovery_retry_timeout(requester, now);
 		return true;
 	}
-	if (mrc_recovery_idle_probe_time(requester) <= now &&
+	if (mrc_recovery_idle_probe_time(requester) <= now && mrc_requester_busy(requester) &&
 	    !mrc_paths_blocked(requester->config.paths))
 		mrc_recovery_idle_probe(requester, now);
 	return false;

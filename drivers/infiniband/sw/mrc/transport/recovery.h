@@ -10,6 +10,17 @@ void mrc_recovery_lose(struct mrc_requester *requester, u32 seq, enum mrc_loss_c
 		       u64 rtt, u64 now);
 void mrc_recovery_detect(struct mrc_requester *requester, u64 now);
 
+/* The peer has been heard from. Returns whether that has ended a response stream's silence. */
+static inline bool mrc_recovery_wake(struct mrc_requester *requester, u64 now)
+{
+	if (!requester->dormant)
+		return false;
+	requester->dormant = false;
+	requester->probes_wanted = 1;
+	mrc_recovery_progress(requester, now);
+	return true;
+}
+
 static inline u64 mrc_recovery_reply_wait(const struct mrc_requester *requester)
 {
 	return max_t(u64, mrc_rtt_reply_wait(&requester->rtt), requester->config.least_wait);

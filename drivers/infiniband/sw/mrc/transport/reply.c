@@ -106,6 +106,7 @@ static void mrc_reply_build_error(struct mrc_responder *responder, const struct 
 		mrc_reply_build_ack(responder, MRC_SYNDROME_INVALID_REQUEST, seq, reply);
 		break;
 	case MRC_QP_CAUSE_ACCESS:
+	case MRC_QP_CAUSE_REMOTE_ACCESS:
 		mrc_reply_build_ack(responder, MRC_SYNDROME_ACCESS, seq, reply);
 		break;
 	default:
@@ -134,6 +135,7 @@ bool mrc_responder_reply(struct mrc_responder *responder, const struct mrc_packe
 		return false;
 
 	*reply = (struct mrc_packet){
+		.response_stream = config->initiator,
 		.pkey = config->pkey,
 		.dest_qp = config->remote_qpn,
 		.psn = responder->cack & MRC_PSN_MASK,

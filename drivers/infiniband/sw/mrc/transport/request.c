@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Checks a request twice: by itself as it arrives and, on RC, in sequence when its turn comes. */
+/* Checks a packet twice: by itself as it arrives and, on RC, in sequence when its turn comes. */
+#include "rd_atomic.h"
 #include "request.h"
 
 static bool mrc_request_length_is_valid(const struct mrc_packet *request, u32 mtu)
@@ -21,39 +22,65 @@ static bool mrc_request_length_is_valid(const struct mrc_packet *request, u32 mt
 	}
 }
 
-/* The payload must lie in the message, at the part of it that the opcode names. */
-static bool mrc_request_send_is_valid(const struct mrc_packet *send)
+/* Whether the packet's address is its offset in the message. */
+static bool mrc_request_has_offset(const struct mrc_packet *request)
 {
-	u64 offset = send->write.address;
-	u32 total = send->write.message_length;
+	return mrc_op_is_send(request->opcode) || mrc_op_is_read_response(request->opcode);
+}
 
-	if (send->bth_only || offset > total || mrc_op_starts_send(send->opcode) != !offset)
+/* The payload must lie in the message, at the part of it that the opcode names. */
+static bool mrc_request_offset_is_valid(const struct mrc_packet *request)
+{
+	u32 total = request->write.message_length;
+	u64 offset = request->write.address;
+
+	if (offset > total || mrc_op_starts_message(request->opcode) != !offset)
 		return false;
-	return mrc_op_ends_message(send->opcode) ? send->payload_length == total - offset :
-						   send->payload_length < total - offset;
+	return mrc_op_ends_message(request->opcode) ? request->payload_length == total - offset :
+						      request->payload_length < total - offset;
 }
 
 bool mrc_request_is_valid(const struct mrc_packet *request,
 			  const struct mrc_responder_config *config)
 {
-	if (mrc_op_is_send(request->opcode) && !(config->rc && mrc_request_send_is_valid(request)))
+	if (mrc_op_is_write(request->opcode))
+		return mrc_request_length_is_valid(request, config->mtu);
+	if (!config->rc || request->bth_only)
 		return false;
-	return mrc_request_length_is_valid(request, config->mtu);
+	if (mrc_op_is_rd_atomic(request->opcode) || mrc_response_is_void(request) ||
+	    request->opcode == MRC_OP_ATOMIC_RESPONSE)
+		return !request->payload_length;
+	return mrc_request_has_offset(request) && mrc_request_offset_is_valid(request) &&
+	       mrc_request_length_is_valid(request, config->mtu);
+}
+
+static enum mrc_qp_cause mrc_request_check_turn(struct mrc_responder *responder,
+						const struct mrc_packet *request, u32 offset)
+{
+	bool in_sequence = offset == responder->offset &&
+			   (!offset || request->write.message_length == responder->length);
+
+	if (responder->config.initiator)
+		return in_sequence ? mrc_rd_atomic_match_response(responder, request) :
+				     MRC_QP_CAUSE_BAD_RESPONSE;
+	if (!in_sequence)
+		return MRC_QP_CAUSE_INVALID_REQUEST;
+	return mrc_op_is_rd_atomic(request->opcode) ? mrc_rd_atomic_execute(responder, request) :
+						      MRC_QP_CAUSE_NONE;
 }
 
 /*
- * Prepares an RC responder to place @request, the valid packet after cack. Returns
- * false if the packet is out of sequence, which stops the responder, or if it needs
- * a receive and none is posted, which is answered with an RNR NAK.
+ * Prepares an RC responder to place @request, the valid packet after cack, or executes
+ * it if it is a Read or an atomic. Returns false if that stops the responder, or if
+ * the packet needs a receive and none is posted, which is answered with an RNR NAK.
  */
 bool mrc_request_begin(struct mrc_responder *responder, const struct mrc_packet *request)
 {
-	bool is_send = mrc_op_is_send(request->opcode);
-	u32 offset = is_send ? request->write.address : 0;
+	bool has_offset = mrc_request_has_offset(request);
+	u32 offset = has_offset ? request->write.address : 0;
 
-	if (offset != responder->send_offset ||
-	    (offset && request->write.message_length != responder->send_length)) {
-		responder->error = MRC_QP_CAUSE_INVALID_REQUEST;
+	responder->error = mrc_request_check_turn(responder, request, offset);
+	if (responder->error) {
 		responder->error_seq = responder->cack + 1;
 		return false;
 	}
@@ -62,10 +89,10 @@ bool mrc_request_begin(struct mrc_responder *responder, const struct mrc_packet 
 		responder->owes_rnr_nak = true;
 		return false;
 	}
-	if (is_send) {
-		responder->send_offset = mrc_op_ends_message(request->opcode) ?
-					 0 : offset + request->payload_length;
-		responder->send_length = request->write.message_length;
+	if (has_offset) {
+		responder->offset = mrc_op_ends_message(request->opcode) ?
+				    0 : offset + request->payload_length;
+		responder->length = request->write.message_length;
 	}
 	return true;
 }

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Segments messages into packets and decides which packet to send next. */
+#include <linux/gfp.h>
+
 #include "envelope.h"
+#include "message.h"
 #include "recovery.h"
 #include "responder.h"
 
@@ -17,20 +20,18 @@
 int mrc_requester_init(struct mrc_requester *requester, const struct mrc_requester_config *config,
 		       u64 now)
 {
-	const struct mrc_packet full = {
-		.opcode = MRC_OP_WRITE_MIDDLE,
-		.payload_length = config->mtu,
-	};
-
 	*requester = (struct mrc_requester){
 		.config = *config,
 		.acked = config->first_psn - 1,
 		.psn_window = config->mpr * MRC_PSNS_PER_MPR,
-		.cc = { .packet_size = mrc_nominal_size(&full), .jitter = config->least_wait },
+		.cc.packet_size = mrc_full_packet_size(config->mtu),
+		.cc.jitter = config->least_wait,
 	};
 	requester->cc.window_limit = requester->psn_window * requester->cc.packet_size;
 	mrc_requester_reconfigure(requester, &config->cc, now);
-	return mrc_scoreboard_init(&requester->board, requester->psn_window, config->first_psn);
+	return mrc_scoreboard_init(&requester->board,
+				   config->grows ? MRC_PSNS_PER_MPR : requester->psn_window,
+				   config->first_psn);
 }
 
 /* Zeroes @requester. Safe to call on one that is already zeroed. */
@@ -71,9 +72,35 @@ static bool mrc_requester_cwnd_allows(const struct mrc_requester *requester)
 	return in_flight <= requester->unrequested_bytes && in_flight < LARGE_WINDOW / 2;
 }
 
+static u32 mrc_requester_psn_window(const struct mrc_requester *requester)
+{
+	return min(requester->psn_window, mrc_scoreboard_capacity(&requester->board));
+}
+
 static bool mrc_requester_psn_window_allows(const struct mrc_requester *requester, u32 seq)
 {
-	return seq - requester->board.cack <= (requester->peer_full ? 1 : requester->psn_window);
+	return seq - requester->board.cack <=
+	       (requester->peer_full ? 1 : mrc_requester_psn_window(requester));
+}
+
+static void mrc_requester_grow_if_full(struct mrc_requester *requester)
+{
+	struct mrc_scoreboard *board = &requester->board;
+	u32 capacity = mrc_scoreboard_capacity(board);
+
+	if (board->newest - board->cack == capacity && capacity < requester->psn_window)
+		mrc_scoreboard_grow(board, GFP_NOWAIT | __GFP_ACCOUNT | __GFP_NOWARN);
+}
+
+static bool mrc_requester_may_start(const struct mrc_requester *requester,
+				    const struct mrc_message *message)
+{
+	if (message->fence && requester->unanswered)
+		return false;
+	if (mrc_message_is_rd_atomic(message))
+		return requester->unanswered < requester->config.max_rd_atomic;
+	return !mrc_message_is_write_imm(message) ||
+	       requester->immediates < requester->config.max_immediates;
 }
 
 static bool mrc_requester_has_new_packet(const struct mrc_requester *requester)
@@ -82,60 +109,14 @@ static bool mrc_requester_has_new_packet(const struct mrc_requester *requester)
 	    requester->board.newest - requester->acked >= MAX_UNACKED)
 		return false;
 	return requester->sending_offset ||
-	       !mrc_message_is_write_imm(mrc_requester_message(requester, requester->sending)) ||
-	       requester->immediates < requester->config.max_immediates;
+	       mrc_requester_may_start(requester,
+				       mrc_requester_message(requester, requester->sending));
 }
 
 static bool mrc_requester_can_send_new(const struct mrc_requester *requester)
 {
 	return mrc_requester_has_new_packet(requester) && mrc_requester_cwnd_allows(requester) &&
 	       mrc_requester_psn_window_allows(requester, requester->board.newest + 1);
-}
-
-static bool mrc_message_takes_receive(const struct mrc_message *message)
-{
-	return message->is_send || message->has_immediate;
-}
-
-static u8 mrc_requester_write_opcode(const struct mrc_message *message, bool first, bool last)
-{
-	if (!last)
-		return first ? MRC_OP_WRITE_FIRST : MRC_OP_WRITE_MIDDLE;
-	if (first)
-		return message->has_immediate ? MRC_OP_WRITE_ONLY_IMM : MRC_OP_WRITE_ONLY;
-	return message->has_immediate ? MRC_OP_WRITE_LAST_IMM : MRC_OP_WRITE_LAST;
-}
-
-static void mrc_requester_build_data(struct mrc_requester *requester, u32 number, u32 seq, u16 ev,
-				     struct mrc_transmission *out)
-{
-	const struct mrc_message *message = mrc_requester_message(requester, number);
-	const struct mrc_requester_config *config = &requester->config;
-	u32 offset = (seq - message->first_seq) * config->mtu;
-	u32 left = message->length - offset;
-	bool last = left <= config->mtu;
-
-	out->message = number;
-	out->offset = offset;
-	out->ev = ev;
-	config->paths->evs[ev].packets++;
-	out->packet = (struct mrc_packet){
-		.opcode = mrc_requester_write_opcode(message, !offset, last) -
-			  (message->is_send ? MRC_OP_SEND_TO_WRITE : 0),
-		.solicited = last && mrc_message_takes_receive(message) && message->solicited,
-		.pkey = config->pkey,
-		.payload_length = last ? left : config->mtu,
-		.dest_qp = config->remote_qpn,
-		.psn = seq & MRC_PSN_MASK,
-		.write = {
-			.address = (message->is_send ? 0 : message->remote_address) + offset,
-			.rkey = message->is_send ? 0 : message->rkey,
-			.message_length = message->length,
-			.immediate = message->immediate,
-			.rqmsn = message->rqmsn,
-			.msn = number + 1,
-		},
-	};
 }
 
 static bool mrc_requester_completion_awaited(const struct mrc_requester *requester)
@@ -161,7 +142,7 @@ static bool mrc_requester_should_request_ack(const struct mrc_requester *request
 	    mrc_requester_completion_awaited(requester))
 		return true;
 	if (!mrc_requester_psn_window_allows(requester, requester->board.newest + 1))
-		return requester->since_ack_request >= requester->psn_window / 2;
+		return requester->since_ack_request >= mrc_requester_psn_window(requester) / 2;
 	if (requester->board.in_flight + cc->packet_size <= cc->window)
 		return false;
 	return cc->window < LARGE_WINDOW || requester->unrequested_bytes >= cc->window / 2;
@@ -176,6 +157,19 @@ static void mrc_requester_request_ack(struct mrc_requester *requester, struct mr
 	requester->ack_wanted = false;
 }
 
+static void mrc_requester_start_message(struct mrc_requester *requester,
+					struct mrc_message *message, u32 seq)
+{
+	message->first_seq = seq;
+	if (requester->config.response_stream)
+		return;
+	if (mrc_message_is_rd_atomic(message) && !requester->unanswered++)
+		requester->oldest_unanswered = requester->sending;
+	requester->immediates += mrc_message_is_write_imm(message);
+	requester->rqmsn += mrc_message_takes_receive(message);
+	message->rqmsn = requester->rqmsn;
+}
+
 static void mrc_requester_send_new(struct mrc_requester *requester, u64 now,
 				   struct mrc_transmission *out)
 {
@@ -187,22 +181,21 @@ static void mrc_requester_send_new(struct mrc_requester *requester, u64 now,
 		mrc_recovery_progress(requester, now);
 	requester->last_activity = now;
 
-	if (!requester->sending_offset) {
-		message->first_seq = seq;
-		requester->immediates += mrc_message_is_write_imm(message);
-		requester->rqmsn += mrc_message_takes_receive(message);
-		message->rqmsn = requester->rqmsn;
-	}
-	mrc_requester_build_data(requester, requester->sending, seq,
+	if (!requester->sending_offset)
+		mrc_requester_start_message(requester, message, seq);
+	mrc_message_build_packet(requester, requester->sending, seq,
 				 mrc_paths_pick(requester->config.paths), out);
 	size = mrc_nominal_size(&out->packet);
 	mrc_scoreboard_sent(&requester->board, requester->sending, size, out->ev, now);
+	mrc_requester_grow_if_full(requester);
 	requester->since_ack_request++;
 	requester->unrequested_bytes += size;
 
 	requester->sending_offset += out->packet.payload_length;
 	if (mrc_op_ends_message(out->packet.opcode)) {
-		requester->ack_wanted |= message->signaled || mrc_message_takes_receive(message);
+		/* A Read or an atomic is acknowledged by its response. */
+		requester->ack_wanted |= mrc_message_takes_receive(message) ||
+					 (message->signaled && !mrc_message_is_rd_atomic(message));
 		requester->sending_offset = 0;
 		requester->sending++;
 	}
@@ -234,7 +227,7 @@ static void mrc_requester_resend_packet(struct mrc_requester *requester, u32 num
 	struct mrc_scoreboard *board = &requester->board;
 	u16 ev = mrc_requester_pick_resend_ev(requester, mrc_scoreboard_slot(board, seq));
 
-	mrc_requester_build_data(requester, number, seq, ev, out);
+	mrc_message_build_packet(requester, number, seq, ev, out);
 	if (mrc_scoreboard_remembers(board, seq))
 		mrc_scoreboard_resent(board, seq, out->ev, now);
 	out->packet.resend = true;
@@ -285,6 +278,7 @@ static void mrc_requester_send_probe(struct mrc_requester *requester, u16 ev, u6
 	out->ev = ev;
 	out->packet = (struct mrc_packet){
 		.opcode = MRC_OP_PROBE,
+		.response_stream = config->response_stream,
 		.pkey = config->pkey,
 		.dest_qp = config->remote_qpn,
 		.requester_id = config->local_qpn,
@@ -320,7 +314,8 @@ bool mrc_requester_next(struct mrc_requester *requester, u64 now, struct mrc_tra
 	struct mrc_paths *paths = requester->config.paths;
 	u16 ev;
 
-	if (requester->error || requester->rnr_until || mrc_paths_blocked(paths))
+	if (requester->error || requester->dormant || requester->rnr_until ||
+	    mrc_paths_blocked(paths))
 		return false;
 
 	if (requester->probes_only) {
@@ -360,7 +355,7 @@ void mrc_requester_pause(struct mrc_requester *requester, struct mrc_transmissio
 }
 
 /*
- * A full queue on this host dropped the Write. It is resent as usual, but its EV
+ * A full queue on this host dropped the packet. It is resent as usual, but its EV
  * is not suspected.
  */
 void mrc_requester_host_dropped(struct mrc_requester *requester, u32 psn)

@@ -3,8 +3,8 @@
  * The sending half of a connection. The host posts messages, passes replies to
  * mrc_requester_receive(), and calls mrc_requester_expire() at the time that
  * mrc_requester_deadline() gives. After any of these it sends what
- * mrc_requester_next() offers, completes messages up to @done, and looks at
- * @error. Times are ns on a clock that never goes back.
+ * mrc_requester_next() offers, completes messages up to mrc_requester_completed(),
+ * and looks at @error. Times are ns on a clock that never goes back.
  */
 #ifndef MRC_TRANSPORT_REQUESTER_H
 #define MRC_TRANSPORT_REQUESTER_H
@@ -23,16 +23,31 @@
 #define MRC_RETRY_FOREVER	25
 #define MRC_RNR_RETRY_FOREVER	7
 
+struct mrc_responder;
+
+/* All but Writes are for RC only. */
+enum mrc_message_kind {
+	MRC_WRITE,
+	MRC_SEND,
+	/* The rest of the requests have responses; see rd_atomic.h. */
+	MRC_READ,
+	MRC_COMPARE_SWAP,
+	MRC_FETCH_ADD,
+	MRC_READ_RESPONSE,
+	MRC_ATOMIC_RESPONSE,
+};
+
 struct mrc_message {
-	u64 remote_address;
+	u64 remote_address;	/* in a response: where its bytes are, or the atomic's result */
 	u32 rkey;
 	u32 length;
 	u32 immediate;
-	bool is_send;		/* RC only; it has no address or key */
+	u8 kind;		/* enum mrc_message_kind */
 	bool has_immediate;
 	bool solicited;
 	bool signaled;
-	/* Set when its first packet is sent. */
+	bool fence;		/* it waits until all Reads and atomics before it are answered */
+	/* Set when its first packet is sent. A response's @rqmsn is set when it is posted. */
 	u16 rqmsn;
 	u32 first_seq;
 };
@@ -62,6 +77,11 @@ struct mrc_requester_config {
 	u8 mpr;
 	bool dynamic_mpr;
 	bool rc;		/* obeys RNR NAKs, which MRC lacks */
+	/* The scoreboard starts small, and grows with allocations that cannot sleep. */
+	bool grows;
+	bool response_stream;	/* it sends responses; see rd_atomic.h */
+	u8 max_rd_atomic;	/* Reads and atomics that may await their responses */
+	const struct mrc_responder *response_receiver;	/* needed if any are posted */
 };
 
 /* One packet to send. */
@@ -79,12 +99,14 @@ struct mrc_requester {
 	struct mrc_cc cc;
 
 	/* Messages are numbered from 0; done <= sending <= posted. */
-	u32 done;
+	u32 done;		/* those before it have been acknowledged */
 	u32 sending;
 	u32 posted;
 	u32 sending_offset;
 	u16 immediates;		/* Writes with an immediate, started but not done */
 	u16 rqmsn;
+	u8 unanswered;		/* Reads and atomics that have started, and lack their responses */
+	u32 oldest_unanswered;	/* the first of them, if there is any */
 
 	u32 acked;		/* highest covered by a transport ACK; never past cack */
 	u32 psn_window;
@@ -106,6 +128,7 @@ struct mrc_requester {
 	bool duplicate_wanted;	/* everything has arrived, but an ACK is missing */
 	bool probes_only;	/* set by the host: no data may be sent yet */
 	bool write_blocked;	/* a Write is waiting for @probes_only to clear */
+	bool dormant;		/* a response stream has run out of retries, and awaits the peer */
 
 	/* The responder has no receive for the packet after cack. */
 	u64 rnr_until;		/* nothing is sent until then; 0 if not waiting */
@@ -127,6 +150,7 @@ void mrc_requester_host_dropped(struct mrc_requester *requester, u32 psn);
 
 enum mrc_verdict mrc_requester_receive(struct mrc_requester *requester,
 				       const struct mrc_packet *reply, u64 now);
+void mrc_requester_ack_through(struct mrc_requester *requester, u32 seq, u64 now);
 
 u64 mrc_requester_deadline(const struct mrc_requester *requester);
 bool mrc_requester_expire(struct mrc_requester *requester, u64 now);
@@ -140,13 +164,33 @@ static inline struct mrc_message *mrc_requester_message(const struct mrc_request
 /* The responder has room for only max_immediates of these. */
 static inline bool mrc_message_is_write_imm(const struct mrc_message *message)
 {
-	return message->has_immediate && !message->is_send;
+	return message->has_immediate && message->kind == MRC_WRITE;
+}
+
+static inline bool mrc_message_is_rd_atomic(const struct mrc_message *message)
+{
+	return message->kind >= MRC_READ && message->kind <= MRC_FETCH_ADD;
+}
+
+/* How many bytes its own packets carry. */
+static inline u32 mrc_message_payload(const struct mrc_message *message)
+{
+	return message->kind <= MRC_SEND || message->kind == MRC_READ_RESPONSE ? message->length : 0;
 }
 
 /* The last packet of a message that has begun. */
 static inline u32 mrc_message_last_seq(const struct mrc_message *message, u16 mtu)
 {
-	return message->first_seq + (message->length ? (message->length - 1) >> __ffs(mtu) : 0);
+	u32 bytes = mrc_message_payload(message);
+
+	return message->first_seq + (bytes ? (bytes - 1) >> __ffs(mtu) : 0);
+}
+
+/* The messages before this one have been acknowledged and, if they need it, answered. */
+static inline u32 mrc_requester_completed(const struct mrc_requester *requester)
+{
+	return requester->unanswered ? mrc_seq_min(requester->oldest_unanswered, requester->done) :
+				       requester->done;
 }
 
 /* Whether a reply is awaited: a transport ACK, or the probe reply that lets Writes start. */

@@ -5,6 +5,8 @@
 #include <linux/slab.h>
 
 #include "envelope.h"
+#include "rd_atomic.h"
+#include "recovery.h"
 #include "request.h"
 
 /* Small packets count as this many bytes, so that they too trigger SACKs. */
@@ -61,7 +63,7 @@ void mrc_responder_set_pressure(struct mrc_responder *responder, u8 level)
 
 static void mrc_responder_owe_error(struct mrc_responder *responder)
 {
-	responder->owes_error = true;
+	responder->owes_error = mrc_responder_failure(responder);
 	responder->owes_sack = false;
 	responder->owes_rnr_nak = false;
 	/* A NAK's MSN says which messages succeeded. A CQ overrun's NACK has none: add an ACK. */
@@ -132,7 +134,8 @@ static enum mrc_qp_cause mrc_responder_check_request(const struct mrc_responder 
 
 	if (!mrc_request_is_valid(request, &responder->config) ||
 	    (mrc_op_is_write_imm(request->opcode) && stashed >= responder->config.max_immediates))
-		return MRC_QP_CAUSE_INVALID_REQUEST;
+		return responder->config.initiator ? MRC_QP_CAUSE_BAD_RESPONSE :
+						     MRC_QP_CAUSE_INVALID_REQUEST;
 	return MRC_QP_CAUSE_NONE;
 }
 
@@ -150,6 +153,8 @@ static bool mrc_responder_advance(struct mrc_responder *responder, bool ends_mes
 	}
 	responder->cack++;
 	responder->messages += ends_message;
+	if (ends_message && responder->config.initiator)
+		mrc_rd_atomic_answered(responder);
 	return true;
 }
 
@@ -276,6 +281,9 @@ static enum mrc_verdict mrc_responder_receive_new(struct mrc_responder *responde
 	bool must_wait = !is_next && responder->config.place_in_order;
 	enum mrc_qp_cause error;
 
+	if (responder->config.initiator && !mrc_rd_atomic_expects_response(responder))
+		return MRC_DROP_STALE_REPLY;
+
 	error = mrc_responder_check_request(responder, request, is_next);
 	if (!mrc_responder_check_result(responder, error, seq))
 		return MRC_ACCEPTED;
@@ -320,6 +328,15 @@ enum mrc_verdict mrc_responder_receive(struct mrc_responder *responder,
 	bool is_old = distance > BIT(23);
 	enum mrc_verdict verdict;
 
+	if (request->opcode != MRC_OP_PROBE &&
+	    mrc_op_is_response(request->opcode) != !!responder->config.initiator)
+		return MRC_DROP_BAD_OPCODE;
+
+	responder->arrived_at = arrival->time;
+	/* A failed responder does not wake it, or the peer's probes would put off the NAK. */
+	if (responder->config.response_sender && !responder->error)
+		responder->wakes_sender |= mrc_recovery_wake(responder->config.response_sender,
+							     arrival->time);
 	if (paths && request->opcode == MRC_OP_PROBE)
 		mrc_paths_peer_probed(paths, arrival->entropy);
 	else if (paths && paths->probed_routes)
@@ -345,7 +362,7 @@ enum mrc_verdict mrc_responder_receive(struct mrc_responder *responder,
 		return MRC_DROP_OUT_OF_WINDOW;
 
 	if (arrival->trim_reason) {
-		if (mrc_op_is_send(request->opcode) && !responder->config.rc)
+		if (!mrc_op_is_write(request->opcode) && !responder->config.rc)
 			return MRC_DROP_BAD_OPCODE;
 		if (responder->config.nack_trims)
 			responder->owed_nack_reason = arrival->trim_reason;

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
  * The receiving half of a connection. After each mrc_responder_receive(), the
- * host sends what mrc_responder_reply() gives it, then looks at @error.
+ * host sends what mrc_responder_reply() gives it, then looks at @wakes_sender and
+ * mrc_responder_failure().
  *
  * A host that takes packets in bursts may send one SACK for each. It sets
  * @sack_per_burst, and calls mrc_responder_end_burst() soon after @delayed_sacks
@@ -12,9 +13,7 @@
 
 #include <uapi/rdma/mrc_netlink.h>
 
-#include "paths.h"
-#include "sequence.h"
-#include "wire.h"
+#include "requester.h"
 
 #define MRC_DEFAULT_SACK_THRESHOLD	16384
 #define MRC_MAX_PRESSURE		127
@@ -38,21 +37,22 @@ struct mrc_delivery {
 	bool solicited;
 };
 
-struct mrc_responder;
-
 /**
  * struct mrc_responder_ops - how a responder reaches memory and queues
  * @place: check the key, rights and bounds of a packet and copy its payload. A
- *	Send's goes into the claimed receive.
+ *	Send's goes into the claimed receive, and a response's into the oldest
+ *	unanswered request. A Read or an atomic has none.
  * @hold: keep an out-of-order packet for later; false if there is no room
  * @place_held: as @place, for the packet that was held as @seq, and release it
  * @deliver: complete the claimed receive or, if there is none, the next
  * @held_header: the headers of the packet that was held as @seq
  * @claim_receive: take a receive for the next delivery; false if none is posted
+ * @execute: check the key, rights and bounds of a Read or an atomic. Perform an
+ *	atomic, and store the value that it found in @found.
  *
- * @hold and @place_held are needed only for placement in order, and the last two
- * only for RC. @place, @place_held and @deliver return MRC_QP_CAUSE_NONE, or the
- * error that stops the responder.
+ * @hold and @place_held are needed only for placement in order, and the last three
+ * only for RC. Those that return a cause give MRC_QP_CAUSE_NONE, or the error that
+ * stops the responder.
  */
 struct mrc_responder_ops {
 	enum mrc_qp_cause (*place)(struct mrc_responder *responder, const struct mrc_packet *packet,
@@ -64,11 +64,16 @@ struct mrc_responder_ops {
 				     const struct mrc_delivery *delivery);
 	const struct mrc_packet *(*held_header)(struct mrc_responder *responder, u32 seq);
 	bool (*claim_receive)(struct mrc_responder *responder);
+	enum mrc_qp_cause (*execute)(struct mrc_responder *responder,
+				     const struct mrc_packet *request, u64 *found);
 };
 
 struct mrc_responder_config {
 	const struct mrc_responder_ops *ops;
 	struct mrc_paths *paths;	/* optional; lets replies move off dead paths */
+	/* At most one of these is set; see rd_atomic.h. */
+	struct mrc_requester *response_sender;	/* answers Reads and atomics */
+	struct mrc_requester *initiator;	/* this is the receiver of its responses */
 	u32 local_qpn;
 	u32 remote_qpn;
 	u32 first_psn;
@@ -104,9 +109,12 @@ struct mrc_responder {
 	struct mrc_seq_bits ends_message;
 	struct mrc_seq_bits wants_ack;
 
-	/* The Send that cack is in the middle of; @send_offset is 0 if there is none. */
-	u32 send_offset;
-	u32 send_length;
+	/* The Send or response that cack is in the middle of; @offset is 0 if there is none. */
+	u32 offset;
+	u32 length;
+
+	u64 arrived_at;		/* the time of the latest arrival */
+	bool wakes_sender;	/* a requester may have work to do; the host clears it */
 
 	/* Writes' immediates above cack: a ring, sorted by sequence number. */
 	struct mrc_delivery *stash;
@@ -148,6 +156,20 @@ static inline bool mrc_responder_owes_reply(const struct mrc_responder *responde
 {
 	return responder->owes_sack || responder->owes_ack || responder->owes_error ||
 	       responder->owes_rnr_nak || responder->owed_nack_reason;
+}
+
+/*
+ * The error that the QP must now fail with, if any. As in RC, the Reads and atomics
+ * before a bad request are answered first, and its NAK waits for that too.
+ */
+static inline enum mrc_qp_cause mrc_responder_failure(const struct mrc_responder *responder)
+{
+	const struct mrc_requester *sender = responder->config.response_sender;
+
+	if (responder->error && sender && sender->done != sender->posted && !sender->error &&
+	    !sender->dormant)
+		return MRC_QP_CAUSE_NONE;
+	return responder->error;
 }
 
 #endif /* MRC_TRANSPORT_RESPONDER_H */

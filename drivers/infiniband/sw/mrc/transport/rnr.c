@@ -29,6 +29,9 @@ void mrc_rnr_start_wait(struct mrc_requester *requester, const struct mrc_packet
 
 	if (requester->rnr_until)
 		return;
+	/* An earlier Read must get its response, and not this message's error. */
+	if (mrc_requester_completed(requester) != requester->done)
+		is_attempt = false;
 	if (is_attempt && limit != MRC_RNR_RETRY_FOREVER && requester->rnr_retries++ >= limit) {
 		requester->error = MRC_QP_CAUSE_RNR_RETRIES_EXCEEDED;
 		requester->failed_message = requester->done;

@@ -8,28 +8,49 @@
 
 #define MAX_COUNTED_RESENDS	3
 
-int mrc_scoreboard_init(struct mrc_scoreboard *board, u32 window, u32 first_seq)
+/* Gives @board empty tables of @count slots. On failure it has none. */
+static int mrc_scoreboard_alloc(struct mrc_scoreboard *board, u32 count, gfp_t gfp)
 {
-	u32 count = roundup_pow_of_two(window);
-	unsigned int state;
-
 	/* A slot and its link are 16 bytes, so one allocation for both is a power of two. */
-	*board = (struct mrc_scoreboard){
-		.slots = kvcalloc(count, sizeof(*board->slots) + sizeof(*board->links),
-				  GFP_KERNEL_ACCOUNT),
-		.arrived = { kcalloc(count / 64, sizeof(u64), GFP_KERNEL_ACCOUNT), count - 1 },
-		.cack = first_seq - 1,
-		.newest = first_seq - 1,
-	};
+	board->slots = kvcalloc(count, sizeof(*board->slots) + sizeof(*board->links), gfp);
+	board->arrived = (struct mrc_seq_bits){ kcalloc(count / 64, sizeof(u64), gfp), count - 1 };
 	if (!board->slots || !board->arrived.words) {
 		mrc_scoreboard_destroy(board);
 		return -ENOMEM;
 	}
 
 	board->links = (struct mrc_link *)(board->slots + count);
-	for (state = 0; state < MRC_SLOT_ARRIVED; state++)
+	for (unsigned int state = 0; state < MRC_SLOT_ARRIVED; state++)
 		mrc_list_init(&board->lists[state]);
 	return 0;
+}
+
+int mrc_scoreboard_init(struct mrc_scoreboard *board, u32 window, u32 first_seq)
+{
+	*board = (struct mrc_scoreboard){ .cack = first_seq - 1, .newest = first_seq - 1 };
+	return mrc_scoreboard_alloc(board, roundup_pow_of_two(window), GFP_KERNEL_ACCOUNT);
+}
+
+/* Doubles the capacity, or changes nothing if there is no memory. */
+void mrc_scoreboard_grow(struct mrc_scoreboard *board, gfp_t gfp)
+{
+	u32 capacity = mrc_scoreboard_capacity(board);
+	struct mrc_scoreboard new = *board;
+
+	if (mrc_scoreboard_alloc(&new, 2 * capacity, gfp))
+		return;
+
+	for (u32 seq = board->newest - capacity + 1; seq != board->newest + 1; seq++) {
+		*mrc_scoreboard_slot(&new, seq) = *mrc_scoreboard_slot(board, seq);
+		if (mrc_seq_test(&board->arrived, seq))
+			mrc_seq_set(&new.arrived, seq);
+	}
+	for (unsigned int state = 0; state < MRC_SLOT_ARRIVED; state++)
+		for (u16 i = board->lists[state].first; i != MRC_NO_INDEX; i = board->links[i].next)
+			mrc_list_append(&new.lists[state], new.links,
+					mrc_scoreboard_seq(board, i) & new.arrived.mask);
+	mrc_scoreboard_destroy(board);
+	*board = new;
 }
 
 void mrc_scoreboard_destroy(struct mrc_scoreboard *board)

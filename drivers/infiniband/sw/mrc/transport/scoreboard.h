@@ -42,11 +42,18 @@ struct mrc_scoreboard {
 };
 
 int mrc_scoreboard_init(struct mrc_scoreboard *board, u32 window, u32 first_seq);
+void mrc_scoreboard_grow(struct mrc_scoreboard *board, gfp_t gfp);
 void mrc_scoreboard_destroy(struct mrc_scoreboard *board);
 u64 mrc_scoreboard_stamp(struct mrc_scoreboard *board, u64 now);
 void mrc_scoreboard_sent(struct mrc_scoreboard *board, u16 message, u16 size, u16 ev, u64 now);
 void mrc_scoreboard_resent(struct mrc_scoreboard *board, u32 seq, u16 ev, u64 now);
 void mrc_scoreboard_move(struct mrc_scoreboard *board, u32 seq, enum mrc_slot_state state);
+
+/* How many packets above cack it can track. */
+static inline u32 mrc_scoreboard_capacity(const struct mrc_scoreboard *board)
+{
+	return board->arrived.mask + 1;
+}
 
 static inline struct mrc_slot *mrc_scoreboard_slot(const struct mrc_scoreboard *board, u32 seq)
 {

@@ -22,6 +22,7 @@
 #define BTH_ACK_REQUEST		BIT(31)
 #define BTH_RESEND		BIT(29)
 #define BTH_STAMPED		BIT(28)
+#define BTH_RESPONSE_STREAM	BIT(27)	/* reserved in MRC */
 
 #define TSETH_PRIVATE_UNIT	BIT(15)
 #define TSETH_FORMAT		GENMASK(3, 0)
@@ -43,6 +44,9 @@
 #define EETH_OP			GENMASK(19, 18)
 
 #define AETH_SIZE		4
+#define ATOMIC_ETH_SIZE		28
+#define CACK_SIZE		4
+#define DETH_SIZE		8
 #define SETH_SIZE		28
 #define CC_STATE_SIZE		8
 #define NETH_SIZE		20
@@ -65,22 +69,28 @@ static u32 mrc_wire_halves(u16 high, u16 low)
 	return FIELD_PREP(HIGH_HALF, high) | low;
 }
 
-/* MRC's opcodes mirror RC's. These would be Read, atomics and Send with invalidate. */
+/* MRC's opcodes mirror RC's. These would be Sends with invalidate. */
 static bool mrc_wire_is_unsupported_request(u8 opcode)
 {
-	switch (opcode) {
-	case 0xcc:
-	case 0xd3 ... 0xd4:
-	case 0xd6 ... 0xd7:
-		return true;
-	default:
-		return false;
-	}
+	return opcode == 0xd6 || opcode == 0xd7;
 }
 
-unsigned int mrc_wire_control_header_size(u8 opcode)
+/* For packets that lack a Write's headers. */
+unsigned int mrc_wire_other_header_size(const struct mrc_packet *packet)
 {
-	switch (opcode) {
+	if (packet->bth_only)
+		return MRC_BTH_SIZE;
+
+	switch (packet->opcode) {
+	case MRC_OP_UD_SEND:
+		return MRC_BTH_SIZE + DETH_SIZE;
+	case MRC_OP_UD_SEND_IMM:
+		return MRC_BTH_SIZE + DETH_SIZE + MRC_IMMDT_SIZE;
+	case MRC_OP_READ:
+		return MRC_BTH_SIZE + MRC_METH_SIZE + MRC_RETH_SIZE + CACK_SIZE;
+	case MRC_OP_COMPARE_SWAP:
+	case MRC_OP_FETCH_ADD:
+		return MRC_BTH_SIZE + MRC_METH_SIZE + ATOMIC_ETH_SIZE + CACK_SIZE;
 	case MRC_OP_ACK:
 		return MRC_BTH_SIZE + AETH_SIZE;
 	case MRC_OP_SACK:
@@ -158,6 +168,59 @@ static void mrc_wire_decode_write(struct mrc_packet *packet, const u8 *header)
 	write->message_length = mrc_wire_get_word(header, 3);
 	if (mrc_op_has_immediate(packet->opcode))
 		write->immediate = mrc_wire_get_word(header, 4);
+}
+
+/* A METH, then a RETH or an AtomicETH, then the response stream's cack. */
+static void mrc_wire_encode_rd_atomic(const struct mrc_packet *packet, u8 *header)
+{
+	const struct mrc_write *request = &packet->write;
+	u32 cack = FIELD_PREP(LOW_24, request->response_cack);
+
+	mrc_wire_put_word(header, 0, mrc_wire_halves(request->rqmsn, request->msn));
+	put_unaligned_be64(request->address, header + 4);
+	mrc_wire_put_word(header, 3, request->rkey);
+	if (packet->opcode == MRC_OP_READ) {
+		mrc_wire_put_word(header, 4, request->message_length);
+		mrc_wire_put_word(header, 5, cack);
+	} else {
+		put_unaligned_be64(request->swap_add, header + 16);
+		put_unaligned_be64(request->compare, header + 24);
+		mrc_wire_put_word(header, 8, cack);
+	}
+}
+
+static void mrc_wire_decode_rd_atomic(struct mrc_packet *packet, const u8 *header)
+{
+	struct mrc_write *request = &packet->write;
+
+	mrc_wire_decode_write_prefix(packet, header);
+	request->address = get_unaligned_be64(header + 4);
+	request->rkey = mrc_wire_get_word(header, 3);
+	if (packet->opcode == MRC_OP_READ) {
+		request->message_length = mrc_wire_get_word(header, 4);
+		request->response_cack = FIELD_GET(LOW_24, mrc_wire_get_word(header, 5));
+	} else {
+		request->message_length = MRC_ATOMIC_SIZE;
+		request->swap_add = get_unaligned_be64(header + 16);
+		request->compare = get_unaligned_be64(header + 24);
+		request->response_cack = FIELD_GET(LOW_24, mrc_wire_get_word(header, 8));
+	}
+}
+
+static void mrc_wire_encode_datagram(const struct mrc_packet *packet, u8 *header)
+{
+	mrc_wire_put_word(header, 0, packet->datagram.qkey);
+	mrc_wire_put_word(header, 1, FIELD_PREP(LOW_24, packet->datagram.source_qp));
+	if (packet->opcode == MRC_OP_UD_SEND_IMM)
+		mrc_wire_put_word(header, 2, packet->datagram.immediate);
+}
+
+static void mrc_wire_decode_datagram(struct mrc_packet *packet, const u8 *header)
+{
+	packet->datagram.qkey = mrc_wire_get_word(header, 0);
+	packet->datagram.source_qp = FIELD_GET(LOW_24, mrc_wire_get_word(header, 1));
+	if (packet->opcode == MRC_OP_UD_SEND_IMM)
+		packet->datagram.immediate = mrc_wire_get_word(header, 2);
 }
 
 static u32 mrc_wire_encode_ids(const struct mrc_packet *packet)
@@ -289,7 +352,7 @@ static void mrc_wire_decode_endpoint_response(struct mrc_packet *packet, const u
 /* Writes mrc_wire_header_size() bytes. Only a PSN's low 24 bits are used. */
 void mrc_wire_encode(const struct mrc_packet *packet, u8 *bth)
 {
-	bool is_data = mrc_op_is_data(packet->opcode);
+	bool is_stamped = mrc_op_has_write_headers(packet->opcode) && packet->stamp.valid;
 	u8 *header = bth + MRC_BTH_SIZE;
 
 	mrc_wire_put_word(bth, 0,
@@ -300,13 +363,26 @@ void mrc_wire_encode(const struct mrc_packet *packet, u8 *bth)
 	mrc_wire_put_word(bth, 2,
 			  FIELD_PREP(BTH_ACK_REQUEST, packet->ack_request) |
 				  FIELD_PREP(BTH_RESEND, packet->resend) |
-				  FIELD_PREP(BTH_STAMPED, is_data && packet->stamp.valid) |
+				  FIELD_PREP(BTH_STAMPED, is_stamped) |
+				  FIELD_PREP(BTH_RESPONSE_STREAM, packet->response_stream) |
 				  FIELD_PREP(LOW_24, packet->psn));
+	if (packet->bth_only)
+		return;
 
 	switch (packet->opcode) {
 	case MRC_OP_SEND_FIRST ... MRC_OP_WRITE_ONLY_IMM:
-		if (!packet->bth_only)
-			mrc_wire_encode_write(packet, header);
+	case MRC_OP_READ_RESPONSE_FIRST ... MRC_OP_READ_RESPONSE_ONLY:
+	case MRC_OP_ATOMIC_RESPONSE:
+		mrc_wire_encode_write(packet, header);
+		break;
+	case MRC_OP_READ:
+	case MRC_OP_COMPARE_SWAP:
+	case MRC_OP_FETCH_ADD:
+		mrc_wire_encode_rd_atomic(packet, header);
+		break;
+	case MRC_OP_UD_SEND:
+	case MRC_OP_UD_SEND_IMM:
+		mrc_wire_encode_datagram(packet, header);
 		break;
 	case MRC_OP_ACK:
 		mrc_wire_put_word(header, 0,
@@ -348,9 +424,10 @@ static enum mrc_verdict mrc_wire_decode_bth(struct mrc_packet *packet, const u8 
 		.dest_qp = FIELD_GET(LOW_24, mrc_wire_get_word(bth, 1)),
 		.ack_request = last & BTH_ACK_REQUEST,
 		.resend = last & BTH_RESEND,
+		.response_stream = last & BTH_RESPONSE_STREAM,
 		.psn = FIELD_GET(LOW_24, last),
 	};
-	packet->stamp.valid = mrc_op_is_data(packet->opcode) && (last & BTH_STAMPED);
+	packet->stamp.valid = mrc_op_has_write_headers(packet->opcode) && (last & BTH_STAMPED);
 	return first & BTH_VERSION ? MRC_DROP_BAD_VERSION : MRC_ACCEPTED;
 }
 
@@ -360,7 +437,7 @@ static enum mrc_verdict mrc_wire_decode_bth(struct mrc_packet *packet, const u8 
  * @bth: the packet; at most MRC_MAX_HEADERS bytes of it are read
  * @size: bytes from the BTH to the end of the iCRC
  *
- * A request that we lack, such as a Read or a Send with RoCE's shorter headers,
+ * A request that we lack, or a Send, Read or atomic with RoCE's shorter headers,
  * is accepted with only its BTH parsed, for the responder to refuse.
  *
  * Return: MRC_ACCEPTED, or the reason to drop the packet.
@@ -375,10 +452,12 @@ enum mrc_verdict mrc_wire_decode(struct mrc_packet *packet, const u8 *bth, unsig
 		return verdict;
 
 	header_size = mrc_wire_header_size(packet);
-	if (header_size == MRC_BTH_SIZE && !mrc_wire_is_unsupported_request(packet->opcode))
+	if ((header_size == MRC_BTH_SIZE && !mrc_wire_is_unsupported_request(packet->opcode)) ||
+	    (mrc_op_is_response(packet->opcode) && !packet->response_stream))
 		return MRC_DROP_BAD_OPCODE;
 	pad = FIELD_GET(BTH_PAD, mrc_wire_get_word(bth, 0));
-	if (mrc_op_is_send(packet->opcode) && size < header_size + pad + MRC_ICRC_SIZE) {
+	if ((mrc_op_is_send(packet->opcode) || mrc_op_is_rd_atomic(packet->opcode)) &&
+	    size < header_size + pad + MRC_ICRC_SIZE) {
 		packet->bth_only = true;
 		header_size = MRC_BTH_SIZE;
 	}
@@ -389,11 +468,23 @@ enum mrc_verdict mrc_wire_decode(struct mrc_packet *packet, const u8 *bth, unsig
 	if (body % 4 || pad > body || body > U16_MAX)
 		return MRC_DROP_BAD_LENGTH;
 	packet->payload_length = body - pad;
+	if (packet->bth_only)
+		return MRC_ACCEPTED;
 
 	switch (packet->opcode) {
 	case MRC_OP_SEND_FIRST ... MRC_OP_WRITE_ONLY_IMM:
-		if (!packet->bth_only)
-			mrc_wire_decode_write(packet, header);
+	case MRC_OP_READ_RESPONSE_FIRST ... MRC_OP_READ_RESPONSE_ONLY:
+	case MRC_OP_ATOMIC_RESPONSE:
+		mrc_wire_decode_write(packet, header);
+		return MRC_ACCEPTED;
+	case MRC_OP_READ:
+	case MRC_OP_COMPARE_SWAP:
+	case MRC_OP_FETCH_ADD:
+		mrc_wire_decode_rd_atomic(packet, header);
+		return MRC_ACCEPTED;
+	case MRC_OP_UD_SEND:
+	case MRC_OP_UD_SEND_IMM:
+		mrc_wire_decode_datagram(packet, header);
 		return MRC_ACCEPTED;
 	case MRC_OP_ACK:
 		packet->ack.syndrome = FIELD_GET(TOP_BYTE, mrc_wire_get_word(header, 0));
@@ -420,7 +511,7 @@ enum mrc_verdict mrc_wire_decode(struct mrc_packet *packet, const u8 *bth, unsig
 	return body ? MRC_DROP_BAD_LENGTH : MRC_ACCEPTED;
 }
 
-/* Parses what a switch left of a Send or Write: its headers as far as the TSETH. */
+/* Parses what a switch left of a request or response: its headers as far as the TSETH. */
 enum mrc_verdict mrc_wire_decode_trimmed(struct mrc_packet *packet, const u8 *bth,
 					 unsigned int size)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* The MRC 1.0 headers, from the BTH on, and the packets that RC QPs add to them. */
+/* The MRC 1.0 headers, from the BTH on, and the packets that RC and UD QPs add to them. */
 #ifndef MRC_TRANSPORT_WIRE_H
 #define MRC_TRANSPORT_WIRE_H
 
@@ -17,7 +17,9 @@
 #define MRC_MAX_WRITE_HEADERS	40
 
 #define MRC_DEFAULT_PKEY	0xffff
+#define MRC_GSI_QPN		1
 #define MRC_ENDPOINT_QPN	2
+#define MRC_ATOMIC_SIZE		8
 #define MRC_SACK_BITS		64
 #define MRC_PSNS_PER_MPR	128
 #define MRC_MAX_MPR		32
@@ -26,8 +28,11 @@
 /* A SACK counts received bytes in units of 256. */
 #define MRC_RECEIVED_SHIFT	8
 
+/* Sends, Reads, atomics and their responses are not part of MRC. */
 enum mrc_opcode {
-	/* Sends are not part of MRC. They have a Write's headers, and come in the same order. */
+	MRC_OP_UD_SEND			= 0x64,
+	MRC_OP_UD_SEND_IMM		= 0x65,
+	/* Sends have a Write's headers, and come in the same order. */
 	MRC_OP_SEND_FIRST		= 0xc0,
 	MRC_OP_SEND_MIDDLE		= 0xc1,
 	MRC_OP_SEND_LAST		= 0xc2,
@@ -40,7 +45,16 @@ enum mrc_opcode {
 	MRC_OP_WRITE_LAST_IMM		= 0xc9,
 	MRC_OP_WRITE_ONLY		= 0xca,
 	MRC_OP_WRITE_ONLY_IMM		= 0xcb,
+	MRC_OP_READ			= 0xcc,
+	/* Responses have a Write's headers too. */
+	MRC_OP_READ_RESPONSE_FIRST	= 0xcd,
+	MRC_OP_READ_RESPONSE_MIDDLE	= 0xce,
+	MRC_OP_READ_RESPONSE_LAST	= 0xcf,
+	MRC_OP_READ_RESPONSE_ONLY	= 0xd0,
 	MRC_OP_ACK			= 0xd1,
+	MRC_OP_ATOMIC_RESPONSE		= 0xd2,
+	MRC_OP_COMPARE_SWAP		= 0xd3,
+	MRC_OP_FETCH_ADD		= 0xd4,
 	MRC_OP_ENDPOINT_REQUEST		= 0xd8,
 	MRC_OP_ENDPOINT_RESPONSE	= 0xd9,
 	MRC_OP_SACK			= 0xdc,
@@ -105,14 +119,30 @@ struct mrc_stamp {
 	bool valid;
 };
 
-/* In a Send, @address is the offset in the message. */
+/*
+ * The headers of any request or response. In a Send or a Read response, @address is
+ * the offset in the message; in an atomic's response it is the value that was found.
+ * A response's @rqmsn is its request's @msn, and its @rkey is 0 unless it is void.
+ */
 struct mrc_write {
 	u64 address;
 	u32 rkey;
 	u32 message_length;
-	u32 immediate;
+	union {
+		u32 immediate;
+		u32 response_cack;	/* in a Read or an atomic */
+	};
 	u16 rqmsn;
 	u16 msn;
+	u64 swap_add;
+	u64 compare;
+};
+
+/* A DETH, and the immediate that may follow it. */
+struct mrc_datagram {
+	u32 qkey;
+	u32 source_qp;
+	u32 immediate;
 };
 
 struct mrc_ack {
@@ -161,7 +191,8 @@ struct mrc_packet {
 	bool solicited;
 	bool ack_request;
 	bool resend;
-	bool bth_only;		/* a Send that is too short for our headers */
+	bool response_stream;	/* a response, or a probe or reply that is about responses */
+	bool bth_only;		/* a request that is too short for our headers, such as RoCE's */
 	u16 pkey;
 	u16 payload_length;
 	u32 dest_qp;
@@ -172,6 +203,7 @@ struct mrc_packet {
 	struct mrc_stamp stamp;
 	union {
 		struct mrc_write write;
+		struct mrc_datagram datagram;
 		struct mrc_ack ack;
 		struct mrc_sack sack;
 		struct mrc_nack nack;
@@ -185,16 +217,58 @@ static inline bool mrc_op_is_send(u8 opcode)
 	return opcode >= MRC_OP_SEND_FIRST && opcode <= MRC_OP_SEND_ONLY_IMM;
 }
 
-/* A Send or a Write. */
-static inline bool mrc_op_is_data(u8 opcode)
+static inline bool mrc_op_is_write(u8 opcode)
 {
-	return opcode >= MRC_OP_SEND_FIRST && opcode <= MRC_OP_WRITE_ONLY_IMM;
+	return opcode >= MRC_OP_WRITE_FIRST && opcode <= MRC_OP_WRITE_ONLY_IMM;
 }
 
-/* Maps a Send's opcode to the Write's for the same part of a message. Keeps any other. */
+static inline bool mrc_op_is_atomic(u8 opcode)
+{
+	return opcode == MRC_OP_COMPARE_SWAP || opcode == MRC_OP_FETCH_ADD;
+}
+
+/* A Read or an atomic: a request that has a response. */
+static inline bool mrc_op_is_rd_atomic(u8 opcode)
+{
+	return opcode == MRC_OP_READ || mrc_op_is_atomic(opcode);
+}
+
+static inline bool mrc_op_is_read_response(u8 opcode)
+{
+	return opcode >= MRC_OP_READ_RESPONSE_FIRST && opcode <= MRC_OP_READ_RESPONSE_ONLY;
+}
+
+static inline bool mrc_op_is_response(u8 opcode)
+{
+	return mrc_op_is_read_response(opcode) || opcode == MRC_OP_ATOMIC_RESPONSE;
+}
+
+static inline bool mrc_op_is_datagram(u8 opcode)
+{
+	return opcode == MRC_OP_UD_SEND || opcode == MRC_OP_UD_SEND_IMM;
+}
+
+/* A request or a response: a packet that takes a PSN, and is resent if it is lost. */
+static inline bool mrc_op_is_data(u8 opcode)
+{
+	return opcode >= MRC_OP_SEND_FIRST && opcode <= MRC_OP_FETCH_ADD && opcode != MRC_OP_ACK;
+}
+
+/* Maps any data opcode to the Write's for the same part of a message. */
 static inline u8 mrc_op_as_write(u8 opcode)
 {
-	return mrc_op_is_send(opcode) ? opcode + MRC_OP_SEND_TO_WRITE : opcode;
+	if (opcode <= MRC_OP_WRITE_ONLY_IMM)
+		return mrc_op_is_send(opcode) ? opcode + MRC_OP_SEND_TO_WRITE : opcode;
+	if (opcode >= MRC_OP_READ_RESPONSE_FIRST && opcode <= MRC_OP_READ_RESPONSE_LAST)
+		return opcode - MRC_OP_READ_RESPONSE_FIRST + MRC_OP_WRITE_FIRST;
+	return mrc_op_is_data(opcode) ? MRC_OP_WRITE_ONLY : opcode;
+}
+
+static inline bool mrc_op_starts_message(u8 opcode)
+{
+	opcode = mrc_op_as_write(opcode);
+	return opcode == MRC_OP_WRITE_FIRST || opcode == MRC_OP_WRITE_ONLY ||
+	       opcode == MRC_OP_WRITE_ONLY_IMM;
 }
 
 static inline bool mrc_op_ends_message(u8 opcode)
@@ -205,8 +279,13 @@ static inline bool mrc_op_ends_message(u8 opcode)
 
 static inline bool mrc_op_starts_send(u8 opcode)
 {
-	return opcode == MRC_OP_SEND_FIRST || opcode == MRC_OP_SEND_ONLY ||
-	       opcode == MRC_OP_SEND_ONLY_IMM;
+	return mrc_op_is_send(opcode) && mrc_op_starts_message(opcode);
+}
+
+/* It has no payload, because the region went away after its Read was accepted. */
+static inline bool mrc_response_is_void(const struct mrc_packet *packet)
+{
+	return mrc_op_is_read_response(packet->opcode) && packet->write.rkey;
 }
 
 static inline bool mrc_op_is_write_imm(u8 opcode)
@@ -253,13 +332,18 @@ static inline unsigned int mrc_wire_pad(const struct mrc_packet *packet)
 	return -packet->payload_length & 3;
 }
 
-unsigned int mrc_wire_control_header_size(u8 opcode);
+unsigned int mrc_wire_other_header_size(const struct mrc_packet *packet);
+
+static inline bool mrc_op_has_write_headers(u8 opcode)
+{
+	return mrc_op_is_data(opcode) && !mrc_op_is_rd_atomic(opcode);
+}
 
 /* The BTH and the opcode's headers; just the BTH if the opcode is unknown. */
 static inline unsigned int mrc_wire_header_size(const struct mrc_packet *packet)
 {
-	if (!mrc_op_is_data(packet->opcode) || packet->bth_only)
-		return mrc_wire_control_header_size(packet->opcode);
+	if (!mrc_op_has_write_headers(packet->opcode) || packet->bth_only)
+		return mrc_wire_other_header_size(packet);
 	return MRC_BTH_SIZE + MRC_METH_SIZE + MRC_RETH_SIZE +
 	       (packet->stamp.valid ? MRC_TSETH_SIZE : 0) +
 	       (mrc_op_has_immediate(packet->opcode) ? MRC_IMMDT_SIZE : 0);

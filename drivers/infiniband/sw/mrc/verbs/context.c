@@ -7,25 +7,24 @@
 
 /*
  * A shorter command reads as zero at its end; a longer one must be zero there.
- * Callers in the kernel have no @udata and are refused: every queue lives in a
- * process's memory.
+ * A kernel client has no @udata, which reads as all zero.
  */
 int mrc_udata_read(struct ib_device *ib, struct ib_udata *udata, void *command, size_t size)
 {
-	if (!udata)
-		return mrc_refuse(ib, EOPNOTSUPP, "kernel clients are not supported");
-	if (udata->inlen > size && !ib_is_udata_cleared(udata, size, udata->inlen - size))
+	if (udata && udata->inlen > size && !ib_is_udata_cleared(udata, size, udata->inlen - size))
 		return mrc_refuse(ib, EOPNOTSUPP, "driver data: unknown bytes after the first %zu",
 				  size);
 	if (!size)
 		return 0;
 	memset(command, 0, size);
-	return ib_copy_from_udata(command, udata, min(size, udata->inlen));
+	return udata ? ib_copy_from_udata(command, udata, min(size, udata->inlen)) : 0;
 }
 
 /* Fills the whole response buffer, which some commands, such as plain MODIFY_QP, leave empty. */
 int mrc_udata_respond(struct ib_udata *udata, const void *response, size_t size)
 {
+	if (!udata)
+		return 0;
 	if (udata->outlen > size && clear_user(udata->outbuf + size, udata->outlen - size))
 		return -EFAULT;
 	return copy_to_user(udata->outbuf, response, min(size, udata->outlen)) ? -EFAULT : 0;

@@ -23,12 +23,15 @@ int mrc_create_cq(struct ib_cq *ib, const struct ib_cq_init_attr *attr,
 		return err;
 	if ((command.flags & ~MRC_ABI_CQ_EV_EVENTS) || command.reserved)
 		return mrc_refuse(ib->device, EOPNOTSUPP, "driver data: an unknown bit is set");
-	err = mrc_object_charge(ib->device, MRC_OBJECT_CQ);
+	err = udata ? mrc_object_charge(ib->device, MRC_OBJECT_CQ) : mrc_kernel_cq_attach(cq);
 	if (err)
 		return err;
 
 	of_events = command.flags & MRC_ABI_CQ_EV_EVENTS;
-	stride = of_events ? sizeof(struct mrc_abi_ev_event) : sizeof(struct mrc_abi_cqe);
+	if (cq->kernel)
+		stride = sizeof(struct ib_wc);
+	else
+		stride = of_events ? sizeof(struct mrc_abi_ev_event) : sizeof(struct mrc_abi_cqe);
 	spin_lock_init(&cq->lock);
 	err = mrc_ring_init(&cq->ring, mrc_udata_context(udata), attr->cqe, stride,
 			    &response.ring) ?:
@@ -44,14 +47,42 @@ int mrc_create_cq(struct ib_cq *ib, const struct ib_cq_init_attr *attr,
 /* The core has made sure that no QP uses it. */
 int mrc_destroy_cq(struct ib_cq *ib, struct ib_udata *udata)
 {
-	mrc_ev_cq_detach(to_mrc_cq(ib));
-	mrc_ring_destroy(&to_mrc_cq(ib)->ring);
-	mrc_object_uncharge(ib->device, MRC_OBJECT_CQ);
+	struct mrc_cq *cq = to_mrc_cq(ib);
+
+	if (!cq->kernel)
+		mrc_object_uncharge(ib->device, MRC_OBJECT_CQ);
+	mrc_kernel_cq_detach(cq);
+	mrc_ev_cq_detach(cq);
+	mrc_ring_destroy(&cq->ring);
 	return 0;
+}
+
+int mrc_resize_cq(struct ib_cq *ib, unsigned int cqe, struct ib_udata *udata)
+{
+	struct mrc_abi_resize_cq_resp response = {};
+	struct mrc_cq *cq = to_mrc_cq(ib);
+	struct mrc_ring spare = {};
+	int err;
+
+	if (cq->kernel || cq->ev_cq)
+		return mrc_refuse(ib->device, EOPNOTSUPP, "this kind of CQ cannot be resized");
+	err = mrc_check_range(ib->device, cqe, 1, MRC_MAX_CQE) ?:
+	      mrc_udata_read(ib->device, udata, NULL, 0);
+	if (!err && cqe > READ_ONCE(ib->cqe))
+		err = mrc_ring_init(&spare, mrc_udata_context(udata), cqe,
+				    sizeof(struct mrc_abi_cqe), &response.ring);
+	err = err ?: mrc_udata_respond(udata, &response, sizeof(response));
+	/* Senders glance at the ring under RCU. */
+	if (!err && mrc_cq_resize(cq, &spare))
+		synchronize_rcu_expedited();
+	mrc_ring_destroy(&spare);
+	return err;
 }
 
 int mrc_req_notify_cq(struct ib_cq *ib, enum ib_cq_notify_flags flags)
 {
-	mrc_cq_arm(to_mrc_cq(ib), flags);
-	return 0;
+	struct mrc_cq *cq = to_mrc_cq(ib);
+
+	mrc_cq_arm(cq, flags);
+	return cq->kernel && (flags & IB_CQ_REPORT_MISSED_EVENTS) && !mrc_cq_is_drained(cq);
 }

@@ -1,19 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
  * What the device tells the RDMA core about itself. The core refuses verbs that
- * have no operation here with EOPNOTSUPP, and offers the device to no kernel
- * client: only user space can post to it.
+ * have no operation here with EOPNOTSUPP.
  */
 #include <net/addrconf.h>
+#include <rdma/ib_mad.h>
 
 #include "mem/mr.h"
+#include "qp/ah.h"
 #include "qp/qp.h"
 #include "verbs.h"
 
 #include "compat/device_ops.h"
 
 #define GID_TABLE_SIZE	128
-#define PORT_CAPS	(RDMA_CORE_CAP_PROT_ROCE_UDP_ENCAP | RDMA_CORE_CAP_ETH_AH)
+/* No IEEE OUI is ours. Soft-RoCE reports the same. */
+#define VENDOR_ID	0xffffff
+/* 4.096 us * 2^12, or 17 ms: a softirq may wait that long for its CPU. RDMA CM adds it to timeouts. */
+#define ACK_DELAY	12
 
 /* Counts one more object of its kind, unless the device has its limit of them. */
 int mrc_object_charge(struct ib_device *ib, enum mrc_object kind)
@@ -27,6 +31,7 @@ int mrc_object_charge(struct ib_device *ib, enum mrc_object kind)
 		[MRC_OBJECT_CQ] = { "CQs", MRC_MAX_CQ },
 		[MRC_OBJECT_QP] = { "QPs", MRC_MAX_QP },
 		[MRC_OBJECT_SRQ] = { "SRQs", MRC_MAX_SRQ },
+		[MRC_OBJECT_AH] = { "AHs", MRC_MAX_AH },
 	};
 
 	if (atomic_add_unless(&to_mrc_device(ib)->objects[kind], 1, limits[kind].most))
@@ -45,10 +50,13 @@ static int mrc_query_device(struct ib_device *ib, struct ib_device_attr *attr,
 {
 	*attr = (struct ib_device_attr){
 		.sys_image_guid = ib->node_guid,
+		.vendor_id = VENDOR_ID,
 		.max_mr_size = U64_MAX,
 		.page_size_cap = PAGE_MASK,
 		.device_cap_flags = IB_DEVICE_CURR_QP_STATE_MOD | IB_DEVICE_PORT_ACTIVE_EVENT |
-				    IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_RC_RNR_NAK_GEN,
+				    IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_RC_RNR_NAK_GEN |
+				    IB_DEVICE_SRQ_RESIZE | IB_DEVICE_BAD_PKEY_CNTR |
+				    IB_DEVICE_BAD_QKEY_CNTR,
 		.kernel_cap_flags = IBK_ALLOW_USER_UNREG,
 		.max_pd = MRC_MAX_PD,
 		.max_mr = MRC_MAX_MR,
@@ -62,7 +70,13 @@ static int mrc_query_device(struct ib_device *ib, struct ib_device_attr *attr,
 		.max_srq_wr = MRC_MAX_WR,
 		.max_srq_sge = MRC_MAX_SGE,
 		.max_pkeys = 1,
-		.atomic_cap = IB_ATOMIC_NONE,
+		.max_ah = MRC_MAX_AH,
+		.max_sge_rd = MRC_MAX_SGE,
+		.max_qp_rd_atom = MRC_MAX_RD_ATOMIC,
+		.max_qp_init_rd_atom = MRC_MAX_RD_ATOMIC,
+		.max_res_rd_atom = MRC_MAX_RD_ATOMIC * MRC_MAX_QP,
+		.atomic_cap = IB_ATOMIC_HCA,
+		.local_ca_ack_delay = ACK_DELAY,
 	};
 	/* The core calls this without udata as the device registers. */
 	return udata ? mrc_udata_read(ib, udata, NULL, 0) : 0;
@@ -87,6 +101,9 @@ static int mrc_query_port(struct ib_device *ib, u32 number, struct ib_port_attr 
 	attr->pkey_tbl_len = 1;
 	attr->max_vl_num = 1;
 	attr->ip_gids = true;
+	attr->port_cap_flags = IB_PORT_CM_SUP;
+	attr->bad_pkey_cntr = min_t(u64, mrc_counter_read(port, MRC_RX_DROP_BAD_PKEY), U32_MAX);
+	attr->qkey_viol_cntr = min_t(u64, mrc_counter_read(port, MRC_RX_DROP_BAD_QKEY), U32_MAX);
 
 	/* ib_get_eth_speed() logs a warning for an unknown speed, and any user can get here. */
 	if (attr->state != IB_PORT_ACTIVE || !READ_ONCE(port->speed) ||
@@ -100,9 +117,9 @@ static int mrc_query_port(struct ib_device *ib, u32 number, struct ib_port_attr 
 static int mrc_get_port_immutable(struct ib_device *ib, u32 number,
 				  struct ib_port_immutable *immutable)
 {
-	/* With no MAD size, the core asks for no QP1. */
 	*immutable = (struct ib_port_immutable){
-		.core_cap_flags = PORT_CAPS,
+		.core_cap_flags = RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP,
+		.max_mad_size = IB_MGMT_MAD_SIZE,
 		.gid_tbl_len = GID_TABLE_SIZE,
 		.pkey_tbl_len = 1,
 	};
@@ -142,17 +159,21 @@ static const struct ib_device_ops mrc_ops = {
 	.alloc_hw_port_stats = mrc_alloc_port_stats,
 	.alloc_pd = mrc_alloc_pd,
 	.alloc_ucontext = mrc_alloc_ucontext,
+	.create_ah = mrc_create_ah,
 	.create_cq = compat_create_cq,
 	.create_qp = mrc_create_qp,
 	.create_srq = mrc_create_srq,
+	.create_user_ah = mrc_create_ah,
 	.dealloc_pd = mrc_dealloc_pd,
 	.dealloc_ucontext = mrc_forget_ucontext,
 	.dereg_mr = mrc_dereg_mr,
+	.destroy_ah = mrc_destroy_ah,
 	.destroy_cq = mrc_destroy_cq,
 	.destroy_qp = mrc_destroy_qp,
 	.destroy_srq = mrc_destroy_srq,
 	.disassociate_ucontext = mrc_forget_ucontext,
 	.fill_res_qp_entry = mrc_fill_res_qp_entry,
+	.get_dma_mr = mrc_get_dma_mr,
 	.get_hw_stats = mrc_get_stats,
 	.get_link_layer = mrc_get_link_layer,
 	.get_netdev = mrc_get_netdev,
@@ -161,6 +182,7 @@ static const struct ib_device_ops mrc_ops = {
 	.mmap_free = mrc_mmap_free,
 	.modify_qp = mrc_modify_qp,
 	.modify_srq = mrc_modify_srq,
+	.poll_cq = mrc_cq_poll,
 	.post_recv = mrc_post_recv,
 	.post_send = mrc_post_send,
 	.query_device = mrc_query_device,
@@ -170,7 +192,9 @@ static const struct ib_device_ops mrc_ops = {
 	.query_srq = mrc_query_srq,
 	.reg_user_mr = compat_reg_user_mr,
 	.req_notify_cq = mrc_req_notify_cq,
+	.resize_user_cq = compat_resize_cq,
 
+	INIT_RDMA_OBJ_SIZE(ib_ah, mrc_ah, ib),
 	INIT_RDMA_OBJ_SIZE(ib_cq, mrc_cq, ib),
 	INIT_RDMA_OBJ_SIZE(ib_pd, mrc_pd, ib),
 	INIT_RDMA_OBJ_SIZE(ib_qp, mrc_qp, ib),

@@ -3,7 +3,7 @@
 #include "mem/mr.h"
 #include "verbs.h"
 
-/* Libraries ask for Read and atomic rights by habit; the operations are refused. */
+/* Libraries ask for the right to bind windows by habit; the windows are refused. */
 #define ACCEPTED_ACCESS	(IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE | \
 			 IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_ATOMIC | IB_ACCESS_MW_BIND | \
 			 IB_ACCESS_HUGETLB | IB_ACCESS_OPTIONAL)
@@ -11,13 +11,16 @@
 int mrc_alloc_pd(struct ib_pd *pd, struct ib_udata *udata)
 {
 	to_mrc_pd(pd)->mrs = &to_mrc_device(pd->device)->mrs;
+	if (!udata)
+		return 0;
 	return mrc_udata_read(pd->device, udata, NULL, 0) ?:
 	       mrc_object_charge(pd->device, MRC_OBJECT_PD);
 }
 
 int mrc_dealloc_pd(struct ib_pd *pd, struct ib_udata *udata)
 {
-	mrc_object_uncharge(pd->device, MRC_OBJECT_PD);
+	if (pd->uobject)
+		mrc_object_uncharge(pd->device, MRC_OBJECT_PD);
 	return 0;
 }
 
@@ -60,11 +63,21 @@ uncharge:
 	return ERR_PTR(err);
 }
 
+struct ib_mr *mrc_get_dma_mr(struct ib_pd *pd, int access)
+{
+	struct mrc_mr *mr = mrc_mr_create_dma(pd, access);
+
+	return IS_ERR(mr) ? ERR_CAST(mr) : &mr->ib;
+}
+
 int mrc_dereg_mr(struct ib_mr *ib, struct ib_udata *udata)
 {
+	struct mrc_mr *mr = container_of(ib, struct mrc_mr, ib);
 	struct ib_device *device = ib->device;
+	bool is_charged = mr->umem;
 
-	mrc_mr_destroy(container_of(ib, struct mrc_mr, ib));
-	mrc_object_uncharge(device, MRC_OBJECT_MR);
+	mrc_mr_destroy(mr);
+	if (is_charged)
+		mrc_object_uncharge(device, MRC_OBJECT_MR);
 	return 0;
 }

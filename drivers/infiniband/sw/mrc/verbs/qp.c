@@ -2,19 +2,34 @@
 #include "qp_types.h"
 #include "verbs.h"
 
+/* NULL if the caller cannot have a QP of this type. */
+static const struct mrc_qp_type *mrc_qp_type_for(enum ib_qp_type type, bool is_kernel)
+{
+	switch (type) {
+	case IB_QPT_RC:
+		return is_kernel ? NULL : &mrc_rc_qp_type;
+	case IB_QPT_DRIVER:
+		return is_kernel ? NULL : &mrc_driver_qp_type;
+	case IB_QPT_UD:
+		return &mrc_ud_qp_type;
+	case IB_QPT_GSI:
+		return is_kernel ? &mrc_ud_qp_type : NULL;
+	default:
+		return NULL;
+	}
+}
+
 static int mrc_qp_check_init_attr(struct ib_device *ib, const struct ib_qp_init_attr *init)
 {
 	const struct ib_qp_cap *cap = &init->cap;
 
-	if (init->qp_type != IB_QPT_RC && init->qp_type != IB_QPT_DRIVER)
-		return mrc_refuse(ib, EOPNOTSUPP, "qp_type: %d is not supported", init->qp_type);
 	if (init->create_flags)
 		return mrc_refuse(ib, EOPNOTSUPP, "create_flags: %#x are not supported",
 				  init->create_flags);
 	if (init->rwq_ind_tbl)
 		return mrc_refuse(ib, EOPNOTSUPP, "rwq_ind_tbl is not supported");
-	if (init->srq && init->qp_type != IB_QPT_RC)
-		return mrc_refuse(ib, EOPNOTSUPP, "srq: only an RC QP can have one");
+	if (init->srq && init->qp_type == IB_QPT_DRIVER)
+		return mrc_refuse(ib, EOPNOTSUPP, "srq: an MRC QP can have none");
 	if (!init->send_cq || !init->recv_cq)
 		return mrc_refuse(ib, EINVAL, "send_cq and recv_cq are both needed");
 	if (to_mrc_cq(init->send_cq)->ev_cq || to_mrc_cq(init->recv_cq)->ev_cq)
@@ -31,15 +46,23 @@ static void mrc_qp_free(struct mrc_qp *qp)
 {
 	mrc_ring_destroy(&qp->rq.ring);
 	mrc_sq_destroy(&qp->sq);
-	mrc_object_uncharge(qp->ib.device, MRC_OBJECT_QP);
+	kfree(qp->gsi);
+	if (!qp->is_kernel)
+		mrc_object_uncharge(qp->ib.device, MRC_OBJECT_QP);
 }
 
 int mrc_create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init, struct ib_udata *udata)
 {
+	const struct mrc_qp_type *type = mrc_qp_type_for(init->qp_type, !udata);
 	struct ib_ucontext *context = mrc_udata_context(udata);
+	bool is_gsi = init->qp_type == IB_QPT_GSI;
 	struct mrc_abi_create_qp_resp response;
 	struct mrc_qp *qp = to_mrc_qp(ib);
 	int err;
+
+	if (!type)
+		return mrc_refuse(ib->device, EOPNOTSUPP, "qp_type: %d is not supported",
+				  init->qp_type);
 
 	/* With an SRQ, verbs says that these are ignored. */
 	if (init->srq) {
@@ -49,25 +72,28 @@ int mrc_create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init, struct ib_udat
 	}
 	err = mrc_qp_check_init_attr(ib->device, init) ?:
 	      mrc_udata_read(ib->device, udata, NULL, 0) ?:
-	      mrc_object_charge(ib->device, MRC_OBJECT_QP);
+	      (udata ? mrc_object_charge(ib->device, MRC_OBJECT_QP) : 0);
 	if (err)
 		return err;
 
-	mrc_owner_note_user(to_mrc_device(ib->device));
-	mrc_qp_init(qp, init->qp_type == IB_QPT_RC ? &mrc_rc_qp_type : &mrc_driver_qp_type);
+	if (udata)
+		mrc_owner_note_user(to_mrc_device(ib->device));
+	mrc_qp_init(qp, type);
+	qp->is_kernel = !udata;
 	qp->cap = init->cap;
 	qp->sq.signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
 	response.settings = qp->attr.settings;
 
 	err = mrc_sq_init(qp, context, &response.sq) ?: mrc_rq_init(qp, context, &response.rq) ?:
-	      mrc_udata_respond(udata, &response, sizeof(response)) ?: mrc_qp_table_insert(qp);
+	      mrc_udata_respond(udata, &response, sizeof(response)) ?:
+	      (is_gsi ? mrc_gsi_publish(qp) : mrc_qp_table_insert(qp));
 	if (err) {
 		mrc_qp_free(qp);
 		return err;
 	}
 
 	init->cap = qp->cap;
-	ib->qp_num = qp->keyed.key;
+	ib->qp_num = is_gsi ? MRC_GSI_QPN : qp->keyed.key;
 	/* The core checks an address vector's port against this. MRC programs may not set it. */
 	ib->port = qp->attr.port;
 	return 0;
@@ -83,7 +109,10 @@ int mrc_destroy_qp(struct ib_qp *ib, struct ib_udata *udata)
 	struct mrc_qp *qp = to_mrc_qp(ib);
 
 	mrc_qp_reset(qp);
-	mrc_qp_table_remove(qp);
+	if (qp->gsi)
+		mrc_gsi_unpublish(qp);
+	else
+		mrc_qp_table_remove(qp);
 	synchronize_rcu_expedited();
 	mrc_qp_free(qp);
 	return 0;
@@ -93,6 +122,7 @@ static void mrc_qp_attr_report(const struct mrc_qp_attr *attr, struct ib_qp_attr
 {
 	*verbs = (struct ib_qp_attr){
 		.path_mtu = attr->path_mtu,
+		.qkey = attr->qkey,
 		.rq_psn = attr->rq_psn,
 		.sq_psn = attr->sq_psn,
 		.dest_qp_num = attr->dest_qpn,
@@ -130,26 +160,5 @@ int mrc_query_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask, struct ib_
 		.sq_sig_type = qp->sq.signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR,
 		.qp_type = ib->qp_type,
 	};
-	return 0;
-}
-
-/* Work requests come through the rings, so posting is only a doorbell. */
-int mrc_post_send(struct ib_qp *ib, const struct ib_send_wr *wr, const struct ib_send_wr **bad_wr)
-{
-	if (wr) {
-		*bad_wr = wr;
-		return mrc_refuse(ib->device, EOPNOTSUPP, "sends must be posted to the ring");
-	}
-	mrc_schedule_doorbell(to_mrc_qp(ib));
-	return 0;
-}
-
-int mrc_post_recv(struct ib_qp *ib, const struct ib_recv_wr *wr, const struct ib_recv_wr **bad_wr)
-{
-	if (wr) {
-		*bad_wr = wr;
-		return mrc_refuse(ib->device, EOPNOTSUPP, "receives must be posted to the ring");
-	}
-	mrc_rq_doorbell(to_mrc_qp(ib));
 	return 0;
 }

@@ -52,6 +52,8 @@ static int mrc_qp_take_verbs(struct mrc_qp_attr *attr, const struct mrc_qp_chang
 		attr->max_rd_atomic = verbs->max_rd_atomic;
 	if (mask & IB_QP_MAX_DEST_RD_ATOMIC)
 		attr->max_dest_rd_atomic = verbs->max_dest_rd_atomic;
+	if (mask & IB_QP_QKEY)
+		attr->qkey = verbs->qkey;
 
 	if ((mask & IB_QP_PKEY_INDEX) && verbs->pkey_index)
 		return mrc_refuse(ib, EINVAL, "pkey_index: there is only index 0");
@@ -61,9 +63,15 @@ static int mrc_qp_take_verbs(struct mrc_qp_attr *attr, const struct mrc_qp_chang
 	err = mrc_check_range(ib, attr->dest_qpn, 0, MRC_PSN_MASK) ?:
 	      mrc_check_range(ib, attr->timeout, 0, RC_MAX_TIMEOUT) ?:
 	      mrc_check_range(ib, attr->retry_cnt, 0, RC_MAX_RETRIES) ?:
-	      mrc_check_range(ib, attr->rnr_retry, 0, RC_MAX_RETRIES);
-	if (err || !(mask & IB_QP_AV))
+	      mrc_check_range(ib, attr->rnr_retry, 0, RC_MAX_RETRIES) ?:
+	      mrc_check_range(ib, attr->max_rd_atomic, 0, MRC_MAX_RD_ATOMIC) ?:
+	      mrc_check_range(ib, attr->max_dest_rd_atomic, 0, MRC_MAX_RD_ATOMIC);
+	if (err)
 		return err;
+	if (attr->max_dest_rd_atomic)
+		attr->max_dest_rd_atomic = roundup_pow_of_two(attr->max_dest_rd_atomic);
+	if (!(mask & IB_QP_AV))
+		return 0;
 
 	attr->address = verbs->ah_attr;
 	attr->address.grh.sgid_attr = NULL;
@@ -185,6 +193,7 @@ int mrc_modify_qp(struct ib_qp *ib, struct ib_qp_attr *verbs, int mask, struct i
 	struct mrc_qp *qp = to_mrc_qp(ib);
 	struct mrc_qp_change change = {
 		.device = mrc_qp_device(qp),
+		.qp_type = ib->qp_type,
 		.verbs = verbs,
 		.verbs_mask = mask,
 	};
@@ -218,7 +227,7 @@ int mrc_modify_qp(struct ib_qp *ib, struct ib_qp_attr *verbs, int mask, struct i
 
 	if (change.to == IB_QPS_RESET) {
 		mrc_qp_reset(qp);
-		ib->port = attr.port;
+		ib->port = qp->attr.port;
 		return 0;
 	}
 

@@ -7,6 +7,7 @@
 /* One call to modify a QP. */
 struct mrc_qp_change {
 	struct mrc_device *device;
+	enum ib_qp_type qp_type;
 	enum ib_qp_state from;
 	enum ib_qp_state to;
 	const struct ib_qp_attr *verbs;
@@ -14,7 +15,7 @@ struct mrc_qp_change {
 	struct mrc_abi_modify_qp driver;
 };
 
-extern const struct mrc_qp_type mrc_rc_qp_type, mrc_driver_qp_type;
+extern const struct mrc_qp_type mrc_rc_qp_type, mrc_ud_qp_type, mrc_driver_qp_type;
 
 /* Whether the responder has been set up in this state, which fixes its attributes. */
 static inline bool mrc_state_has_responder(enum ib_qp_state state)

@@ -9,6 +9,8 @@ int mrc_create_srq(struct ib_srq *ib, struct ib_srq_init_attr *init, struct ib_u
 	struct ib_srq_attr *attr = &init->attr;
 	int err;
 
+	if (!udata)
+		return mrc_refuse(ib->device, EOPNOTSUPP, "a kernel client can make no SRQ");
 	if (init->srq_type != IB_SRQT_BASIC)
 		return mrc_refuse(ib->device, EOPNOTSUPP, "srq_type: %d is not supported",
 				  init->srq_type);
@@ -40,33 +42,69 @@ int mrc_destroy_srq(struct ib_srq *ib, struct ib_udata *udata)
 	return 0;
 }
 
+/* Makes @spare the ring that is to replace the SRQ's, if that is too small, and tells where. */
+static int mrc_srq_prepare_resize(struct mrc_srq *srq, u32 max_wr, struct mrc_ring *spare,
+				  struct ib_udata *udata, void __user *reply)
+{
+	struct mrc_abi_ring_info info = {};
+	struct ib_srq_attr now;
+	int err;
+
+	mrc_query_srq(&srq->ib, &now);
+	err = mrc_check_range(srq->ib.device, max_wr, 1, MRC_MAX_WR);
+	if (!err && max_wr > now.max_wr)
+		err = mrc_ring_init(spare, mrc_udata_context(udata), max_wr,
+				    mrc_receive_stride(now.max_sge), &info);
+	return err ?: copy_to_user(reply, &info, sizeof(info)) ? -EFAULT : 0;
+}
+
+static int mrc_srq_change(struct mrc_srq *srq, const struct ib_srq_attr *attr,
+			  enum ib_srq_attr_mask mask, struct mrc_ring *spare)
+{
+	struct mrc_ring *ring = &srq->ring;
+
+	guard(spinlock_bh)(&srq->lock);
+
+	if (mask & IB_SRQ_LIMIT) {
+		int err = mrc_check_range(srq->ib.device, attr->srq_limit, 0,
+					  max(ring->entries, spare->entries));
+
+		if (err)
+			return err;
+		srq->limit = attr->srq_limit;
+	}
+	if (spare->entries > ring->entries)
+		mrc_ring_replace(ring, spare, ring->index, ring->index + mrc_ring_posted(ring));
+	return 0;
+}
+
 int mrc_modify_srq(struct ib_srq *ib, struct ib_srq_attr *attr, enum ib_srq_attr_mask mask,
 		   struct ib_udata *udata)
 {
 	struct mrc_srq *srq = to_mrc_srq(ib);
+	struct mrc_abi_modify_srq command;
+	struct mrc_ring spare = {};
 	int err;
 
-	if (mask & ~IB_SRQ_LIMIT)
-		return mrc_refuse(ib->device, EOPNOTSUPP, "attr_mask: only srq_limit can change");
-	err = mrc_udata_read(ib->device, udata, NULL, 0);
-	if (err || !mask)
-		return err;
-	err = mrc_check_range(ib->device, attr->srq_limit, 0, srq->ring.entries);
-	if (err)
-		return err;
-
-	scoped_guard(spinlock_bh, &srq->lock)
-		srq->limit = attr->srq_limit;
-	return 0;
+	if (mask & ~(IB_SRQ_LIMIT | IB_SRQ_MAX_WR))
+		return mrc_refuse(ib->device, EOPNOTSUPP, "attr_mask: %#x has unknown bits", mask);
+	err = mrc_udata_read(ib->device, udata, &command, sizeof(command));
+	if (!err && (mask & IB_SRQ_MAX_WR))
+		err = mrc_srq_prepare_resize(srq, attr->max_wr, &spare, udata,
+					     u64_to_user_ptr(command.ring_info));
+	err = err ?: mrc_srq_change(srq, attr, mask, &spare);
+	mrc_ring_destroy(&spare);
+	return err;
 }
 
 int mrc_query_srq(struct ib_srq *ib, struct ib_srq_attr *attr)
 {
 	struct mrc_srq *srq = to_mrc_srq(ib);
 
+	guard(spinlock_bh)(&srq->lock);
+
 	attr->max_wr = srq->ring.entries;
 	attr->max_sge = mrc_receive_max_sge(&srq->ring);
-	scoped_guard(spinlock_bh, &srq->lock)
-		attr->srq_limit = srq->limit;
+	attr->srq_limit = srq->limit;
 	return 0;
 }

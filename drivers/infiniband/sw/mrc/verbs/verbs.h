@@ -13,9 +13,10 @@ struct mrc_context {
 	struct ib_ucontext ib;
 };
 
+/* NULL for a kernel client. */
 static inline struct ib_ucontext *mrc_udata_context(struct ib_udata *udata)
 {
-	return &rdma_udata_to_drv_context(udata, struct mrc_context, ib)->ib;
+	return udata ? &rdma_udata_to_drv_context(udata, struct mrc_context, ib)->ib : NULL;
 }
 
 /* device.c */
@@ -34,12 +35,14 @@ int mrc_alloc_pd(struct ib_pd *pd, struct ib_udata *udata);
 int mrc_dealloc_pd(struct ib_pd *pd, struct ib_udata *udata);
 struct ib_mr *mrc_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
 			      struct ib_dmah *dmah, struct ib_udata *udata);
+struct ib_mr *mrc_get_dma_mr(struct ib_pd *pd, int access);
 int mrc_dereg_mr(struct ib_mr *ib, struct ib_udata *udata);
 
 /* cq.c */
 int mrc_create_cq(struct ib_cq *ib, const struct ib_cq_init_attr *attr,
 		  struct uverbs_attr_bundle *attrs);
 int mrc_destroy_cq(struct ib_cq *ib, struct ib_udata *udata);
+int mrc_resize_cq(struct ib_cq *ib, unsigned int cqe, struct ib_udata *udata);
 int mrc_req_notify_cq(struct ib_cq *ib, enum ib_cq_notify_flags flags);
 
 /* ev_cq.c */
@@ -50,11 +53,17 @@ void mrc_ev_cq_detach(struct mrc_cq *cq);
 int mrc_create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init, struct ib_udata *udata);
 int mrc_destroy_qp(struct ib_qp *ib, struct ib_udata *udata);
 int mrc_query_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask, struct ib_qp_init_attr *init);
+
+/* post.c */
 int mrc_post_send(struct ib_qp *ib, const struct ib_send_wr *wr, const struct ib_send_wr **bad_wr);
 int mrc_post_recv(struct ib_qp *ib, const struct ib_recv_wr *wr, const struct ib_recv_wr **bad_wr);
 
 /* qp_modify.c */
 int mrc_modify_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask, struct ib_udata *udata);
+
+/* ah.c */
+int mrc_create_ah(struct ib_ah *ib, struct rdma_ah_init_attr *init, struct ib_udata *udata);
+int mrc_destroy_ah(struct ib_ah *ib, u32 flags);
 
 /* srq.c */
 int mrc_create_srq(struct ib_srq *ib, struct ib_srq_init_attr *init, struct ib_udata *udata);

@@ -1,27 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* RC QPs, for verbs programs. They follow the verbs state table. */
+/* RC and UD QPs, for verbs programs. They follow the verbs state table. */
 #include "debug.h"
 #include "qp_types.h"
 
-/* About what an RC receiver holds before it slows the sender. Each step costs a QP 2 KiB. */
+/* About what an RC receiver holds before it slows the sender. */
 #define RC_MPR			4
 /* RC's timeout unit is four times MRC's. */
 #define RC_TIMEOUT_SHIFT	2
 
-#define RC_UNSUPPORTED	(IB_QP_ALT_PATH | IB_QP_PATH_MIG_STATE | IB_QP_RATE_LIMIT)
+#define UNSUPPORTED	(IB_QP_ALT_PATH | IB_QP_PATH_MIG_STATE | IB_QP_RATE_LIMIT)
 
-static int mrc_rc_check_change(const struct mrc_qp_change *change)
+static int mrc_standard_check_change(const struct mrc_qp_change *change)
 {
 	struct ib_device *ib = &change->device->ib;
 
 	if (change->driver.mask)
-		return mrc_refuse(ib, EOPNOTSUPP, "an RC QP takes no MRC attributes");
-	if (change->verbs_mask & RC_UNSUPPORTED)
+		return mrc_refuse(ib, EOPNOTSUPP, "only an MRC QP takes MRC attributes");
+	if (change->verbs_mask & UNSUPPORTED)
 		return mrc_refuse(ib, EOPNOTSUPP,
 				  "attr_mask: alternate paths and rate limits are not supported");
 	if (change->to == IB_QPS_SQD)
 		return mrc_refuse(ib, EOPNOTSUPP, "qp_state: SQD is not supported");
-	if (!ib_modify_qp_is_ok(change->from, change->to, IB_QPT_RC, change->verbs_mask))
+	if (!ib_modify_qp_is_ok(change->from, change->to, change->qp_type, change->verbs_mask))
 		return mrc_refuse(ib, EINVAL,
 				  "attr_mask: %#x does not fit a move from state %d to %d",
 				  change->verbs_mask, change->from, change->to);
@@ -42,9 +42,16 @@ static struct mrc_retry_policy mrc_rc_retry_policy(const struct mrc_qp_attr *att
 }
 
 const struct mrc_qp_type mrc_rc_qp_type = {
-	.check_change = mrc_rc_check_change,
+	.check_change = mrc_standard_check_change,
 	.retry_policy = mrc_rc_retry_policy,
+	.opcodes = GENMASK(MRC_ABI_SEND_FETCH_ADD, 0),
 	.default_mpr = RC_MPR,
 	.rc = true,
-	.checks_access = true,
+};
+
+const struct mrc_qp_type mrc_ud_qp_type = {
+	.check_change = mrc_standard_check_change,
+	.opcodes = BIT(MRC_ABI_SEND_SEND) | BIT(MRC_ABI_SEND_SEND_IMM),
+	.default_mpr = MRC_DEFAULT_MPR,
+	.datagram = true,
 };

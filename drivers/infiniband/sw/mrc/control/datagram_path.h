@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+#ifndef MRC_CONTROL_DATAGRAM_PATH_H
+#define MRC_CONTROL_DATAGRAM_PATH_H
+
+#include "control.h"
+#include "net/ev_table.h"
+
+const struct mrc_ev_table *mrc_datagram_path_pick(struct mrc_control *control, u16 busy_ports,
+						  u32 *turn, u16 *ev);
+
+#endif /* MRC_CONTROL_DATAGRAM_PATH_H */

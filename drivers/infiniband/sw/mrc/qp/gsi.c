@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * QP1, the General Services Interface (GSI). The core's MAD layer makes one on each
+ * port, for RDMA CM. Its packets name no QP of ours, so they are delivered by address.
+ */
+#include <linux/if_vlan.h>
+#include <linux/jhash.h>
+#include <net/ipv6.h>
+#include <rdma/ib_cache.h>
+#include <rdma/ib_mad.h>
+
+#include "qp.h"
+
+#define REMEMBERED_MADS	1024
+
+/*
+ * A peer sends each MAD on several EVs. The CM tolerates most duplicates, but would take
+ * a late one of some requests for a new request. So this keeps hashes of the latest MADs.
+ */
+struct mrc_gsi {
+	u32 seen[REMEMBERED_MADS];
+};
+
+/* Makes @qp the QP1 of the port in @qp->ib.port. */
+int mrc_gsi_publish(struct mrc_qp *qp)
+{
+	struct mrc_device *device = mrc_qp_device(qp);
+	struct mrc_qp __rcu **slot = &device->gsi_qps[qp->ib.port - 1];
+
+	guard(mutex)(&device->control.lock);
+
+	if (rcu_access_pointer(*slot))
+		return -EEXIST;
+	qp->gsi = kzalloc(sizeof(*qp->gsi), GFP_KERNEL);
+	if (!qp->gsi)
+		return -ENOMEM;
+	qp->attr.port = qp->ib.port;
+	rcu_assign_pointer(*slot, qp);
+	return 0;
+}
+
+/* The caller frees @qp->gsi after a grace period. */
+void mrc_gsi_unpublish(struct mrc_qp *qp)
+{
+	RCU_INIT_POINTER(mrc_qp_device(qp)->gsi_qps[qp->ib.port - 1], NULL);
+}
+
+/*
+ * Copies share their source and PSN, and the CM's repeats do not. The MAD's header, with
+ * its transaction id, tells apart the ports of a peer, or its runs before and after a reboot.
+ */
+static u32 mrc_gsi_hash(const struct mrc_incoming *in)
+{
+	struct {
+		struct mrc_address source;
+		struct ib_mad_hdr header;
+		u32 ids[2];	/* the CM's random ids for the two ends */
+	} key = { .source = in->envelope.source };
+
+	skb_copy_bits(in->skb, in->payload_offset, &key.header,
+		      sizeof(key) - offsetof(typeof(key), header));
+	return jhash(&key, sizeof(key), in->packet.psn) ?: 1;
+}
+
+/* Both need the QP's lock. */
+bool mrc_gsi_has_seen(const struct mrc_gsi *gsi, const struct mrc_incoming *in)
+{
+	u32 hash = mrc_gsi_hash(in);
+
+	return gsi->seen[hash % REMEMBERED_MADS] == hash;
+}
+
+void mrc_gsi_remember(struct mrc_gsi *gsi, const struct mrc_incoming *in)
+{
+	u32 hash = mrc_gsi_hash(in);
+
+	gsi->seen[hash % REMEMBERED_MADS] = hash;
+}
+
+/* Delivers to the port of @nic that holds the destination address. False if there is none. */
+static bool mrc_gsi_receive_on(struct mrc_nic *nic, struct mrc_incoming *in)
+{
+	struct mrc_device *device = to_mrc_device(nic->ib);
+	struct in6_addr address = mrc_address_to_in6(&in->envelope.destination);
+	/* A link-local address names a different host on every link. */
+	struct net_device *link = ipv6_addr_type(&address) & IPV6_ADDR_LINKLOCAL &&
+				  !(in->skb->dev->flags & IFF_LOOPBACK) ? in->skb->dev : NULL;
+
+	for (u8 port = 1; port <= nic->port_count; port++) {
+		/* While it exists, so does the core's table of GIDs. */
+		struct mrc_qp *qp = rcu_dereference(device->gsi_qps[port - 1]);
+		const struct ib_gid_attr *gid;
+		u16 vlan = VLAN_N_VID;
+
+		if (!qp)
+			continue;
+		gid = rdma_find_gid_by_port(nic->ib, (union ib_gid *)&address,
+					    IB_GID_TYPE_ROCE_UDP_ENCAP, port, link);
+		if (IS_ERR(gid))
+			continue;
+		rdma_read_gid_l2_fields(gid, &vlan, NULL);
+		rdma_put_gid_attr(gid);
+		mrc_datagram_receive(qp, in, vlan);
+		return true;
+	}
+	return false;
+}
+
+/* The packet may have come by any port of any device. Needs RCU. */
+void mrc_gsi_receive(struct mrc_incoming *in)
+{
+	struct mrc_nic *nic = NULL;
+
+	/* The MAD layer never replaces a receive that has failed. */
+	if (in->packet.payload_length != sizeof(struct ib_mad)) {
+		mrc_incoming_count(in, MRC_RX_DROP_BAD_LENGTH);
+		return;
+	}
+	while ((nic = mrc_nics_next(dev_net(in->skb->dev), in->envelope.destination_port, nic)))
+		if (mrc_gsi_receive_on(nic, in))
+			return;
+	mrc_incoming_count(in, MRC_RX_DROP_NO_QP);
+}

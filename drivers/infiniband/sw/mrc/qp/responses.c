@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Reads and atomics. The target checks or performs one when its turn comes, and reads
+ * a Read's bytes anew for each packet, so a response holds no memory of its own. The
+ * initiator scatters them. All but setup runs under the QP's lock and RCU.
+ */
+#include "mem/sge.h"
+#include "qp.h"
+
+/* Sets up the response stream of an RC QP that is going to RTR. On failure, destroy it. */
+int mrc_responses_start_sender(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
+{
+	struct mrc_requester_config config = mrc_sender_config(qp, attr);
+	struct mrc_responses *responses;
+
+	if (!qp->type->rc)
+		return 0;
+
+	responses = kzalloc(sizeof(*responses), GFP_KERNEL_ACCOUNT);
+	if (!responses)
+		return -ENOMEM;
+	qp->responses = responses;
+	mrc_held_init(&responses->held);
+	mrc_held_start(&responses->held);
+
+	responses->messages = kcalloc(attr->max_dest_rd_atomic, sizeof(*responses->messages),
+				      GFP_KERNEL_ACCOUNT);
+	if (!responses->messages)
+		return -ENOMEM;
+	config.first_psn = attr->rq_psn;
+	mrc_response_sender_configure(&config, responses->messages, attr->max_dest_rd_atomic);
+	return mrc_requester_init(&responses->sender, &config, ktime_get_ns());
+}
+
+/* The QP's requester must have been set up. */
+int mrc_responses_start_receiver(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
+{
+	struct mrc_responder_config config = mrc_receiver_config(qp, attr);
+
+	mrc_response_receiver_configure(&config, &qp->requester);
+	return mrc_responder_init(&qp->responses->receiver, &config);
+}
+
+/* The QP is in RESET or INIT. It need not have a response stream. */
+void mrc_responses_destroy(struct mrc_qp *qp)
+{
+	struct mrc_responses *responses = qp->responses;
+
+	if (!responses)
+		return;
+	qp->responses = NULL;
+	mrc_held_clear(&responses->held);
+	mrc_held_stop(&responses->held);
+	mrc_responder_destroy(&responses->receiver);
+	mrc_requester_destroy(&responses->sender);
+	kfree(responses->messages);
+	kfree(responses);
+}
+
+enum mrc_qp_cause mrc_responses_execute(struct mrc_qp *qp, const struct mrc_packet *request,
+					u64 *found)
+{
+	int access = request->opcode == MRC_OP_READ ? IB_ACCESS_REMOTE_READ :
+						      IB_ACCESS_REMOTE_ATOMIC;
+	const struct mrc_write *header = &request->write;
+	struct mrc_span span;
+
+	if (!(qp->attr.access & access))
+		return MRC_QP_CAUSE_ACCESS;
+	/* An empty Read touches no memory, and needs no key. */
+	if (!header->message_length)
+		return MRC_QP_CAUSE_NONE;
+	if (!mrc_mr_access(&span, qp->ib.pd, header->rkey, header->address, header->message_length,
+			   access))
+		return MRC_QP_CAUSE_ACCESS;
+
+	if (request->opcode == MRC_OP_FETCH_ADD)
+		*found = mrc_span_fetch_add(span, header->swap_add);
+	else if (request->opcode == MRC_OP_COMPARE_SWAP)
+		*found = mrc_span_compare_swap(span, header->compare, header->swap_add);
+	return MRC_QP_CAUSE_NONE;
+}
+
+void mrc_responses_build(struct mrc_qp *qp, struct mrc_transmission *transmission,
+			 struct sk_buff_head *batch)
+{
+	const struct mrc_message *response =
+		mrc_requester_message(&qp->responses->sender, transmission->message);
+	struct mrc_packet *packet = &transmission->packet;
+	struct mrc_span span = {};
+	struct sk_buff *skb;
+
+	if (packet->payload_length &&
+	    !mrc_mr_access(&span, qp->ib.pd, response->rkey,
+			   response->remote_address + transmission->offset, packet->payload_length,
+			   IB_ACCESS_REMOTE_READ))
+		mrc_response_make_void(packet);
+
+	skb = mrc_transmit_begin(&qp->flow, transmission->ev, packet, 0);
+	if (!skb)
+		return;
+	mrc_span_copy_to_skb(span, skb, packet->payload_length);
+	mrc_transmit_end(batch, skb, packet);
+}
+
+/* The transport has matched @response with the oldest unanswered request, lengths included. */
+enum mrc_qp_cause mrc_responses_store(struct mrc_qp *qp, const struct mrc_packet *response,
+				      struct mrc_payload payload)
+{
+	const struct mrc_request *request = mrc_sq_request(&qp->sq, qp->requester.oldest_unanswered);
+	struct mrc_sge_range range = { request->sge, 0, MRC_ATOMIC_SIZE };
+
+	if (response->opcode == MRC_OP_ATOMIC_RESPONSE) {
+		payload = (struct mrc_payload){ .bytes = (const u8 *)&response->write.address };
+	} else {
+		range.offset = response->write.address;
+		range.length = response->payload_length;
+	}
+	return mrc_sges_scatter(range, qp->ib.pd, payload) ? MRC_QP_CAUSE_NONE :
+							     MRC_QP_CAUSE_LOCAL_PROTECTION;
+}
