@@ -129,7 +129,7 @@ void mrc_count_sent(const struct mrc_port *port, const struct mrc_packet *packet
 {
 	bool is_data = mrc_op_is_data(packet->opcode);
 
-	if (is_data)
+	if (is_data || mrc_op_is_datagram(packet->opcode))
 		mrc_count_data(port, packet, MRC_TX_DATA_PACKETS, MRC_TX_DATA_BYTES);
 	if (is_data && packet->resend)
 		mrc_count(port, MRC_TX_RESENDS);
@@ -139,7 +139,7 @@ void mrc_count_sent(const struct mrc_port *port, const struct mrc_packet *packet
 
 void mrc_count_accepted(const struct mrc_port *port, const struct mrc_packet *packet)
 {
-	if (mrc_op_is_data(packet->opcode))
+	if (mrc_op_is_data(packet->opcode) || mrc_op_is_datagram(packet->opcode))
 		mrc_count_data(port, packet, MRC_RX_DATA_PACKETS, MRC_RX_DATA_BYTES);
 	mrc_count_opcode(port, packet, false);
 }

@@ -211,5 +211,9 @@ void mrc_datagram_receive(struct mrc_qp *qp, struct mrc_incoming *in, u16 vlan)
 	if (qp->gsi && outcome == MRC_RX_DATAGRAMS)
 		mrc_gsi_remember(qp->gsi, in);
 	spin_unlock(&qp->lock);
-	mrc_incoming_count(in, outcome);
+
+	if (outcome == MRC_RX_DATAGRAMS)
+		mrc_incoming_count_verdict(in, MRC_ACCEPTED);
+	else
+		mrc_incoming_count(in, outcome);
 }
