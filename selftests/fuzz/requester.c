@@ -106,17 +106,17 @@ static void check_data(const struct mrc_transmission *out)
 	const struct mrc_packet *packet = &out->packet;
 	u32 seq = mrc_seq_from_psn(packet->psn, model.newest), mtu = requester->config.mtu;
 	bool last = out->offset + packet->payload_length == message->length;
+	bool is_send = message->kind == MRC_SEND;
 
 	/* The host reads this much of the message's memory, which is its own until completion. */
 	CHECK(out->message >= requester->done && out->message < requester->posted);
 	CHECK(out->offset <= message->length);
 	CHECK(packet->payload_length == min(mtu, message->length - out->offset));
 	CHECK(out->offset == (seq - message->first_seq) * mtu);
-	CHECK(packet->write.address ==
-	      (message->is_send ? 0 : message->remote_address) + out->offset);
+	CHECK(packet->write.address == (is_send ? 0 : message->remote_address) + out->offset);
 	CHECK(packet->write.message_length == message->length);
-	CHECK(mrc_op_is_send(packet->opcode) == message->is_send);
-	CHECK(mrc_op_starts_send(packet->opcode) == (message->is_send && !out->offset));
+	CHECK(mrc_op_is_send(packet->opcode) == is_send);
+	CHECK(mrc_op_starts_send(packet->opcode) == (is_send && !out->offset));
 	CHECK(mrc_op_ends_message(packet->opcode) == last);
 	CHECK(mrc_op_has_immediate(packet->opcode) == (last && message->has_immediate));
 	if (packet->resend) {
@@ -179,12 +179,12 @@ static void post(struct input *input)
 	struct mrc_message message = {
 		.remote_address = (u64)requester->posted << 32,
 		.length = packets * requester->config.mtu + take(input, 1),
-		.is_send = requester->config.rc && take_bool(input),
+		.kind = requester->config.rc && take_bool(input) ? MRC_SEND : MRC_WRITE,
 		.signaled = take_bool(input),
 	};
 
 	message.has_immediate = take_bool(input) &&
-				(message.is_send || requester->config.max_immediates);
+				(message.kind == MRC_SEND || requester->config.max_immediates);
 	if (requester->posted - requester->done == MAX_MESSAGES ||
 	    model.packets_posted + packets >= MAX_PACKETS)
 		return;

@@ -407,7 +407,7 @@ static void step(struct input *input)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const struct mrc_responder_ops ops = {
-		place, hold, place_held, deliver, held_header, claim_receive,
+		place, hold, place_held, deliver, held_header, claim_receive, NULL,
 	};
 	struct mrc_responder_config config = { .ops = &ops, .paths = &model.paths };
 	struct input input = { data, size };

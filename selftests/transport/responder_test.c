@@ -554,7 +554,7 @@ KTAP_TABLE(a_held_send_that_was_refused_is_retried, retries)
 int main(int argc, char **argv)
 {
 	static const struct mrc_responder_ops ops = {
-		place, hold, place_held, deliver, held_header, claim_receive,
+		place, hold, place_held, deliver, held_header, claim_receive, NULL,
 	};
 	const struct mrc_responder_config config = {
 		.ops = &ops,

@@ -94,7 +94,7 @@ static bool claim_receive(struct mrc_responder *responder)
 }
 
 static const struct mrc_responder_ops responder_ops = {
-	place, hold, place_held, deliver, held_header, claim_receive,
+	place, hold, place_held, deliver, held_header, claim_receive, NULL,
 };
 
 static u32 entropy_of(const struct flow *flow, u16 ev)

@@ -17,7 +17,7 @@ static u32 draw_size(struct sim *sim, u32 most, u32 mtu)
 
 static bool takes_receive(const struct mrc_message *message)
 {
-	return message->is_send || message->has_immediate;
+	return message->kind == MRC_SEND || message->has_immediate;
 }
 
 void ledger_init(struct ledger *ledger, struct sim *sim, const struct workload *workload, u32 mtu,
@@ -44,7 +44,7 @@ void ledger_init(struct ledger *ledger, struct sim *sim, const struct workload *
 		entry->message.length = size;
 		entry->message.immediate = i;
 		entry->message.has_immediate = sim_chance(sim, workload->immediates);
-		entry->message.is_send = rc && sim_chance(sim, workload->sends);
+		entry->message.kind = rc && sim_chance(sim, workload->sends) ? MRC_SEND : MRC_WRITE;
 		entry->message.solicited = i % 3 == 0;
 		entry->message.signaled = i + 1 == count || (i + 1) % workload->signal_every == 0;
 		entry->start = bytes;
@@ -76,7 +76,7 @@ void ledger_place(struct ledger *ledger, const struct packet *packet)
 	u32 index = entry->first_packet + packet->offset / ledger->mtu;
 	const struct mrc_write *write = &packet->header.write;
 	u32 length = packet->header.payload_length;
-	bool is_send = entry->message.is_send;
+	bool is_send = entry->message.kind == MRC_SEND;
 	bool needs_receive = is_send || (ledger->rc && mrc_op_has_immediate(packet->header.opcode));
 
 	if (mrc_op_is_send(packet->header.opcode) != is_send ||
@@ -126,7 +126,7 @@ void ledger_deliver(struct ledger *ledger, const struct mrc_delivery *delivery)
 	}
 
 	message = &ledger->entries[due].message;
-	if (delivery->is_send != message->is_send ||
+	if (delivery->is_send != (message->kind == MRC_SEND) ||
 	    delivery->has_immediate != message->has_immediate ||
 	    (message->has_immediate && delivery->immediate != message->immediate) ||
 	    delivery->solicited != message->solicited ||
