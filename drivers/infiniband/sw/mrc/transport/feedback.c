@@ -265,6 +265,18 @@ static void mrc_feedback_set_error(struct mrc_requester *requester, enum mrc_qp_
 	requester->failed_message = mrc_feedback_seq_to_message(requester, seq);
 }
 
+/*
+ * A responder reports its error only once the Reads and atomics before it are answered,
+ * or it has given up on that. So one that is still unanswered has timed out.
+ */
+static void mrc_feedback_blame_unanswered(struct mrc_requester *requester)
+{
+	if (mrc_requester_completed(requester) == requester->done)
+		return;
+	requester->error = MRC_QP_CAUSE_RETRIES_EXCEEDED;
+	requester->failed_message = requester->oldest_unanswered;
+}
+
 /* Returns whether to resend the packet now. If it has no retries left, the requester stops. */
 static bool mrc_feedback_count_nack(struct mrc_requester *requester, const struct mrc_nack *nack,
 				    u32 seq)
@@ -301,6 +313,7 @@ static enum mrc_verdict mrc_feedback_receive_nack(struct mrc_requester *requeste
 		if (!mrc_seq_within(seq, requester->acked, board->newest))
 			return MRC_DROP_STALE_REPLY;
 		mrc_feedback_set_error(requester, MRC_QP_CAUSE_REMOTE_OPERATION, seq);
+		mrc_feedback_blame_unanswered(requester);
 		return MRC_ACCEPTED;
 	case MRC_NACK_TRIMMED:
 	case MRC_NACK_TRIMMED_LAST_HOP:
@@ -376,6 +389,7 @@ static enum mrc_verdict mrc_feedback_receive_nak(struct mrc_requester *requester
 	/* Packets before the NAK's PSN may be missing, so only the MSN shows what succeeded. */
 	if (succeeded <= requester->failed_message - requester->done)
 		mrc_feedback_complete_before(requester, requester->done + succeeded);
+	mrc_feedback_blame_unanswered(requester);
 	return MRC_ACCEPTED;
 }
 
