@@ -33,10 +33,14 @@ static const struct placement {
 	const char *name;
 	bool in_order;
 	bool rc;
+	double rd_atomics;
+	double fences;
 } placements[] = {
-	{ "placed on arrival", false, false },
-	{ "placed in order", true, false },
-	{ "with Sends and late receives", true, true },
+	{ "placed on arrival", false, false, 0, 0 },
+	{ "placed in order", true, false, 0, 0 },
+	{ "with Sends and late receives", true, true, 0, 0 },
+	{ "with Reads, atomics and some fences", true, true, 0.5, 0.1 },
+	{ "with a fence on everything", true, true, 0.5, 1 },
 };
 
 static struct flow *add_hostile_flow(struct sim *sim, const struct placement *placement)
@@ -51,7 +55,10 @@ static struct flow *add_hostile_flow(struct sim *sim, const struct placement *pl
 	};
 	struct flow_config config = flow_defaults();
 
-	config.workload = (struct workload){ 200, 4000, true, 7, 0.3, 0.5 };
+	config.workload = (struct workload){
+		200, 4000, true, 7, 0.3, 0.5, placement->rd_atomics, placement->fences
+	};
+	config.max_rd_atomic = config.max_dest_rd_atomic = 4;
 	config.mtu = 256;
 	config.mpr = 1;
 	config.first_psn = MRC_PSN_MASK - 500;
@@ -76,9 +83,11 @@ static void data_survives_every_fault_across_a_psn_wrap(const struct placement *
 		flow = add_hostile_flow(&sim, placement);
 		if (!sim_run(&sim, 10 * SECOND))
 			sim_violate(&sim, "unfinished");
-		if (flow->responder.cack <= MRC_PSN_MASK || !flow->resends || !flow->duplicates ||
-		    (placement->rc && !flow->refusals))
+		if (flow->requests.responder.cack <= MRC_PSN_MASK || !flow->resends ||
+		    !flow->duplicates || (placement->rc && !flow->refusals))
 			sim_violate(&sim, "the run met no wrap or no fault");
+		if (placement->rd_atomics > 0)
+			ASSERT_EQ(!flow->ledger.later_bytes_read, placement->fences == 1);
 		finish(&sim, seed);
 	}
 }
@@ -98,7 +107,7 @@ KTAP_TEST(late_receives_are_not_taken_for_loss)
 	static const struct link_config links = { .rate = 10 * GBPS, .delay = 5 * US };
 	struct flow_config config = flow_defaults();
 
-	config.workload = (struct workload){ 500, 64 * KIB, true, 1, 0.3, 0.5 };
+	config.workload = (struct workload){ 500, 64 * KIB, true, 1, 0.3, 0.5, 0, 0 };
 	config.in_order = config.rc = true;
 	config.receive_batch = 8;
 	config.receive_delay = 5 * MS;
@@ -168,12 +177,12 @@ static void an_rtt_estimate_that_is_far_too_low_recovers(const struct first_samp
 	sim_init(&sim, 1);
 	fabric_leaf_spine(&sim, 2, 1, 2, &links, &links);
 	flow = flow_add(&sim, &config);
-	mrc_rtt_sample(&flow->requester.rtt, first->rtt, 0);
+	mrc_rtt_sample(&flow->requests.requester.rtt, first->rtt, 0);
 
 	sim_run(&sim, 50 * real_rtt);
 	resends = flow->resends;
 	ASSERT_GE(resends, 2);
-	ASSERT_GE(mrc_rtt_reply_wait(&flow->requester.rtt), real_rtt);
+	ASSERT_GE(mrc_rtt_reply_wait(&flow->requests.requester.rtt), real_rtt);
 	ASSERT(sim_run(&sim, SECOND));
 	ASSERT_EQ(flow->resends, resends);
 	finish(&sim, 1);
@@ -188,7 +197,8 @@ KTAP_TEST(a_seed_replays_exactly)
 
 static void misplace(struct flow *flow)
 {
-	flow->requester.config.messages[flow->requester.posted - 1].remote_address++;
+	flow->requests.requester.config.messages[flow->requests.requester.posted - 1]
+		.remote_address++;
 }
 
 static void complete_early(struct flow *flow)
@@ -208,14 +218,41 @@ static void claim_twice(struct flow *flow)
 		ledger_claim(&flow->ledger);
 }
 
+static void expect_other_values(struct flow *flow)
+{
+	for (u32 i = 0; i < flow->ledger.count; i++)
+		flow->ledger.entries[i].before++;
+}
+
+static void ignore_fences(struct flow *flow)
+{
+	for (u32 i = 0; i < flow->requests.requester.posted; i++)
+		flow->requests.requester.config.messages[i].fence = false;
+}
+
+static void lower_the_initiators_depth(struct flow *flow)
+{
+	flow->config.max_rd_atomic = 1;
+}
+
+static void lower_the_targets_depth(struct flow *flow)
+{
+	flow->config.max_dest_rd_atomic = 1;
+}
+
 static const struct sabotage {
 	const char *name;
 	void (*commit)(struct flow *flow);
+	int placement;
 } sabotages[] = {
-	{ "misplaced", misplace },
-	{ "before it had arrived", complete_early },
-	{ "wrong bytes", change_a_byte },
-	{ "a second receive", claim_twice },
+	{ "misplaced", misplace, 0 },
+	{ "before it had arrived", complete_early, 0 },
+	{ "wrong bytes", change_a_byte, 0 },
+	{ "a second receive", claim_twice, 0 },
+	{ "found the wrong value", expect_other_values, 3 },
+	{ "its Read depth", lower_the_initiators_depth, 3 },
+	{ "too many responses", lower_the_targets_depth, 3 },
+	{ "could not see", ignore_fences, 4 },
 };
 
 static void the_ledger_notices(const struct sabotage *sabotage)
@@ -224,7 +261,7 @@ static void the_ledger_notices(const struct sabotage *sabotage)
 	struct sim sim;
 
 	sim_init(&sim, 1);
-	flow = add_hostile_flow(&sim, &placements[0]);
+	flow = add_hostile_flow(&sim, &placements[sabotage->placement]);
 	sim_run(&sim, 0);
 	sabotage->commit(flow);
 	sim_run(&sim, SECOND);

@@ -63,10 +63,24 @@ typedef long long s64;
 typedef unsigned int gfp_t;
 
 #define GFP_KERNEL_ACCOUNT 0
-#define GFP_NOWAIT 0
+#define GFP_NOWAIT 1
 #define __GFP_ACCOUNT 0
 #define __GFP_NOWARN 0
-#define kcalloc(count, size, flags) ((void)(flags), calloc(count, size))
+
+/* Each allocation that cannot sleep shifts out the lowest bit, and fails if that is set. */
+__attribute__((weak)) u64 shim_nowait_failures;
+
+static inline void *kcalloc(size_t count, size_t size, gfp_t flags)
+{
+	bool fails = false;
+
+	if (flags & GFP_NOWAIT) {
+		fails = shim_nowait_failures & 1;
+		shim_nowait_failures >>= 1;
+	}
+	return fails ? NULL : calloc(count, size);
+}
+
 #define kvcalloc kcalloc
 #define kfree free
 #define kvfree free

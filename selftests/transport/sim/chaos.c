@@ -115,6 +115,11 @@ static void draw_rc(struct chaos *chaos, struct flow_config *config)
 	config->rc = true;
 	config->in_order = true;
 	config->workload.sends = sim_between(sim, 0, 4) / 4.0;
+	config->workload.rd_atomics = sim_between(sim, 0, 4) / 4.0;
+	config->workload.fences = sim_between(sim, 0, 2) / 8.0;
+	config->max_dest_rd_atomic = 1 << sim_between(sim, 0, 7);
+	config->max_rd_atomic = sim_between(sim, coin(sim) ? 1 : config->max_dest_rd_atomic,
+					    config->max_dest_rd_atomic);
 	config->receive_batch = any_magnitude(sim, 1, 8);
 	config->receive_delay = chaos->hop_delay * any_magnitude(sim, 0, 8);
 	/* Mostly 10 us to 1.28 ms. */
@@ -159,7 +164,7 @@ static struct flow_config draw_flow(struct chaos *chaos)
 	config.nack_trims = sim_chance(sim, 0.8);
 	config.report_service_time = coin(sim);
 	config.ipv6 = coin(sim);
-	if (sim_chance(sim, 0.4))
+	if (coin(sim))
 		draw_rc(chaos, &config);
 	return config;
 }
@@ -199,6 +204,13 @@ static void fail_a_link(struct sim *sim, const struct flow *flow, u64 until)
 	sim_schedule(sim, until, repair, link);
 }
 
+/* A flow's EVs also carry the responses of the flow that it is paired with. */
+static void wake_all(const struct chaos *chaos)
+{
+	for (unsigned int i = 0; i < chaos->flow_count; i++)
+		flow_wake(chaos->sim, chaos->flows[i]);
+}
+
 static void disturb(struct chaos *chaos, u64 step)
 {
 	struct sim *sim = chaos->sim;
@@ -220,18 +232,23 @@ static void disturb(struct chaos *chaos, u64 step)
 		break;
 	case 4:
 		cc = draw_cc(sim);
-		mrc_requester_reconfigure(&flow->requester, &cc, sim->now);
+		mrc_requester_reconfigure(&flow->requests.requester, &cc, sim->now);
+		if (flow->config.rc)
+			mrc_requester_reconfigure(&flow->responses.requester, &cc, sim->now);
 		break;
 	}
-	flow_wake(sim, flow);
+	wake_all(chaos);
 }
 
 static u64 progress(const struct chaos *chaos)
 {
 	u64 sum = 0;
 
-	for (unsigned int i = 0; i < chaos->flow_count; i++)
-		sum += chaos->flows[i]->ledger.placed_packets + chaos->flows[i]->ledger.completed;
+	for (unsigned int i = 0; i < chaos->flow_count; i++) {
+		const struct ledger *ledger = &chaos->flows[i]->ledger;
+
+		sum += ledger->placed_packets + ledger->response_packets + ledger->completed;
+	}
 	return sum;
 }
 
@@ -259,6 +276,7 @@ void chaos_run(struct sim *sim)
 	u64 step;
 
 	sim->real_bytes = true;
+	shim_nowait_failures = coin(sim) ? sim_random(sim) : 0;
 	draw_fabric(&chaos);
 	for (u64 left = sim_between(sim, 1, MAX_FLOWS / 2); left; left--)
 		add_connection(&chaos);
@@ -266,10 +284,10 @@ void chaos_run(struct sim *sim)
 	step = chaos.hop_delay * any_magnitude(sim, 2, 8);
 	for (int i = 0; i < STEPS && !sim_run(sim, sim->now + step); i++)
 		disturb(&chaos, step);
-	for (unsigned int i = 0; i < chaos.flow_count; i++) {
+	for (unsigned int i = 0; i < chaos.flow_count; i++)
 		mrc_paths_deny(&chaos.flows[i]->paths, 0, false);
-		flow_wake(sim, chaos.flows[i]);
-	}
+	wake_all(&chaos);
 
 	run_to_the_end(&chaos);
+	shim_nowait_failures = 0;
 }

@@ -28,6 +28,12 @@ void packet_free(struct sim *sim, struct packet *packet)
 	sim->spare_packets = packet;
 }
 
+const u8 *packet_payload(const struct packet *packet)
+{
+	return packet->frame + packet->frame_size - MRC_ICRC_SIZE - mrc_wire_pad(&packet->header) -
+	       packet->header.payload_length;
+}
+
 static bool is_host(const struct node *node)
 {
 	return !node->down_count;

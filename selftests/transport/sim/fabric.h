@@ -9,10 +9,10 @@
 struct packet {
 	struct packet *next;
 	event_handler *deliver;
-	struct flow *flow;
+	struct stream *stream;
 	struct node *next_node;
 	struct mrc_packet header;
-	u32 message; /* for a Write: whose payload it carries, */
+	u32 message; /* for data: whose payload it carries, */
 	u32 offset; /* and from where */
 	u32 entropy;
 	u16 source;
@@ -88,6 +88,8 @@ bool fabric_path_crosses(const struct sim *sim, const struct packet *packet,
 
 struct packet *packet_new(struct sim *sim);
 void packet_free(struct sim *sim, struct packet *packet);
+/* Needs real bytes. */
+const u8 *packet_payload(const struct packet *packet);
 void fabric_send(struct sim *sim, struct packet *packet);
 
 #endif /* SIM_FABRIC_H */

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* One direction of a connection: the transport's two halves, and hosts for them. */
+/* One direction of a connection: its requests, their responses, and the hosts at both ends. */
 #ifndef SIM_FLOW_H
 #define SIM_FLOW_H
 
 #include "ledger.h"
+#include "stream.h"
 
 struct flow_config {
 	unsigned int source;
@@ -29,6 +30,8 @@ struct flow_config {
 	u16 max_immediates;
 	u8 mpr;
 	u8 rnr_timer;
+	u8 max_rd_atomic;
+	u8 max_dest_rd_atomic; /* a power of two, at least @max_rd_atomic */
 	bool in_order;
 	bool rc; /* needs @in_order */
 	bool dynamic_mpr;
@@ -41,24 +44,21 @@ struct flow_config {
 
 struct flow {
 	struct flow_config config;
-	struct mrc_requester requester;
-	struct mrc_responder responder;
+	struct stream requests;
+	struct stream responses; /* RC only */
 	struct mrc_paths paths;
 	struct mrc_paths responder_paths;
 	struct ledger ledger;
-	struct packet **held;
-	u32 held_count;
 	u32 receives; /* posted and not claimed */
 	u32 freed; /* messages up to the last signalled completion */
-	u64 timer;
-	u64 expired_at;
+	u32 executed; /* Reads and atomics */
 	u16 first_port;
 
 	u64 last_completion;
 	u64 longest_pause; /* between completions */
-	u64 writes;
+	u64 writes; /* data packets of every kind */
 	u64 resends;
-	u64 duplicates; /* Writes that arrived a second time */
+	u64 duplicates; /* those that arrived a second time */
 	u64 control_packets;
 	u64 condemnations;
 	u64 refusals; /* claims that found no receive */
@@ -73,8 +73,16 @@ struct flow *flow_add(struct sim *sim, const struct flow_config *config);
 void flow_pair(struct flow *a, struct flow *b);
 
 /* Sends what a change from outside, such as a denial, has made possible. */
-void flow_wake(struct sim *sim, void *subject);
+void flow_wake(struct sim *sim, struct flow *flow);
+
+/* Completes the messages that have finished, and later posts more. */
+void flow_complete(struct sim *sim, struct flow *flow);
 
 bool flow_ev_crosses(const struct flow *flow, u16 ev, const struct link *link);
+
+static inline u32 flow_entropy(const struct flow *flow, u16 ev)
+{
+	return (u16)(flow->first_port + ev);
+}
 
 #endif /* SIM_FLOW_H */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "ledger.h"
-
-#define TARGET_ADDRESS 0x7f00fffff000ULL
+#include "memory.h"
 
 /* Small sizes and those around a packet's edge are where the mistakes are. */
 static u32 draw_size(struct sim *sim, u32 most, u32 mtu)
@@ -20,11 +19,33 @@ static bool takes_receive(const struct mrc_message *message)
 	return message->kind == MRC_SEND || message->has_immediate;
 }
 
+static struct mrc_message draw_message(const struct ledger *ledger, const struct workload *workload)
+{
+	struct sim *sim = ledger->sim;
+	struct mrc_message message = { .length = workload->size };
+
+	if (workload->vary_size)
+		message.length = draw_size(sim, workload->size, ledger->mtu);
+	message.fence = sim_chance(sim, workload->fences);
+	if (!sim_chance(sim, workload->rd_atomics)) {
+		message.has_immediate = sim_chance(sim, workload->immediates);
+		message.kind = ledger->rc && sim_chance(sim, workload->sends) ? MRC_SEND :
+										MRC_WRITE;
+	} else if (sim_chance(sim, 0.5)) {
+		message.kind = MRC_READ;
+	} else {
+		message.kind = sim_between(sim, MRC_COMPARE_SWAP, MRC_FETCH_ADD);
+		message.length = MRC_ATOMIC_SIZE;
+	}
+	return message;
+}
+
 void ledger_init(struct ledger *ledger, struct sim *sim, const struct workload *workload, u32 mtu,
 		 bool in_order, bool rc)
 {
 	u32 count = workload->messages, packets = 0;
-	u64 bytes = 0;
+	bool has_rd_atomics = workload->rd_atomics > 0;
+	u64 bytes = has_rd_atomics ? MEMORY_ATOMIC_WORDS * MRC_ATOMIC_SIZE : 0;
 
 	*ledger = (struct ledger){
 		.sim = sim,
@@ -36,21 +57,17 @@ void ledger_init(struct ledger *ledger, struct sim *sim, const struct workload *
 	ledger->entries = sim_alloc(sim, count * sizeof(*ledger->entries), NULL);
 	for (u32 i = 0; i < count; i++) {
 		struct ledger_entry *entry = &ledger->entries[i];
-		u32 size = workload->vary_size ? draw_size(sim, workload->size, mtu) :
-						 workload->size;
 
-		entry->message.remote_address = TARGET_ADDRESS + bytes;
+		entry->message = draw_message(ledger, workload);
+		entry->message.remote_address = LEDGER_TARGET_ADDRESS + bytes;
 		entry->message.rkey = sim_hash(i);
-		entry->message.length = size;
 		entry->message.immediate = i;
-		entry->message.has_immediate = sim_chance(sim, workload->immediates);
-		entry->message.kind = rc && sim_chance(sim, workload->sends) ? MRC_SEND : MRC_WRITE;
 		entry->message.solicited = i % 3 == 0;
 		entry->message.signaled = i + 1 == count || (i + 1) % workload->signal_every == 0;
 		entry->start = bytes;
 		entry->first_packet = packets;
-		entry->packets_left = (size + mtu - 1) / mtu ?: 1;
-		bytes += size;
+		entry->packets_left = (mrc_message_payload(&entry->message) + mtu - 1) / mtu ?: 1;
+		bytes += entry->message.length;
 		packets += entry->packets_left;
 	}
 
@@ -61,6 +78,8 @@ void ledger_init(struct ledger *ledger, struct sim *sim, const struct workload *
 	ledger->target = sim_alloc(sim, bytes, NULL);
 	for (u64 i = 0; i < bytes; i += sizeof(u64))
 		put_unaligned_be64(sim_random(sim), ledger->source + i);
+	if (has_rd_atomics)
+		memory_init(ledger, bytes);
 }
 
 void ledger_claim(struct ledger *ledger)
@@ -80,10 +99,11 @@ void ledger_place(struct ledger *ledger, const struct packet *packet)
 	bool needs_receive = is_send || (ledger->rc && mrc_op_has_immediate(packet->header.opcode));
 
 	if (mrc_op_is_send(packet->header.opcode) != is_send ||
+	    mrc_op_is_rd_atomic(packet->header.opcode) != entry->executed ||
 	    write->address != (is_send ? 0 : entry->message.remote_address) + packet->offset ||
 	    write->rkey != (is_send ? 0 : entry->message.rkey) || packet->offset % ledger->mtu ||
 	    packet->offset >= max(entry->message.length, 1U) ||
-	    length != min(entry->message.length - packet->offset, ledger->mtu)) {
+	    length != min(mrc_message_payload(&entry->message) - packet->offset, ledger->mtu)) {
 		sim_violate(ledger->sim, "message %u was misplaced at offset %u", packet->message,
 			    packet->offset);
 		return;
@@ -99,11 +119,8 @@ void ledger_place(struct ledger *ledger, const struct packet *packet)
 	}
 
 	if (ledger->target)
-		memcpy(ledger->target + (is_send ? entry->start + write->address :
-						   write->address - TARGET_ADDRESS),
-		       packet->frame + packet->frame_size - MRC_ICRC_SIZE -
-			       mrc_wire_pad(&packet->header) - length,
-		       length);
+		memcpy(ledger_target(ledger, entry->message.remote_address + packet->offset),
+		       packet_payload(packet), length);
 	ledger->placed[index] = true;
 	ledger->placed_packets++;
 	ledger->placed_bytes += length;
@@ -146,8 +163,10 @@ void ledger_complete_next(struct ledger *ledger)
 		sim_violate(ledger->sim, "message %u completed before it had arrived", number);
 	else if (ledger->target &&
 		 memcmp(ledger->target + entry->start, ledger->source + entry->start,
-			entry->message.length) != 0)
+			mrc_message_payload(&entry->message)) != 0)
 		sim_violate(ledger->sim, "message %u arrived with wrong bytes", number);
 	else if (ledger->completed == ledger->count && ledger->claimed)
 		sim_violate(ledger->sim, "a receive was claimed for no message");
+	else if (ledger->model)
+		memory_complete(ledger, number);
 }

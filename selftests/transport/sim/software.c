@@ -161,7 +161,8 @@ static void bare_pair(struct sim *sim, int variant, double *values)
 	flow = add_flow(sim, 0, 1);
 	for (u64 time = 0; time < 2 * SECOND; time += MS) {
 		sim_run(sim, time);
-		least = min(least, flow->requester.cc.window / flow->requester.cc.packet_size);
+		least = min(least, flow->requests.requester.cc.window /
+					   flow->requests.requester.cc.packet_size);
 	}
 	values[0] = least;
 	values[1] = percent_of_writes(flow, flow->control_packets);
