@@ -18,7 +18,8 @@ shim_headers := $(addprefix $(native_out)/include/,$(sort $(shell \
 native_cflags = $(USER_CFLAGS) -fno-strict-aliasing -Ikernel-include \
 	-I$(native_out)/include -I$(native) -I$(transport) \
 	-Iselftests/lib -DEV_EXPANSIONS='"$(abspath $(native)/ev-expansion.tsv)"' \
-	-DWIRE_VECTORS='"$(abspath $(native)/wire-vectors.tsv)"'
+	-DWIRE_VECTORS='"$(abspath $(native)/wire-vectors.tsv)"' \
+	-DEXTENSION_VECTORS='"$(abspath $(native)/extension-vectors.tsv)"'
 # The kernel builds with these warnings off.
 native_kernel_cflags = $(if $(filter $(transport)/%,$<),-Wno-unused-parameter -Wno-sign-compare)
 native_sanitizers := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all

@@ -213,6 +213,34 @@ KTAP_TEST(a_packet_that_the_sack_of_the_retry_lacks_is_lost)
 	ASSERT_EQ(rig.sent[0].packet.psn, PSN(2));
 }
 
+static const struct no_buffer {
+	const char *name;
+	bool rc;
+	int number;
+	enum mrc_qp_cause error;
+} no_buffers[] = {
+	{ "is free for an early packet on RC", true, 2, MRC_QP_CAUSE_NONE },
+	{ "counts for the next packet on RC", true, 1, MRC_QP_CAUSE_RETRIES_EXCEEDED },
+	{ "counts for an early packet on MRC", false, 2, MRC_QP_CAUSE_RETRIES_EXCEEDED },
+};
+
+static void a_nack_for_lack_of_a_buffer(const struct no_buffer *row)
+{
+	rig.config.rc = row->rc;
+	rig.config.retry.linear = 0;
+	rig_start_warm();
+	rig_post(2 * MTU);
+	rig_send();
+	rig.now += RTT;
+	ASSERT_EQ(rig_receive(nack_of(row->number, MRC_NACK_NO_PACKET_BUFFER, false)),
+		  MRC_ACCEPTED);
+	ASSERT_EQ(requester->error, row->error);
+	if (!row->error)
+		ASSERT_EQ(mrc_scoreboard_slot(&requester->board, RIG_FIRST_PSN + 2)->state,
+			  MRC_SLOT_LOST);
+}
+KTAP_TABLE(a_nack_for_lack_of_a_buffer, no_buffers)
+
 KTAP_TEST(a_requester_without_rc_ignores_rnr_naks)
 {
 	rig.config.rc = false;

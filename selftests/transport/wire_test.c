@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The codec against known answers, and against packets that are cut or malformed. */
 #include <arpa/inet.h>
+#include <err.h>
 #include <stdio.h>
 
 #include "ktap.h"
 #include "sim/frame.h"
 
-#define VECTOR_ROWS 38
+#define VECTOR_ROWS 50
 
 struct vector {
 	char *fields;
@@ -100,6 +101,15 @@ static void parse_sack(const struct vector *v, struct mrc_sack *sack)
 	sack->probe_reply = number(v, "pr");
 }
 
+static void parse_rd_atomic(const struct vector *v, struct mrc_write *request)
+{
+	request->response_cack = number(v, "cack");
+	request->swap_add = number(v, "swap_add");
+	request->compare = number(v, "compare");
+	if (mrc_op_is_atomic(v->packet.opcode))
+		request->message_length = MRC_ATOMIC_SIZE;
+}
+
 static void parse_packet(struct vector *v)
 {
 	struct mrc_packet *packet = &v->packet;
@@ -108,6 +118,7 @@ static void parse_packet(struct vector *v)
 	packet->solicited = number(v, "se");
 	packet->ack_request = number(v, "ar");
 	packet->resend = number(v, "rtx");
+	packet->response_stream = number(v, "stream");
 	packet->pkey = MRC_DEFAULT_PKEY;
 	packet->payload_length = parse_hex(field(v, "payload"), v->payload);
 	packet->dest_qp = number(v, "dqp");
@@ -125,6 +136,12 @@ static void parse_packet(struct vector *v)
 		packet->write.immediate = number(v, "imm");
 		packet->write.rqmsn = number(v, "rqmsn");
 		packet->write.msn = number(v, "msn");
+		if (mrc_op_is_rd_atomic(packet->opcode))
+			parse_rd_atomic(v, &packet->write);
+	} else if (mrc_op_is_datagram(packet->opcode)) {
+		packet->datagram.qkey = number(v, "qkey");
+		packet->datagram.source_qp = number(v, "sqp");
+		packet->datagram.immediate = number(v, "imm");
 	} else if (packet->opcode == MRC_OP_ACK) {
 		packet->ack.msn = number(v, "msn");
 		packet->ack.syndrome = number(v, "syndrome");
@@ -238,6 +255,9 @@ static const struct malformed {
 	{ "payload without padding", { MRC_OP_WRITE_ONLY }, 37, MRC_DROP_BAD_LENGTH },
 	{ "an ACK with a payload", { MRC_OP_ACK }, 24, MRC_DROP_BAD_LENGTH },
 	{ "a Send, for the responder to refuse", { 0xc4 }, 20, MRC_ACCEPTED },
+	{ "a response among the requests", { MRC_OP_READ_RESPONSE_ONLY }, 36, MRC_DROP_BAD_OPCODE },
+	{ "a datagram without its DETH", { MRC_OP_UD_SEND }, 20, MRC_DROP_TRUNCATED },
+	{ "a datagram without its immediate", { MRC_OP_UD_SEND_IMM }, 24, MRC_DROP_TRUNCATED },
 };
 
 static void gets_its_verdict(const struct malformed *row)
@@ -267,17 +287,28 @@ KTAP_TEST(a_send_has_the_headers_of_a_write)
 	}
 }
 
-KTAP_TEST(a_send_too_short_for_those_headers_has_only_its_bth_parsed)
+static const struct shortest {
+	const char *name;
+	u8 opcode;
+	unsigned int size;
+} shortest[] = {
+	{ "a Send", MRC_OP_SEND_ONLY, 36 },
+	{ "a Read", MRC_OP_READ, 40 },
+	{ "an atomic", MRC_OP_FETCH_ADD, 52 },
+};
+
+static void a_request_too_short_for_our_headers_has_only_its_bth_parsed(const struct shortest *row)
 {
-	const u8 bth[MRC_MAX_HEADERS] = { MRC_OP_SEND_ONLY };
+	const u8 bth[MRC_MAX_HEADERS] = { row->opcode };
 	struct mrc_packet packet;
 
-	for (unsigned int size = 16; size <= 36; size += 4) {
+	for (unsigned int size = 16; size <= row->size; size += 4) {
 		ASSERT_EQ(mrc_wire_decode(&packet, bth, size), MRC_ACCEPTED);
-		ASSERT_EQ(packet.bth_only, size < 36);
+		ASSERT_EQ(packet.bth_only, size < row->size);
 		ASSERT_EQ(mrc_wire_size(&packet), size);
 	}
 }
+KTAP_TABLE(a_request_too_short_for_our_headers_has_only_its_bth_parsed, shortest)
 
 static void add_vector(char *line)
 {
@@ -294,18 +325,22 @@ static void add_vector(char *line)
 		ktap_add(encodes, vector, "encodes: %s", name);
 }
 
-int main(int argc, char **argv)
+static void add_table(const char *path)
 {
-	FILE *table = fopen(WIRE_VECTORS, "r");
+	FILE *table = fopen(path, "r");
 	char line[4 * FRAME_MAX];
 
-	if (!table) {
-		perror(WIRE_VECTORS);
-		return 1;
-	}
+	if (!table)
+		err(EXIT_FAILURE, "%s", path);
 	for (bool heading = true; fgets(line, sizeof(line), table); heading = false)
 		if (!heading && rows < VECTOR_ROWS)
 			add_vector(line);
 	fclose(table);
+}
+
+int main(int argc, char **argv)
+{
+	add_table(WIRE_VECTORS);
+	add_table(EXTENSION_VECTORS);
 	return ktap_main(argc, argv);
 }
