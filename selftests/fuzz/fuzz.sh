@@ -38,7 +38,7 @@ test_wire() {
 	make_seeds
 	while IFS=$'\t' read -r name _ packet; do
 		basenc --base16 -d <<<"${packet^^}" >"$seeds/$name"
-	done < <(tail -n +2 "$here/../transport/wire-vectors.tsv")
+	done < <(tail -q -n +2 "$here"/../transport/{wire,extension}-vectors.tsv)
 	fuzz wire 200000 "$seeds"
 }
 

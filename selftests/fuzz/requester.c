@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
  * The input chooses a requester's settings, then messages, the passing of time,
- * changes by a controller, and replies that may say anything. The requester must
- * keep its books straight throughout, and finish once its peer turns honest.
+ * changes by a controller, and replies and responses that may say anything. The
+ * requester must keep its books straight throughout, and finish once its peer turns
+ * honest. It may be a response sender.
  */
 #include "cc/nscc.h"
-#include "requester.h"
+#include "rd_atomic.h"
 #include "envelope.h"
 #include "fuzz.h"
 
@@ -32,6 +33,12 @@ static struct model {
 	/* The RNR wait, which ends at @quiet_until or when cack moves on from @quiet_cack. */
 	u64 quiet_until;
 	u32 quiet_cack;
+
+	struct mrc_responder receiver;
+	struct mrc_packet held[MRC_PSNS_PER_MPR];
+	/* The messages before @unanswered need no response, or have had all of it. */
+	u32 unanswered;
+	u32 returned; /* bytes of the next response */
 } model;
 
 static struct mrc_requester *const requester = &model.requester;
@@ -41,6 +48,22 @@ static u32 last_seq(u32 number)
 {
 	return mrc_message_last_seq(mrc_requester_message(requester, number),
 				    requester->config.mtu);
+}
+
+static u32 count_unanswered(void)
+{
+	u32 count = 0;
+
+	for (u32 number = model.unanswered; number != model.message; number++)
+		count += mrc_message_is_rd_atomic(mrc_requester_message(requester, number));
+	return count;
+}
+
+static void skip_to_unanswered(void)
+{
+	while (model.unanswered != model.message &&
+	       !mrc_message_is_rd_atomic(mrc_requester_message(requester, model.unanswered)))
+		model.unanswered++;
 }
 
 static bool must_be_quiet(void)
@@ -85,15 +108,20 @@ static void check_state(void)
 	CHECK(board->cack - requester->acked <= board->newest - requester->acked);
 	CHECK(board->newest - board->cack <= requester->config.mpr * MRC_PSNS_PER_MPR + 0U);
 	CHECK(requester->done <= model.vouched && requester->done <= model.message);
+	CHECK(mrc_requester_completed(requester) == min(requester->done, model.unanswered));
+	CHECK(requester->unanswered == count_unanswered());
+	CHECK(board->newest - board->cack <= mrc_scoreboard_capacity(board));
+	CHECK(!requester->dormant || requester->config.response_stream);
 	CHECK(requester->immediates <= requester->config.max_immediates);
 	CHECK(requester->cc.window >= requester->cc.packet_size);
 	if (requester->error)
-		CHECK(requester->failed_message >= requester->done &&
+		CHECK(requester->failed_message >= mrc_requester_completed(requester) &&
 		      requester->failed_message < requester->posted);
 	else
-		CHECK(mrc_requester_busy(requester) ==
+		CHECK((!requester->dormant &&
+		       (mrc_requester_busy(requester) || requester->unanswered)) ==
 		      (mrc_requester_deadline(requester) != MRC_NEVER));
-	if (!requester->error && must_be_quiet())
+	if (!requester->error && !requester->dormant && must_be_quiet())
 		CHECK(mrc_requester_deadline(requester) == model.quiet_until);
 	CHECK(requester->config.rc || !requester->rnr_until);
 	check_scoreboard();
@@ -105,27 +133,37 @@ static void check_data(const struct mrc_transmission *out)
 	const struct mrc_message *message = mrc_requester_message(requester, out->message);
 	const struct mrc_packet *packet = &out->packet;
 	u32 seq = mrc_seq_from_psn(packet->psn, model.newest), mtu = requester->config.mtu;
-	bool last = out->offset + packet->payload_length == message->length;
+	bool is_read_response = message->kind == MRC_READ_RESPONSE;
+	u32 length = message->kind <= MRC_SEND || is_read_response ? message->length : 0;
+	bool last = out->offset + packet->payload_length == length;
 	bool is_send = message->kind == MRC_SEND;
 
 	/* The host reads this much of the message's memory, which is its own until completion. */
 	CHECK(out->message >= requester->done && out->message < requester->posted);
-	CHECK(out->offset <= message->length);
-	CHECK(packet->payload_length == min(mtu, message->length - out->offset));
+	CHECK(out->offset <= length);
+	CHECK(packet->payload_length == min(mtu, length - out->offset));
 	CHECK(out->offset == (seq - message->first_seq) * mtu);
-	CHECK(packet->write.address == (is_send ? 0 : message->remote_address) + out->offset);
+	CHECK(packet->write.address ==
+	      (is_send || is_read_response ? 0 : message->remote_address) + out->offset);
 	CHECK(packet->write.message_length == message->length);
 	CHECK(mrc_op_is_send(packet->opcode) == is_send);
 	CHECK(mrc_op_starts_send(packet->opcode) == (is_send && !out->offset));
 	CHECK(mrc_op_ends_message(packet->opcode) == last);
 	CHECK(mrc_op_has_immediate(packet->opcode) == (last && message->has_immediate));
+	CHECK(mrc_op_is_response(packet->opcode) == requester->config.response_stream);
+	CHECK(mrc_op_is_rd_atomic(packet->opcode) == mrc_message_is_rd_atomic(message));
+	if (mrc_op_is_rd_atomic(packet->opcode))
+		CHECK(packet->write.response_cack == (model.receiver.cack & MRC_PSN_MASK));
 	if (packet->resend) {
 		CHECK(mrc_seq_within(seq, requester->acked, model.newest));
 		return;
 	}
 	CHECK(seq == ++model.newest && seq - board->cack <= requester->psn_window);
 	CHECK(out->message == model.message && out->offset == model.offset);
+	CHECK(!message->fence || !count_unanswered());
 	model.message += last;
+	skip_to_unanswered();
+	CHECK(count_unanswered() <= requester->config.max_rd_atomic);
 	model.offset = last ? 0 : model.offset + mtu;
 }
 
@@ -141,6 +179,7 @@ static bool send(unsigned int limit)
 			mrc_requester_pause(requester, &out);
 		CHECK(!requester->error && !must_be_quiet() && out.ev < model.paths.count);
 		CHECK(model.paths.evs[out.ev].state != MRC_EV_DENIED || !model.paths.active);
+		CHECK(out.packet.response_stream == requester->config.response_stream);
 		if (out.packet.opcode == MRC_OP_PROBE)
 			model.last_probe_id = out.packet.probe.id;
 		else
@@ -173,19 +212,29 @@ static void wait_for_deadline(void)
 	expire();
 }
 
+static u8 take_kind(struct input *input)
+{
+	if (requester->config.response_stream)
+		return take_range(input, MRC_READ_RESPONSE, MRC_ATOMIC_RESPONSE);
+	return requester->config.rc ? take_range(input, MRC_WRITE, MRC_FETCH_ADD) : MRC_WRITE;
+}
+
 static void post(struct input *input)
 {
 	u32 packets = take_range(input, 0, MAX_MESSAGE_PACKETS - 1);
 	struct mrc_message message = {
 		.remote_address = (u64)requester->posted << 32,
 		.length = packets * requester->config.mtu + take(input, 1),
-		.kind = requester->config.rc && take_bool(input) ? MRC_SEND : MRC_WRITE,
+		.kind = take_kind(input),
 		.signaled = take_bool(input),
 	};
 
-	message.has_immediate = take_bool(input) &&
+	if (message.kind > MRC_READ && message.kind != MRC_READ_RESPONSE)
+		message.length = MRC_ATOMIC_SIZE;
+	message.fence = take_range(input, 0, 3) == 3;
+	message.has_immediate = take_bool(input) && message.kind <= MRC_SEND &&
 				(message.kind == MRC_SEND || requester->config.max_immediates);
-	if (requester->posted - requester->done == MAX_MESSAGES ||
+	if (requester->posted - mrc_requester_completed(requester) == MAX_MESSAGES ||
 	    model.packets_posted + packets >= MAX_PACKETS)
 		return;
 	model.packets_posted += packets + 1;
@@ -267,6 +316,124 @@ static void receive_nack(struct input *input)
 	mrc_requester_receive(requester, &reply, model.now);
 }
 
+/* The host scatters a response by its offset, into the oldest unanswered request's memory. */
+static enum mrc_qp_cause place(struct mrc_responder *receiver, const struct mrc_packet *response,
+			       void *buffer)
+{
+	const struct mrc_message *request = mrc_requester_message(requester, model.unanswered);
+
+	(void)receiver, (void)buffer;
+	CHECK(count_unanswered() && requester->oldest_unanswered == model.unanswered);
+	CHECK(response->write.rqmsn == (u16)(model.unanswered + 1));
+	if (request->kind == MRC_READ) {
+		CHECK(mrc_op_is_read_response(response->opcode) && !mrc_response_is_void(response));
+		CHECK(response->write.address == model.returned);
+		model.returned += response->payload_length;
+	} else {
+		CHECK(response->opcode == MRC_OP_ATOMIC_RESPONSE);
+		model.returned = MRC_ATOMIC_SIZE;
+	}
+	CHECK(model.returned <= request->length);
+	CHECK(mrc_op_ends_message(response->opcode) == (model.returned == request->length));
+
+	model.vouched = max(model.vouched, model.unanswered + 1);
+	if (model.returned == request->length) {
+		model.returned = 0;
+		model.unanswered++;
+		skip_to_unanswered();
+	}
+	return MRC_QP_CAUSE_NONE;
+}
+
+static bool hold(struct mrc_responder *receiver, const struct mrc_packet *response, void *buffer,
+		 u32 seq)
+{
+	(void)receiver, (void)buffer;
+	model.held[seq % MRC_PSNS_PER_MPR] = *response;
+	return true;
+}
+
+static const struct mrc_packet *held_header(struct mrc_responder *receiver, u32 seq)
+{
+	(void)receiver;
+	return &model.held[seq % MRC_PSNS_PER_MPR];
+}
+
+static enum mrc_qp_cause place_held(struct mrc_responder *receiver, u32 seq)
+{
+	return place(receiver, held_header(receiver, seq), NULL);
+}
+
+/* The packet that an honest target sends @ahead of the next one, or the last of that response. */
+static struct mrc_packet honest_response(u32 ahead)
+{
+	const struct mrc_message *request = mrc_requester_message(requester, model.unanswered);
+	u32 mtu = requester->config.mtu, left = request->length - model.returned;
+	struct mrc_packet response = {
+		.opcode = MRC_OP_ATOMIC_RESPONSE,
+		.write = { .message_length = request->length, .rqmsn = model.unanswered + 1 },
+	};
+
+	ahead = min(ahead, left ? (left - 1) / mtu : 0);
+	left -= ahead * mtu;
+	response.psn = (model.receiver.cack + 1 + ahead) & MRC_PSN_MASK;
+	if (request->kind != MRC_READ)
+		return response;
+
+	response.write.address = request->length - left;
+	response.payload_length = min(left, mtu);
+	if (response.write.address)
+		response.opcode = left > mtu ? MRC_OP_READ_RESPONSE_MIDDLE :
+					       MRC_OP_READ_RESPONSE_LAST;
+	else
+		response.opcode = left > mtu ? MRC_OP_READ_RESPONSE_FIRST :
+					       MRC_OP_READ_RESPONSE_ONLY;
+	return response;
+}
+
+static void receive_response(const struct mrc_packet *response)
+{
+	const struct mrc_arrival arrival = { .time = model.now };
+	struct mrc_packet reply;
+
+	mrc_responder_receive(&model.receiver, response, &arrival);
+	while (mrc_responder_reply(&model.receiver, response, &arrival, model.now, &reply))
+		CHECK(reply.response_stream);
+	/* A void response places nothing, but shows that its Read was accepted. */
+	if (model.receiver.error == MRC_QP_CAUSE_REMOTE_ACCESS)
+		model.vouched = max(model.vouched, model.unanswered + 1);
+}
+
+static void receive_any_response(struct input *input)
+{
+	struct mrc_packet response = honest_response(take_scaled(input, 3));
+
+	switch (take_range(input, 0, 15)) {
+	case 9:
+		response.psn = take_near(input, response.psn);
+		break;
+	case 10:
+		response.opcode = take_range(input, MRC_OP_SEND_FIRST, MRC_OP_FETCH_ADD);
+		break;
+	case 11:
+		response.payload_length = take_scaled(input, 16);
+		break;
+	case 12:
+		response.write.address ^= take_scaled(input, 63);
+		break;
+	case 13:
+		response.write.message_length ^= take_scaled(input, 32);
+		break;
+	case 14:
+		response.write.rqmsn ^= take_scaled(input, 16);
+		break;
+	case 15:
+		mrc_response_make_void(&response);
+		break;
+	}
+	receive_response(&response);
+}
+
 /* Any value is said to be safe, and 0 leaves the choice to the algorithm. */
 static struct mrc_cc_config take_cc(struct input *input)
 {
@@ -336,7 +503,7 @@ static void step(struct input *input)
 {
 	u32 psn, syndrome;
 
-	switch (take_range(input, 0, 12)) {
+	switch (take_range(input, 0, 15)) {
 	case 0:
 		post(input);
 		break;
@@ -371,21 +538,54 @@ static void step(struct input *input)
 		psn = take_near(input, board->cack + 1);
 		receive_ack(psn, MRC_SYNDROME_RNR + take_range(input, 0, MRC_MAX_RNR_TIMER), 0);
 		break;
+	case 12 ... 14:
+		receive_any_response(input);
+		break;
 	default:
 		control(input);
 	}
 }
 
-/* With everything acknowledged, the requester must never be left waiting. */
+/* With everything acknowledged and answered, the requester must never be left waiting. */
 static void finish(void)
 {
-	while (!requester->error && requester->done != requester->posted) {
+	while (!requester->error && !model.receiver.error &&
+	       mrc_requester_completed(requester) != requester->posted) {
 		send_all();
-		CHECK(mrc_requester_busy(requester));
+		CHECK(mrc_requester_busy(requester) || requester->unanswered);
 		model.now += 1000;
 		receive_ack(model.newest & MRC_PSN_MASK, MRC_SYNDROME_ACK, model.message);
 		CHECK(requester->done == model.message && !board->in_flight);
+		while (count_unanswered() && !model.receiver.error) {
+			const struct mrc_packet response = honest_response(0);
+			bool holds_forgeries = model.receiver.out_of_order;
+			u32 cack = model.receiver.cack;
+
+			receive_response(&response);
+			CHECK(model.receiver.cack != cack);
+			CHECK(!model.receiver.error || holds_forgeries);
+		}
 	}
+}
+
+static void start_receiver(void)
+{
+	static const struct mrc_responder_ops ops = {
+		.place = place,
+		.hold = hold,
+		.place_held = place_held,
+		.held_header = held_header,
+	};
+	struct mrc_responder_config config = {
+		.ops = &ops,
+		.mtu = requester->config.mtu,
+		.mpr = 1,
+		.place_in_order = true,
+		.rc = true,
+	};
+
+	mrc_response_receiver_configure(&config, requester);
+	CHECK(!mrc_responder_init(&model.receiver, &config));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -394,6 +594,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		.paths = &model.paths,
 		.messages = model.messages,
 		.max_messages = MAX_MESSAGES,
+		.response_receiver = &model.receiver,
 	};
 	struct input input = { data, size };
 	u16 ev_count = 1 + take_scaled(&input, 9);
@@ -407,16 +608,22 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	config.mpr = take_range(&input, 1, MRC_MAX_MPR);
 	config.dynamic_mpr = take_bool(&input);
 	config.rc = take_bool(&input);
+	config.grows = take_bool(&input);
+	config.response_stream = config.rc && take_range(&input, 0, 3) == 3;
+	config.max_rd_atomic = take_range(&input, 1, MAX_MESSAGES);
+	shim_nowait_failures = take_scaled(&input, 16);
 
 	model = (struct model){ .now = 1 + take_scaled(&input, 60),
 				.newest = config.first_psn - 1 };
 	CHECK(!mrc_paths_init(&model.paths, ev_count, take_scaled(&input, 4), config.first_psn));
 	CHECK(!mrc_requester_init(requester, &config, model.now));
+	start_receiver();
 	while (input.left) {
 		step(&input);
 		check_state();
 	}
 	finish();
+	mrc_responder_destroy(&model.receiver);
 	mrc_requester_destroy(requester);
 	mrc_paths_destroy(&model.paths);
 	return 0;

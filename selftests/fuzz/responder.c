@@ -3,11 +3,12 @@
  * The input chooses a responder's settings, then any requests at all, and how
  * its host reacts to each. A plain model of the window says what must follow.
  */
-#include "responder.h"
+#include "rd_atomic.h"
 #include "fuzz.h"
 
 #define MAX_WINDOW (MRC_MAX_MPR * MRC_PSNS_PER_MPR)
 #define MAX_REPLIES 3
+#define MAX_DEPTH 8
 
 struct entry {
 	struct mrc_packet packet;
@@ -38,6 +39,13 @@ static struct model {
 	/* PSNs come in groups of @send_packets. Each bit of @sends makes a group a Send. */
 	u8 send_packets;
 	u8 sends;
+	/* Likewise, each bit of @rd_atomics makes any other group Reads and atomics. */
+	u8 rd_atomics;
+
+	struct mrc_requester sender;
+	struct mrc_message responses[MAX_DEPTH];
+	u32 executed;
+	bool next_is_executed; /* the packet after @cack */
 } model;
 
 static bool in_window(u32 seq)
@@ -84,7 +92,8 @@ static enum mrc_qp_cause settle(void)
 
 static struct entry *admit(const struct mrc_packet *packet, u32 seq)
 {
-	CHECK(mrc_op_is_data(packet->opcode) && !has_arrived(seq));
+	CHECK(mrc_op_is_data(packet->opcode) && !mrc_op_is_response(packet->opcode));
+	CHECK(!has_arrived(seq));
 	CHECK(packet->payload_length <= model.responder.config.mtu);
 	*entry_of(seq) = (struct entry){
 		.packet = *packet,
@@ -102,6 +111,8 @@ static void check_placement(const struct mrc_packet *packet)
 	u64 end = packet->write.address + packet->payload_length;
 	bool last = mrc_op_ends_message(packet->opcode);
 
+	CHECK(mrc_op_is_rd_atomic(packet->opcode) == model.next_is_executed);
+	model.next_is_executed = false;
 	if (!mrc_op_is_send(packet->opcode)) {
 		CHECK(!model.send_offset);
 		CHECK(model.claimed ==
@@ -187,6 +198,38 @@ static bool claim_receive(struct mrc_responder *responder)
 	return model.claimed;
 }
 
+static enum mrc_qp_cause execute(struct mrc_responder *responder, const struct mrc_packet *request,
+				 u64 *found)
+{
+	CHECK(responder->config.rc && mrc_op_is_rd_atomic(request->opcode) && !request->bth_only);
+	CHECK(request->psn == ((model.cack + 1) & MRC_PSN_MASK) && !model.next_is_executed);
+	CHECK(!request->payload_length && request->write.message_length <= MRC_MAX_MESSAGE_SIZE);
+	CHECK(model.executed - model.sender.done < model.sender.config.max_messages);
+	if (host_answer())
+		return model.refusal;
+	if (mrc_op_is_atomic(request->opcode)) {
+		CHECK(request->write.address % MRC_ATOMIC_SIZE == 0);
+		*found = model.executed;
+	}
+	model.executed++;
+	model.next_is_executed = true;
+	return MRC_QP_CAUSE_NONE;
+}
+
+static void send_responses(struct input *input)
+{
+	struct mrc_transmission out;
+
+	for (u8 left = take(input, 1); left && mrc_requester_next(&model.sender, model.now, &out);
+	     left--) {
+		CHECK(out.packet.response_stream);
+		if (out.packet.opcode == MRC_OP_ATOMIC_RESPONSE)
+			CHECK(out.packet.write.address == out.message);
+	}
+	if (take_bool(input))
+		mrc_requester_ack_through(&model.sender, model.sender.board.newest, model.now);
+}
+
 static void check_sack(const struct mrc_sack *sack, const struct mrc_packet *request)
 {
 	u32 base = model.cack + sack->bitmap_offset;
@@ -228,7 +271,7 @@ static void check_replies(const struct mrc_packet *request, const struct mrc_arr
 			CHECK(reply.ack.msn == model.messages);
 			CHECK(reply.ack.syndrome == MRC_SYNDROME_ACK ?
 				      reply.psn == (model.cack & MRC_PSN_MASK) :
-				      model.responder.error);
+				      model.responder.error && model.sender.done == model.executed);
 		}
 	}
 	CHECK(!model.not_ready);
@@ -246,6 +289,11 @@ static void receive(struct mrc_packet *request, struct mrc_arrival *arrival)
 	verdict = mrc_responder_receive(responder, request, arrival);
 	CHECK(responder->cack == model.cack);
 	CHECK(!model.refused || responder->error == model.refusal);
+	CHECK(model.sender.posted == model.executed);
+	if (mrc_op_is_response(request->opcode)) {
+		CHECK(verdict == MRC_DROP_BAD_OPCODE && !mrc_responder_owes_reply(responder));
+		return;
+	}
 	CHECK(is_live == (verdict != MRC_DROP_QP_STATE));
 	if (is_live && request->opcode != MRC_OP_PROBE && !arrival->trim_reason) {
 		/* Half the PSN space away, a packet may be taken for old or for early. */
@@ -318,11 +366,30 @@ static void fit_into_send(struct mrc_packet *packet)
 	}
 }
 
+/* If the Write's PSN belongs to a Read or an atomic, makes it one. */
+static void fit_into_rd_atomic(struct mrc_packet *packet)
+{
+	static const u8 opcodes[] = { MRC_OP_READ, MRC_OP_COMPARE_SWAP, MRC_OP_FETCH_ADD };
+	u32 number = (packet->psn - model.responder.config.first_psn) & MRC_PSN_MASK;
+
+	if (!mrc_op_is_write(packet->opcode) ||
+	    !(model.rd_atomics >> number / model.send_packets % 8 & 1))
+		return;
+	packet->opcode = opcodes[number % ARRAY_SIZE(opcodes)];
+	packet->write.message_length = packet->opcode == MRC_OP_READ ? 3 * packet->payload_length :
+								       MRC_ATOMIC_SIZE;
+	packet->payload_length = 0;
+	packet->write.response_cack = (model.sender.board.newest - number % 2) & MRC_PSN_MASK;
+}
+
 static void maybe_spoil(struct input *input, struct mrc_packet *packet)
 {
 	if (!mrc_op_is_data(packet->opcode))
 		return;
 	switch (take(input, 1)) {
+	case 0xf8:
+		packet->write.response_cack = take_near(input, packet->write.response_cack);
+		break;
 	case 0xf9:
 		packet->write.address ^= take_scaled(input, 63);
 		break;
@@ -330,7 +397,7 @@ static void maybe_spoil(struct input *input, struct mrc_packet *packet)
 		packet->write.message_length ^= take_scaled(input, 32);
 		break;
 	case 0xfb:
-		packet->bth_only = mrc_op_is_send(packet->opcode);
+		packet->bth_only = !mrc_op_is_write(packet->opcode);
 		break;
 	case 0xfc:
 		packet->psn = take_near(input, packet->psn);
@@ -339,8 +406,9 @@ static void maybe_spoil(struct input *input, struct mrc_packet *packet)
 		packet->payload_length = take_scaled(input, 16);
 		break;
 	case 0xfe:
-		/* Any Send or Write, or the Read that follows them. */
-		packet->opcode = take_range(input, MRC_OP_SEND_FIRST, MRC_OP_WRITE_ONLY_IMM + 1);
+		/* Any request or response. The host gives ACKs to the requester. */
+		packet->opcode = take_range(input, MRC_OP_SEND_FIRST, MRC_OP_FETCH_ADD - 1);
+		packet->opcode += packet->opcode >= MRC_OP_ACK;
 		break;
 	}
 }
@@ -362,6 +430,7 @@ static void receive_run(struct input *input, unsigned int count)
 		struct mrc_packet packet = request;
 
 		fit_into_send(&packet);
+		fit_into_rd_atomic(&packet);
 		if (count == 1)
 			maybe_spoil(input, &packet);
 		receive(&packet, &arrival);
@@ -372,7 +441,7 @@ static void receive_run(struct input *input, unsigned int count)
 
 static void step(struct input *input)
 {
-	switch (take_range(input, 0, 16)) {
+	switch (take_range(input, 0, 18)) {
 	case 0 ... 7:
 		receive_run(input, 1);
 		break;
@@ -395,6 +464,9 @@ static void step(struct input *input)
 	case 15:
 		model.receives = take_scaled(input, 10);
 		break;
+	case 16 ... 17:
+		send_responses(input);
+		break;
 	default:
 		if (!model.refused) {
 			model.refusal =
@@ -404,10 +476,24 @@ static void step(struct input *input)
 	}
 }
 
+static void start_sender(const struct mrc_responder_config *responder, u32 depth)
+{
+	struct mrc_requester_config config = {
+		.cc.ops = &mrc_cc_fixed,
+		.paths = &model.paths,
+		.first_psn = responder->first_psn,
+		.mtu = responder->mtu,
+		.mpr = 1,
+	};
+
+	mrc_response_sender_configure(&config, model.responses, depth);
+	CHECK(!mrc_requester_init(&model.sender, &config, model.now));
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const struct mrc_responder_ops ops = {
-		place, hold, place_held, deliver, held_header, claim_receive, NULL,
+		place, hold, place_held, deliver, held_header, claim_receive, execute,
 	};
 	struct mrc_responder_config config = { .ops = &ops, .paths = &model.paths };
 	struct input input = { data, size };
@@ -423,17 +509,21 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	config.report_service_time = take_bool(&input);
 	config.sack_per_burst = take_bool(&input);
 	config.rc = config.place_in_order && take_bool(&input);
+	config.response_sender = config.rc ? &model.sender : NULL;
 	config.rnr_timer = take_range(&input, 0, MRC_MAX_RNR_TIMER);
 
 	model = (struct model){ .cack = config.first_psn - 1 };
 	model.receives = take_scaled(&input, 8);
 	model.send_packets = take_range(&input, 1, 4);
 	model.sends = config.rc ? take(&input, 1) : 0;
+	model.rd_atomics = config.rc ? take(&input, 1) : 0;
 	CHECK(!mrc_paths_init(&model.paths, 1 + take_scaled(&input, 8), 1, 0));
+	start_sender(&config, MAX_DEPTH >> take_range(&input, 0, 4));
 	CHECK(!mrc_responder_init(&model.responder, &config));
 	while (input.left)
 		step(&input);
 	mrc_responder_destroy(&model.responder);
+	mrc_requester_destroy(&model.sender);
 	mrc_paths_destroy(&model.paths);
 	return 0;
 }

@@ -47,6 +47,17 @@ static void check_headers_round_trip(const struct mrc_packet *packet, const u8 *
 	free(second);
 }
 
+/* The host trusts these without looking again. */
+static void check_promises(const struct mrc_packet *packet)
+{
+	CHECK(mrc_wire_header_size(packet) <= MRC_MAX_HEADERS);
+	CHECK(packet->response_stream || !mrc_op_is_response(packet->opcode));
+	CHECK(!packet->bth_only || mrc_op_is_send(packet->opcode) ||
+	      mrc_op_is_rd_atomic(packet->opcode));
+	if (mrc_op_is_atomic(packet->opcode) && !packet->bth_only)
+		CHECK(packet->write.message_length == MRC_ATOMIC_SIZE);
+}
+
 static void check_headers(const u8 *data, unsigned int size)
 {
 	u8 *bth = exact_copy(data, min(size, MRC_MAX_HEADERS + 0U));
@@ -55,12 +66,14 @@ static void check_headers(const u8 *data, unsigned int size)
 
 	if (mrc_wire_decode(&whole, bth, size) == MRC_ACCEPTED) {
 		CHECK(mrc_wire_size(&whole) == size);
+		check_promises(&whole);
 		check_headers_round_trip(&whole, bth);
 		CHECK(whole.bth_only ||
 		      (as_trimmed == MRC_ACCEPTED) == mrc_op_is_data(whole.opcode));
 		if (as_trimmed == MRC_ACCEPTED && !whole.bth_only)
 			CHECK(trimmed.psn == whole.psn && trimmed.dest_qp == whole.dest_qp &&
-			      trimmed.stamp.value == whole.stamp.value);
+			      trimmed.stamp.value == whole.stamp.value &&
+			      trimmed.response_stream == whole.response_stream);
 	}
 	free(bth);
 }
