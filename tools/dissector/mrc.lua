@@ -1,6 +1,6 @@
 -- SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 --
--- A Wireshark dissector for MRC 1.0; see Documentation/capture.md.
+-- A Wireshark dissector for MRC 1.0 and Soft-MRC's extensions; see Documentation/capture.md.
 -- Wireshark 4.0 has Lua 5.2, so bits are handled with its "bit" library.
 
 local mrc = Proto("mrc", "Multipath Reliable Connection")
@@ -45,17 +45,53 @@ local function name_of(names, value)
 	return names[value] or string.format("0x%02x", value)
 end
 
-local function data_info(f)
-	local text = string.format("PSN=%d MSN=%d", f.psn, f.msn)
+-- A field is missing if the packet was cut short before it.
+local function optional(format, value)
+	return value and string.format(format, value) or ""
+end
 
-	if f.length then
-		text = text .. " Len=" .. f.length
-	end
-	return f.imm and string.format("%s Imm=0x%08x", text, f.imm) or text
+local function hex64(label, value)
+	return value and string.format(" %s=0x%s", label, (value:tohex():gsub("^0+(.)", "%1"))) or ""
+end
+
+local function payload_info(f)
+	return optional(" Len=%d", f.length) .. optional(" Imm=0x%08x", f.imm)
+end
+
+local function numbers_info(f)
+	return string.format("PSN=%d MSN=%d", f.psn, f.msn)
+end
+
+local function data_info(f)
+	return numbers_info(f) .. payload_info(f)
+end
+
+local function read_info(f)
+	return numbers_info(f) .. optional(" Len=%d", f.dma_len)
+end
+
+local function compare_swap_info(f)
+	return numbers_info(f) .. hex64("Compare", f.compare) .. hex64("Swap", f.swap_add)
+end
+
+local function fetch_add_info(f)
+	return numbers_info(f) .. hex64("Add", f.swap_add)
+end
+
+local function response_info(f)
+	return string.format("PSN=%d Request=%d", f.psn, f.rqmsn) .. hex64("Found", f.found)
+end
+
+local function read_response_info(f)
+	return response_info(f) .. (f.void and " Void" or payload_info(f))
+end
+
+local function datagram_info(f)
+	return string.format("From=0x%06x QKey=0x%08x", f.sqp, f.qkey) .. payload_info(f)
 end
 
 local function ack_info(f)
-	local text = string.format("PSN=%d MSN=%d", f.psn, f.msn)
+	local text = numbers_info(f)
 
 	-- The low five bits of an ACK's syndrome are RC's credit count.
 	if f.syndrome <= SYNDROME_ACK then
@@ -85,11 +121,15 @@ local function endpoint_info(f)
 	return f.op == 0 and f.port_mask and string.format("%s Ports=0x%x", text, f.port_mask) or text
 end
 
--- MRC 1.0 has no Sends. Soft-MRC gives them a Write's headers, with an offset for the address.
+-- Sends, Reads, atomics and datagrams are not in MRC 1.0; see Documentation/conformance.md.
+-- Sends and Read responses have a Write's headers, with an offset for the address.
 local DATA = { "meth", "tseth", "reth" }
 local DATA_IMM = { "meth", "tseth", "reth", "immdt" }
+local ATOMIC = { "meth", "atomiceth", "rcack" }
 
 local opcodes = {
+	[0x64] = { name = "UD Send", headers = { "deth" }, info = datagram_info },
+	[0x65] = { name = "UD Send Imm", headers = { "deth", "immdt" }, info = datagram_info },
 	[0xc0] = { name = "Send First", headers = DATA, info = data_info },
 	[0xc1] = { name = "Send Middle", headers = DATA, info = data_info },
 	[0xc2] = { name = "Send Last", headers = DATA, info = data_info },
@@ -102,7 +142,15 @@ local opcodes = {
 	[0xc9] = { name = "Write Last Imm", headers = DATA_IMM, info = data_info },
 	[0xca] = { name = "Write Only", headers = DATA, info = data_info },
 	[0xcb] = { name = "Write Only Imm", headers = DATA_IMM, info = data_info },
+	[0xcc] = { name = "Read", headers = { "meth", "reth", "rcack" }, info = read_info },
+	[0xcd] = { name = "Read Response First", headers = DATA, info = read_response_info },
+	[0xce] = { name = "Read Response Middle", headers = DATA, info = read_response_info },
+	[0xcf] = { name = "Read Response Last", headers = DATA, info = read_response_info },
+	[0xd0] = { name = "Read Response Only", headers = DATA, info = read_response_info },
 	[0xd1] = { name = "ACK", headers = { "aeth" }, info = ack_info },
+	[0xd2] = { name = "Atomic Response", headers = { "meth", "tseth", "result" }, info = response_info },
+	[0xd3] = { name = "Compare Swap", headers = ATOMIC, info = compare_swap_info },
+	[0xd4] = { name = "Fetch Add", headers = ATOMIC, info = fetch_add_info },
 	[0xd8] = { name = "Endpoint Request", headers = { "erth" }, info = endpoint_info },
 	[0xd9] = { name = "Endpoint Response", headers = { "eeth" }, info = endpoint_info },
 	[0xdc] = { name = "SACK", headers = { "seth", "cc" }, info = sack_info },
@@ -111,7 +159,11 @@ local opcodes = {
 }
 for value, opcode in pairs(opcodes) do
 	opcode_names[value] = opcode.name
-	opcode.has_data = opcode.info == data_info
+	opcode.is_read_response = opcode.info == read_response_info
+	opcode.is_response = opcode.is_read_response or opcode.info == response_info
+	opcode.has_payload = opcode.is_read_response or opcode.info == data_info or opcode.info == datagram_info
+	-- A request or a response, which a switch may trim.
+	opcode.is_data = opcode.headers[1] == "meth"
 end
 
 -- Each header's fields, first to last, as name:bits. "_" is reserved.
@@ -119,11 +171,16 @@ local STAMP = "stamp:16 tsr:1 _:11 ftype:4"
 local headers = {
 	bth = {
 		title = "Base Transport Header",
-		layout = "opcode:8 se:1 _:1 pad:2 tver:4 pkey:16 _:8 dqp:24 ar:1 _:1 rtx:1 ts:1 _:4 psn:24",
+		layout = "opcode:8 se:1 _:1 pad:2 tver:4 pkey:16 _:8 dqp:24 "
+			.. "ar:1 _:1 rtx:1 ts:1 rs:1 _:3 psn:24",
 	},
 	meth = { title = "Message Header", layout = "rqmsn:16 msn:16" },
 	tseth = { title = "Timestamp Header", layout = STAMP },
 	reth = { title = "RDMA Header", layout = "va:64 rkey:32 dma_len:32" },
+	atomiceth = { title = "Atomic Header", layout = "va:64 rkey:32 swap_add:64 compare:64" },
+	rcack = { title = "Response Stream ACK Header", layout = "_:8 cack:24" },
+	result = { title = "Atomic Result Header", layout = "found:64 _:32 dma_len:32" },
+	deth = { title = "Datagram Header", layout = "qkey:32 _:8 sqp:24" },
 	immdt = { title = "Immediate Data Header", layout = "imm:32" },
 	aeth = { title = "ACK Header", layout = "syndrome:8 msn:24" },
 	seth = {
@@ -158,10 +215,12 @@ local looks = {
 	bitmap = { "Bitmap", base.HEX },
 	cack = { "Cumulative ACK" },
 	cc_type = { "Congestion control type" },
+	compare = { "Value to compare", base.HEX },
 	dma_len = { "Message length" },
 	dpdcid = { "Destination PDC id", base.HEX },
 	dqp = { "Destination QP", base.HEX },
 	entropy = { "Entropy of the trigger", base.HEX },
+	found = { "Value found", base.HEX },
 	ftype = { "Stamp format" },
 	imm = { "Immediate", base.HEX },
 	m = { "Path mark", base.DEC, mark_names },
@@ -178,21 +237,25 @@ local looks = {
 	pr = { "Probe reply" },
 	probe_id = { "Probe id" },
 	psn = { "Packet sequence number" },
+	qkey = { "Queue key", base.HEX },
 	rcvd = { "Received, in 256 bytes" },
 	reason = { "Reason", base.HEX, reason_names },
 	restore = { "Restore window" },
 	rkey = { "Remote key", base.HEX },
-	rqmsn = { "Receive queue MSN" },
+	rqmsn = { "Receive queue MSN, or MSN of the request answered" },
+	rs = { "Response stream" },
 	rtx = { "Retransmission" },
 	sack_offset = { "Bitmap offset", signed = true },
 	se = { "Solicited event" },
 	spdcid = { "Source PDC id", base.HEX },
+	sqp = { "Source QP", base.HEX },
 	stamp = { "Stamp" },
+	swap_add = { "Value to swap in or add", base.HEX },
 	syndrome = { "Syndrome", base.HEX, syndrome_names },
 	ts = { "Timestamp header present" },
 	tsr = { "Stamp in a private unit" },
 	tver = { "Version" },
-	va = { "Virtual address, or offset in a Send", base.HEX },
+	va = { "Virtual address, or offset in a Send or Read response", base.HEX },
 	vendor = { "Vendor information", base.HEX },
 }
 
@@ -250,6 +313,7 @@ local extra = {
 	probe_id = declare(ProtoField.uint16("mrc.seth.probe_id", "Probe id")),
 	trigger_psn = declare(ProtoField.uint24("mrc.seth.trigger_psn", "Trigger PSN")),
 	bitmap_psn = declare(ProtoField.uint24("mrc.seth.bitmap_psn", "PSN of the bitmap's bit 0")),
+	void = declare(ProtoField.bool("mrc.void", "Void: the region is gone")),
 	trimmed = declare(ProtoField.bool("mrc.trimmed", "Trimmed by a switch")),
 	original = declare(ProtoField.uint16("mrc.original_length", "UDP length before trimming")),
 	payload = declare(ProtoField.bytes("mrc.payload", "Payload")),
@@ -422,13 +486,14 @@ end
 local function add_body(packet, opcode, start)
 	local tvb, tree, f = packet.tvb, packet.tree, packet.fields
 	local body = tvb:reported_len() - ICRC_SIZE - start
+	local has_payload = opcode.has_payload and not f.void
 
 	if body < 0 then
 		return complain(packet, "too short")
 	end
-	if body % 4 ~= 0 or f.pad > body or (body > 0 and not opcode.has_data) then
+	if body % 4 ~= 0 or f.pad > body or (body > 0 and not has_payload) then
 		complain(packet, "impossible length")
-	elseif opcode.has_data then
+	elseif has_payload then
 		f.length = body - f.pad
 		local captured = math.min(f.length, tvb:len() - start)
 
@@ -448,7 +513,7 @@ local function add_remainder(packet, opcode, start)
 	local udp_length = innermost({ udp_lengths })
 	local overstated = udp_length and udp_length.value > UDP_SIZE + packet.tvb:reported_len()
 
-	if overstated and opcode.has_data then
+	if overstated and opcode.is_data then
 		add_generated(packet.tree, extra.trimmed, true)
 		add_generated(packet.tree, extra.original, udp_length.value)
 		return note(packet, "Trimmed from " .. udp_length.value)
@@ -480,6 +545,15 @@ local function dissect(packet)
 	end
 	local count, start = add_headers(packet, opcode)
 
+	if opcode.is_read_response and f.rkey and f.rkey ~= 0 then
+		f.void = true
+		add_generated(packet.tree, extra.void, true)
+	end
+	if opcode.is_response and f.rs == 0 then
+		complain(packet, "not on the response stream")
+	elseif f.rs == 1 and not opcode.is_response then
+		note(packet, "RS")
+	end
 	if f.ar == 1 then
 		note(packet, "AR")
 	end
@@ -487,7 +561,7 @@ local function dissect(packet)
 		note(packet, "RTX")
 	end
 	add_remainder(packet, opcode, start)
-	if packet.offset == start or (opcode.has_data and count > 0) then
+	if packet.offset == start or ((opcode.is_data or opcode.has_payload) and count > 0) then
 		return text .. " " .. opcode.info(f)
 	end
 	return text

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #
-# The installed dissector on the module's own packets, with a switch that trims.
+# The installed dissector on the module's own packets, MRC's and our extensions.
 
 # shellcheck source=selftests/lib/ktap.sh
 . "$(dirname "$0")/../../../selftests/lib/ktap.sh"
@@ -30,6 +30,21 @@ count() {
 	awk -F '\t' '{ ip = $1; icrc = $2; original = $3; info = $6 }'" $2 { n++ } END { print n + 0 }" "$1"
 }
 
+# start_capture DIRECTORY
+start_capture() {
+	ip netns exec h2 tcpdump -i eth0 -B 16384 -U -w - udp >"$1/pcap" 2>"$1/log" &
+	defer kill $!
+	wait_until grep -q listening "$1/log"
+}
+
+# end_capture DIRECTORY: makes the table for count().
+end_capture() {
+	wait_until has_caught_up "$1/pcap"
+	tshark -nr "$1/pcap" -Y 'udp.dstport == 4971' -T fields -e ip.version -e mrc.icrc.status \
+		-e mrc.original_length -e mrc.bth.psn -e mrc.length -e _ws.col.Info >"$1/table"
+	defer head -n 60 "$1/table"
+}
+
 test_live_traffic_is_understood() {
 	local dir table ip
 
@@ -41,16 +56,11 @@ test_live_traffic_is_understood() {
 	# The queue holds one Write, and takes 65 ms to send it.
 	fabric link leaf1 h2 oneway rate 500kbit limit 6kb trim
 	fabric link h1 leaf1 delay 10ms
-	ip netns exec h2 tcpdump -i eth0 -B 16384 -U -w - udp >"$dir/pcap" 2>"$dir/log" &
-	defer kill $!
-	wait_until grep -q listening "$dir/log"
+	start_capture "$dir"
 	transfer 10.0.0.2
 	transfer fd00::2
-	wait_until has_caught_up "$dir/pcap"
+	end_capture "$dir"
 
-	tshark -nr "$dir/pcap" -Y 'udp.dstport == 4971' -T fields -e ip.version -e mrc.icrc.status \
-		-e mrc.original_length -e mrc.bth.psn -e mrc.length -e _ws.col.Info >"$table"
-	defer head -n 60 "$table"
 	assert_eq "$(count "$table" 'info ~ /Malformed/ || (icrc == 1) == (info ~ /Trimmed/)')" 0
 	for ip in 4 6; do
 		assert_ge "$(count "$table" "ip == $ip && info ~ /^SACK /")" 1
@@ -61,6 +71,42 @@ test_live_traffic_is_understood() {
 		assert_eq "$(awk -F '\t' -v ip=$ip '$1 == ip && $5 && !seen[$4]++ { sum += $5 }
 			END { print sum }' "$table")" $((MESSAGES * MESSAGE_SIZE))
 	done
+}
+
+h2_listens() {
+	[[ $(ss -N h2 -Htln) ]]
+}
+
+# perftest PROGRAM OPTION...
+perftest() {
+	fabric exec h2 timeout 120 "$@" -F -n 5 -u 20 -d mrc2 -x "$(fabric gid h2 4)" &
+	wait_until h2_listens
+	fabric exec h1 timeout 120 "$@" -F -n 5 -u 20 -d mrc1 -x "$(fabric gid h1 4)" 10.0.0.2
+	wait $!
+}
+
+test_live_extensions_are_understood() {
+	local dir table pattern
+
+	dir=$(mktemp -d)
+	table=$dir/table
+	defer rm -rf "$dir"
+	fabric pair
+	defer fabric down
+	start_capture "$dir"
+	perftest ib_read_bw -s 9000
+	perftest ib_atomic_bw -A FETCH_AND_ADD
+	perftest ib_atomic_bw -A CMP_AND_SWAP
+	perftest ib_send_bw -c UD -s 100
+	end_capture "$dir"
+
+	assert_eq "$(count "$table" 'info ~ /Malformed/ || icrc != 1')" 0
+	for pattern in '^Read QP.* Len=9000' '^Read Response First .* Len=4096' \
+		'^Read Response Last .* Len=808' '^Fetch Add .* Add=0x1' '^Compare Swap .* Swap=' \
+		'^Atomic Response .* Found=' '^UD Send .* QKey=0x11111111 Len=100'; do
+		assert_ge "$(count "$table" "info ~ /$pattern/")" 5
+	done
+	assert_ge "$(count "$table" 'info ~ /^ACK .*\[RS\]/')" 1
 }
 
 ktap_main "$@"

@@ -9,6 +9,7 @@ import struct
 import subprocess
 import sys
 import tempfile
+import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, partial
@@ -25,6 +26,9 @@ NOBODY = 65534
 BAD, GOOD, UNVERIFIED = "0", "1", "2"
 # Offsets in an IPv4 vector.
 IP_LENGTH, UDP_PORT, UDP_LENGTH, BTH = 2, 22, 24, 28
+# Flags of a BTH.
+AR, RS = 0x80, 0x08
+VA, KEY = 0x7F12345678F0, 0x5EC2E701
 # What the table lists of the headers that Wireshark itself dissects.
 ENVELOPE = {"src", "dst", "sport", "tos", "label", "outer_dst", "segment", "segments_left"}
 DERIVED = {"trigger_psn", "bitmap_psn", "status", "bad"}
@@ -101,6 +105,100 @@ def resized(packet: bytes, size: int) -> bytes:
     return patched(packet, UDP_LENGTH, struct.pack(">H", size - 20))
 
 
+def built(opcode: int, flags: int, headers: bytes, payload: bytes = b"") -> bytes:
+    """An IPv4 packet to QP 0x31a7c5 with PSN 9. The flags are the byte before the PSN."""
+    pad = -len(payload) % 4
+    bth = struct.pack(">BBHII", opcode, pad << 4, 0xFFFF, 0x31A7C5, flags << 24 | 9)
+    packet = VECTORS["v4-ack"].packet[:BTH] + bth + headers + payload + bytes(pad)
+    covered = bytearray(packet := resized(packet, len(packet) + 4)[:-4])
+    for offset in 1, 8, 10, 11, 26, 27, 32:
+        covered[offset] = 0xFF
+    return packet + struct.pack("<I", zlib.crc32(b"\xff" * 8 + covered))
+
+
+def response(opcode: int, address: int, key: int, length: int, payload: bytes = b"") -> bytes:
+    return built(opcode, RS, struct.pack(">HHQII", 772, 5, address, key, length), payload)
+
+
+def atomic(opcode: int, swap_add: int, compare: int) -> bytes:
+    return built(opcode, 0, struct.pack(">HHQIQQI", 0, 772, VA, KEY, swap_add, compare, 0xABCDEF))
+
+
+READ = built(0xCC, AR, struct.pack(">HHQIII", 0, 772, VA, KEY, 70000, 0xABCDEF))
+DETH = struct.pack(">II", 0x80010000, 0x0B44E2)
+# Each extension's packet, its summary without the QP, and some of its fields.
+EXTENSIONS = {
+    "read": (
+        READ,
+        "Read PSN=9 MSN=772 Len=70000 [AR]",
+        {"reth.va": VA, "reth.rkey": KEY, "rcack.cack": 0xABCDEF, "bth.rs": 0},
+    ),
+    "compare-swap": (
+        atomic(0xD3, 0xFEDCBA9876543210, 0),
+        "Compare Swap PSN=9 MSN=772 Compare=0x0 Swap=0xfedcba9876543210",
+        {"atomiceth.va": VA, "atomiceth.rkey": KEY, "rcack.cack": 0xABCDEF},
+    ),
+    "fetch-add": (
+        atomic(0xD4, 0x100, 7),
+        "Fetch Add PSN=9 MSN=772 Add=0x100",
+        {"atomiceth.swap_add": 0x100, "atomiceth.compare": 7},
+    ),
+    "read-response-first": (
+        response(0xCD, 0, 0, 515, bytes(256)),
+        "Read Response First PSN=9 Request=772 Len=256",
+        {"bth.rs": 1, "meth.msn": 5, "reth.dma_len": 515},
+    ),
+    "read-response-middle": (
+        response(0xCE, 256, 0, 515, bytes(256)),
+        "Read Response Middle PSN=9 Request=772 Len=256",
+        {"reth.va": 256},
+    ),
+    "read-response-last": (
+        response(0xCF, 512, 0, 515, b"end"),
+        "Read Response Last PSN=9 Request=772 Len=3",
+        {"bth.pad": 1, "length": 3},
+    ),
+    "read-response-only-empty": (
+        response(0xD0, 0, 0, 0),
+        "Read Response Only PSN=9 Request=772 Len=0",
+        {"length": 0},
+    ),
+    "read-response-void": (
+        response(0xCE, 256, 0x62, 515),
+        "Read Response Middle PSN=9 Request=772 Void",
+        {"void": 1},
+    ),
+    "atomic-response": (
+        response(0xD2, 0x8000000000000001, 0, 8),
+        "Atomic Response PSN=9 Request=772 Found=0x8000000000000001",
+        {"result.found": 0x8000000000000001},
+    ),
+    "ud-send": (
+        built(0x64, 0, DETH, b"hello"),
+        "UD Send From=0x0b44e2 QKey=0x80010000 Len=5",
+        {"deth.qkey": 0x80010000, "deth.sqp": 0x0B44E2},
+    ),
+    "ud-send-imm": (
+        built(0x65, 0, DETH + struct.pack(">I", 7)),
+        "UD Send Imm From=0x0b44e2 QKey=0x80010000 Len=0 Imm=0x00000007",
+        {"immdt.imm": 7},
+    ),
+}
+
+
+@cache
+def dissected_extensions() -> dict[str, Fields]:
+    return dict(zip(EXTENSIONS, dissect(case[0] for case in EXTENSIONS.values()), strict=True))
+
+
+def check_extension(name: str) -> None:
+    (_, summary, wanted), fields = EXTENSIONS[name], dissected_extensions()[name]
+    assert fields["summary"].replace(" QP=0x31a7c5", "") == summary, fields["summary"]
+    assert {key: number(fields[f"mrc.{key}"]) for key in wanted} == wanted, fields
+    assert ("mrc.void" in fields) == ("void" in wanted)
+    assert fields["mrc.icrc.status"] == GOOD
+
+
 def check_vector(name: str) -> None:
     """Every listed field is shown with its value, and every other is at its default."""
     listed, fields = dict(VECTORS[name].listed), dissected()[name]
@@ -168,6 +266,27 @@ def rnr_naks_give_their_wait() -> None:
         assert fields["summary"] == wanted, fields["summary"]
 
 
+def probes_and_replies_name_their_stream() -> None:
+    names = "v4-ack", "v4-nak-access", "v4-sack", "v4-nack-no-buffer", "v4-reliability-probe"
+    plain = [VECTORS[name].packet for name in names]
+    marked = [patched(packet, BTH + 8, bytes([packet[BTH + 8] | RS])) for packet in plain]
+    for name, fields in zip(names, dissect(marked, "-omrc.check_icrc:FALSE"), strict=True):
+        assert number(fields["mrc.bth.rs"]) and " [RS]" in fields["summary"], fields["summary"]
+        assert fields["summary"].replace(" [RS]", "") == dissected()[name]["summary"]
+
+
+def reads_atomics_and_responses_can_be_trimmed() -> None:
+    wanted = {
+        "read": "Read QP=0x31a7c5 PSN=9 MSN=772 [AR] [Trimmed from 48]",
+        "compare-swap": "Compare Swap QP=0x31a7c5 PSN=9 MSN=772 [Trimmed from 60]",
+        "read-response-first": "Read Response First QP=0x31a7c5 PSN=9 Request=772"
+        " [Trimmed from 300]",
+    }
+    size = BTH + 20
+    cut = [patched(EXTENSIONS[n][0][:size], IP_LENGTH, struct.pack(">H", size)) for n in wanted]
+    assert [fields["summary"] for fields in dissect(cut)] == list(wanted.values())
+
+
 def icrc_covers_only_what_is_invariant() -> None:
     # For each vector, offsets that the CRC leaves out and offsets that it covers.
     offsets = {
@@ -198,9 +317,14 @@ def malformed_packets_are_named() -> None:
         (resized(ack, len(ack) + 4), "impossible length"),
         (resized(empty, len(empty) + 1), "impossible length"),
         (patched(empty, BTH + 1, b"\x10"), "impossible length"),
+        (resized(READ, len(READ) + 4), "impossible length"),
+        (response(0xD0, 0, 0x62, 4, b"void"), "impossible length"),
+        (response(0xD2, 0, 0, 8, bytes(8)), "impossible length"),
+        (patched(response(0xD0, 0, 0, 0), BTH + 8, b"\0"), "not on the response stream"),
     ]
-    for name in "v4-write-only-empty", "v4-sack", "v4-nack-no-buffer", "v4-ev-probe-reply":
-        whole = VECTORS[name].packet
+    wholes = [VECTORS[n].packet for n in ("v4-sack", "v4-nack-no-buffer", "v4-ev-probe-reply")]
+    wholes += [EXTENSIONS[n][0] for n in ("read", "fetch-add", "atomic-response", "ud-send-imm")]
+    for whole in empty, *wholes:
         cases += [(resized(whole, size), "too short") for size in range(BTH + 1, len(whole))]
     for (_, fault), fields in zip(cases, dissect(packet for packet, _ in cases), strict=True):
         assert "mrc.malformed" in fields and f"[Malformed: {fault}]" in fields["summary"], fields
@@ -208,6 +332,7 @@ def malformed_packets_are_named() -> None:
 
 def a_short_snapshot_is_neither_trimmed_nor_malformed() -> None:
     wholes = [VECTORS[name].packet for name in ("v4-write-only-imm-resent", "v4-nack-trimmed")]
+    wholes += [EXTENSIONS[n][0] for n in ("compare-swap", "read-response-last", "ud-send")]
     cuts = [(whole[:size], len(whole)) for whole in wholes for size in range(BTH + 1, len(whole))]
     for (data, _), fields in zip(cuts, tshark(cuts), strict=True):
         assert "mrc.malformed" not in fields and "mrc.trimmed" not in fields, fields
@@ -228,9 +353,13 @@ if __name__ == "__main__":
         summaries_say_what_matters,
         sends_have_the_headers_of_writes,
         rnr_naks_give_their_wait,
+        probes_and_replies_name_their_stream,
+        reads_atomics_and_responses_can_be_trimmed,
         icrc_covers_only_what_is_invariant,
         malformed_packets_are_named,
         a_short_snapshot_is_neither_trimmed_nor_malformed,
         preferences_take_effect,
     )
-    sys.exit(selftest.main({name: partial(check_vector, name) for name in VECTORS} | tests))
+    vectors = {name: partial(check_vector, name) for name in VECTORS}
+    extensions = {name: partial(check_extension, name) for name in EXTENSIONS}
+    sys.exit(selftest.main(vectors | extensions | tests))
