@@ -15,6 +15,10 @@ finds() {
 			.check == \"$2\", (.message + \"; \" + .fix | test(\"$3\")), (.fix | length > 0))"
 }
 
+finds_nothing() {
+	as-user mrcctl -j doctor | holds '.[].result == "ok"'
+}
+
 # hidden FILE COMMAND...
 hidden() (
 	mv "$1" /tmp/hidden
@@ -23,10 +27,11 @@ hidden() (
 	"${@:2}"
 )
 
+# healthy [SETTING...]
 healthy() {
 	add_dummies d0 d1
 	ip address add 10.9.0.1/24 dev d0
-	mrcctl dev add m netdev d0 netdev d1
+	mrcctl dev add m netdev d0 "$@"
 	# The guest has no udev to do this.
 	mrcctl doctor
 	chmod 666 /dev/infiniband/uverbs*
@@ -67,7 +72,8 @@ stand_in() {
 test_healthy_host_and_provider_faults() {
 	healthy
 	as-user mrcctl -j doctor m | holds '.[].result == "ok", map(.check) == ["module", "provider",
-		"access", "abi", "memlock", "port", "gid", "mtu", "profile", "udp-port"]'
+		"access", "abi", "rdma-cm", "memlock", "port", "gid", "mtu", "profile", "udp-port",
+		"rdma-cm", "traffic"]'
 	assert_fails 'no MRC device n' mrcctl doctor n
 
 	hidden /etc/libibverbs.d/mrc.driver finds fault provider 'mrc.driver: No such file'
@@ -77,13 +83,13 @@ test_healthy_host_and_provider_faults() {
 	hidden "$provider" stand_in /etc/passwd "$provider" finds fault provider 'does not load'
 	# A provider that loads, but has no match for the device.
 	hidden "$provider" stand_in "${provider/libmrc/librxe}" "$provider" \
-		finds fault abi 'does not accept the module.s ABI 2'
+		finds fault abi 'does not accept the module.s ABI 2; this release has ABI 2; install both'
 	chmod 600 /dev/infiniband/uverbs*
 	finds fault access 'Permission denied; chmod 666'
 }
 
 test_device_faults() {
-	healthy
+	healthy netdev d1
 	(ulimit -l 64 && finds warning memlock '64 KiB.*limits.conf')
 
 	# The limits are the driver's own, as its active MTU shows.
@@ -119,5 +125,118 @@ test_device_faults() {
 	finds fault gid 'no GID that can be routed; ip address add'
 }
 
+test_rdma_cm_is_out_of_reach() {
+	healthy
+	chmod 600 /dev/infiniband/rdma_cm
+	finds warning rdma-cm 'Permission denied.*librdmacm.*chmod 666 /dev/infiniband/rdma_cm'
+
+	# That it is not loaded is no fault, since the kernel loads it on demand.
+	rmmod rdma_ucm
+	finds_nothing
+	rmmod rdma_ucm
+	mount -t tmpfs empty /lib/modules
+	defer umount /lib/modules
+	finds warning rdma-cm 'rdma_ucm cannot be loaded.*modprobe rdma_ucm'
+	assert_fails 'event channel' rping -s
+}
+
+# counted COUNTER LEAST
+counted() {
+	(($(<"/sys/class/infiniband/m/ports/1/hw_counters/$1") >= $2))
+}
+
+# perftest_to_self PROGRAM OPTION...: starts both ends on the device.
+perftest_to_self() {
+	start_job server "$@" -d m -F -e -s 64 -n 1000000
+	wait_until listens_on 18515
+	start_job client "$@" -d m -F -e -s 64 -n 1000000 10.9.0.1
+}
+
+test_traffic_that_nobody_answers() {
+	healthy
+	nft 'add table ip wall; add chain ip wall in { type filter hook input priority 0; }
+		add rule ip wall in udp dport 4971 drop'
+	defer nft delete table ip wall
+	perftest_to_self ib_send_bw -c UD
+	wait_until counted tx_datagrams 100
+	stop client
+	stop server
+	finds_nothing
+
+	perftest_to_self ib_send_bw
+	wait_until counted timeouts 1
+	finds warning traffic 'no peer has ever answered; mrcctl probe m PEER'
+}
+
+test_traffic_that_finds_no_receive() {
+	healthy
+	perftest_to_self ib_send_bw -r 16 -u 20
+	wait_until counted rx_data_packets 1
+	kill -STOP "${pids[server]}"
+	wait_until counted rx_rnr_naks 100
+	stop client
+	mrcctl -j doctor | holds 'map(select(.result != "ok").message) | length == 2,
+		(.[0] | test("has sent [0-9]+ RNR NAKs")), (.[1] | test("has had [0-9]+ RNR NAKs"))'
+}
+
+test_datagrams_that_find_no_receive() {
+	healthy
+	perftest_to_self ib_send_bw -r 16 -c UD
+	wait_until counted rx_datagrams 1
+	kill -STOP "${pids[server]}"
+	wait_until counted rx_drop_not_ready 1000
+	stop client
+	finds warning traffic 'no receive was posted: [0-9]{4,} or more;.*UD QPs'
+}
+
+test_datagram_with_a_wrong_qkey() {
+	healthy check-icrc off
+	# A BTH for QP1, then zeros for the DETH, a MAD and the iCRC.
+	printf '\x64\0\xff\xff\0\0\0\1' >"$out/packet"
+	truncate -s $((12 + 8 + 256 + 4)) "$out/packet"
+	cat "$out/packet" >/dev/udp/10.9.0.1/4971
+	wait_until counted rx_drop_bad_qkey 1
+	finds warning traffic 'wrong Q_Key: 1;'
+}
+
+has_listener() {
+	[[ $(rdma resource show cm_id) == *LISTEN* ]]
+}
+
+# cm_picks DEVICE: what the kernel really does.
+cm_picks() {
+	start_job listener rping -s -a 10.9.0.1
+	wait_until has_listener
+	assert_match "$(rdma resource show cm_id)" "^link $1/1 "
+	stop listener
+}
+
+test_rdma_cm_picks_the_device_that_came_first() {
+	modprobe rdma_rxe
+	defer rmmod rdma_rxe
+	healthy
+	# The same address on another netdev is no rival.
+	ip address add 10.9.0.1/32 dev d1
+	rdma link add apart type rxe netdev d1
+	mrcctl -j doctor | holds 'any(.message == "no other RDMA device has its addresses")'
+	ip address flush dev d1
+
+	rdma link add roce type rxe netdev d0
+	cm_picks m
+	mrcctl -j doctor | holds '.[].result == "ok", any(.message | test("picks it for 10.9.0.1, and not roce"))'
+
+	mrcctl dev del m
+	mrcctl dev add m netdev d0
+	chmod 666 /dev/infiniband/uverbs*
+	cm_picks roce
+	finds warning rdma-cm 'picks roce for 10.9.0.1.*; rdma link delete roce'
+	rdma link delete roce
+	cm_picks m
+	finds_nothing
+}
+
+declare -A pids=()
+out=$(mktemp -d)
+trap 'rm -r "$out"' EXIT
 ulimit -l $((256 * 1024))
 ktap_main "$@"

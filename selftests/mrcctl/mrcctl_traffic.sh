@@ -63,6 +63,36 @@ test_qp_show_top_and_changes_under_traffic() {
 	expect_exit server 0
 }
 
+# start_perftest PROGRAM OPTION...
+start_perftest() {
+	local options=(-F -e -u 20 -s 4096 -n 1000000)
+
+	start_job server ip netns exec h1 "$@" "${options[@]}" -d mrc1 -x "$(fabric gid h1 4)"
+	wait_until listens_on 18515 -N h1
+	start_job client ip netns exec h2 "$@" "${options[@]}" -d mrc2 -x "$(fabric gid h2 4)" $SERVER
+}
+
+# line_matches DEVICE REGEX
+line_matches() {
+	[[ $(mrcctl qp show "$1" brief) =~ $2 ]]
+}
+
+test_qp_show_counts_reads() {
+	start_perftest ib_read_bw -o 4
+	wait_until shows '.[0] | .type == "rc" and .reads_out == 4 and .reads_in == 0 and
+		.rnr_wait == false' qp show mrc2 brief
+	wait_until line_matches mrc2 'active-evs [0-9]+ reads-out [1-4]$'
+	wait_until line_matches mrc1 'in-flight [1-9].* active-evs [0-9]+ reads-in [1-4]$'
+}
+
+test_qp_show_marks_an_rnr_wait() {
+	start_perftest ib_send_bw -r 16
+	wait_until shows '.[0].rtt_ns > 0' qp show mrc2 brief
+	kill -STOP "${pids[server]}"
+	wait_until line_matches mrc2 'state rts .* active-evs [0-9]+ rnr-wait on$'
+	line_matches mrc1 'active-evs [0-9]+$'
+}
+
 test_probe_and_monitor_agree_on_dead_paths() {
 	local dead
 

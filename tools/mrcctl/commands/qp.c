@@ -43,6 +43,21 @@ static void put_peer(json_object *object, const struct device *device,
 			push(down, json_object_new_int(port));
 }
 
+/* Text leaves out what is 0 or off, as these are on most QPs. */
+static void put_rc_work(json_object *object, const struct mrc_nl_attrs *attrs)
+{
+	uint64_t reads_out = mrc_nl_uint(attrs, MRC_A_QP_READS_OUT);
+	uint64_t reads_in = mrc_nl_uint(attrs, MRC_A_QP_READS_IN);
+	bool rnr_wait = mrc_nl_has(attrs, MRC_A_QP_RNR_WAIT);
+
+	if (reads_out || output_options.json)
+		put_number(object, "reads_out", reads_out);
+	if (reads_in || output_options.json)
+		put_number(object, "reads_in", reads_in);
+	if (rnr_wait || output_options.json)
+		put_flag(object, "rnr_wait", rnr_wait);
+}
+
 void put_qp(json_object *object, const struct device *device, const struct mrc_nl_attrs *attrs)
 {
 	put_number(object, "qpn", mrc_nl_uint(attrs, MRC_A_QP_QPN));
@@ -60,11 +75,8 @@ void put_qp(json_object *object, const struct device *device, const struct mrc_n
 	put_rtt(object, mrc_nl_uint(attrs, MRC_A_QP_RTT));
 	put_number(object, "evs", mrc_nl_uint(attrs, MRC_A_QP_EVS));
 	put_number(object, "active_evs", mrc_nl_uint(attrs, MRC_A_QP_ACTIVE_EVS));
-	if (mrc_nl_has(attrs, MRC_A_QP_IN_ORDER)) {
-		put_number(object, "reads_out", mrc_nl_uint(attrs, MRC_A_QP_READS_OUT));
-		put_number(object, "reads_in", mrc_nl_uint(attrs, MRC_A_QP_READS_IN));
-		put_flag(object, "rnr_wait", mrc_nl_has(attrs, MRC_A_QP_RNR_WAIT));
-	}
+	if (mrc_nl_has(attrs, MRC_A_QP_IN_ORDER))
+		put_rc_work(object, attrs);
 }
 
 static int add_path(const struct mrc_nl_attrs *attrs, void *paths)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "doctor.h"
 
+#include <errno.h>
 #include <linux/capability.h>
 #include <spawn.h>
 #include <stdarg.h>
@@ -51,6 +52,13 @@ bool advise(const struct check *check, const char *format, ...)
 	put_formatted(json_object_array_get_idx(check->findings, last), "fix", format, args);
 	va_end(args);
 	return false;
+}
+
+bool advise_on_device_file(const struct check *check, const char *path, int err)
+{
+	if (err == ENOENT)
+		return advise(check, "mount devtmpfs, or give the container /dev/infiniband");
+	return advise(check, "chmod 666 %s; the udev rules of rdma-core do so at every boot", path);
 }
 
 static bool module_is_installed(void)
@@ -158,11 +166,17 @@ int doctor(struct call *call)
 		check_devices(findings, config);
 	}
 	check_verbs(findings, config);
+	if (config->count)
+		check_cm_file(findings);
 	check_memlock(findings);
 	if (!*name && !has_local_device(config))
 		check_free_port(findings);
-	for_each_device(device, config)
+	for_each_device(device, config) {
 		check_setup(findings, device);
+		if (is_local(device))
+			check_cm_choice(findings, device);
+		check_traffic(findings, device);
+	}
 
 	if (output_options.json)
 		print_result(json_object_get(findings), LAYOUT_RECORDS);

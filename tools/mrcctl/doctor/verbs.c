@@ -6,12 +6,14 @@
 #include <infiniband/verbs.h>
 #include <libgen.h>
 #include <limits.h>
+#include <rdma/mrc-abi.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "doctor.h"
 #include "kernel/host.h"
+#include "kernel/link.h"
 
 #define VERBS_LIBRARY "libibverbs.so.1"
 #define DRIVER_FILE "/etc/libibverbs.d/mrc.driver"
@@ -118,9 +120,7 @@ static bool check_access(json_object *findings, const struct device *device)
 		return note(check, RESULT_OK, "this user may open %s", path);
 	err = errno;
 	note(check, RESULT_FAULT, "%s: %s", path, strerror(err));
-	if (err == ENOENT)
-		return advise(check, "mount devtmpfs, or give the container /dev/infiniband");
-	return advise(check, "chmod 666 %s; the udev rules of rdma-core do so at every boot", path);
+	return advise_on_device_file(check, path, err);
 }
 
 static void check_abi(json_object *findings, void *verbs, struct ibv_device **list,
@@ -138,9 +138,15 @@ static void check_abi(json_object *findings, void *verbs, struct ibv_device **li
 		     device->abi_version);
 		return;
 	}
-	note(check, RESULT_FAULT, "the provider does not accept the module's ABI %u",
-	     device->abi_version);
-	advise(check, "install both from one source, then reload the module: " REINSTALL);
+	note(check, RESULT_FAULT,
+	     "the provider does not accept the module's ABI %u; this release has ABI %d",
+	     device->abi_version, MRC_ABI_VERSION);
+	if (device->abi_version < MRC_ABI_VERSION)
+		advise(check,
+		       "an older module is still loaded: mrcctl save FILE && rmmod " MODULE_NAME
+		       " && mrcctl restore FILE");
+	else
+		advise(check, "install both from one source, then reload the module: " REINSTALL);
 }
 
 void check_verbs(json_object *findings, const struct config *config)

@@ -3,14 +3,14 @@
 
 #include <arpa/inet.h>
 #include <limits.h>
-#include <rdma/rdma_netlink.h>
+#include <net/if.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "netlink/netlink.h"
+#include "rdma.h"
 
 #define IPV4_OFFSET 12
 #define DISCARD_PORT 9
@@ -42,37 +42,9 @@ bool rdma_device_exists(const char *name)
 	return read_first_line(type, sizeof(type), SYSFS_DEVICES "/%s/node_type", name);
 }
 
-static int find_netdev(const struct nlmsghdr *message, void *found)
-{
-	const struct nlattr *attr;
-
-	mnl_attr_for_each(attr, message, 0)
-		if (mnl_attr_get_type(attr) == RDMA_NLDEV_ATTR_NDEV_INDEX)
-			*(bool *)found = true;
-	return MNL_CB_STOP;
-}
-
-/* The RDMA core names a port's netdev only to callers in the same namespace. */
 bool is_local(const struct device *device)
 {
-	_Alignas(struct nlmsghdr) char buffer[8192] = {};
-	struct nlmsghdr *request = mnl_nlmsg_put_header(buffer);
-	struct mnl_socket *socket = mnl_socket_open2(NETLINK_RDMA, SOCK_CLOEXEC);
-	bool local = false;
-	ssize_t size = -1;
-
-	if (!socket)
-		return false;
-	request->nlmsg_type = RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, RDMA_NLDEV_CMD_PORT_GET);
-	request->nlmsg_flags = NLM_F_REQUEST;
-	mnl_attr_put_u32(request, RDMA_NLDEV_ATTR_DEV_INDEX, device->index);
-	mnl_attr_put_u32(request, RDMA_NLDEV_ATTR_PORT_INDEX, 1);
-	if (mnl_socket_sendto(socket, request, request->nlmsg_len) > 0)
-		size = mnl_socket_recvfrom(socket, buffer, sizeof(buffer));
-	if (size > 0)
-		mnl_cb_run(buffer, size, 0, 0, find_netdev, &local);
-	mnl_socket_close(socket);
-	return local;
+	return rdma_device_is_local(device->index);
 }
 
 static bool query_netdev(const char *name, unsigned long command, struct ifreq *answer)

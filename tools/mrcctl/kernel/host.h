@@ -20,7 +20,7 @@ bool read_first_line(char *line, size_t size, const char *format, ...)
 
 /* Of any driver. */
 bool rdma_device_exists(const char *name);
-/* Whether its netdevs are in this namespace. Devices are seen from all, as a rule. */
+/* Whether its netdevs are in this namespace. */
 bool is_local(const struct device *device);
 
 /* Both give -1 if there is no such netdev. */

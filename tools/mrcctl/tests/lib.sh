@@ -23,6 +23,18 @@ exits() {
 	assert_eq "$status" "$1"
 }
 
+# start_job NAME COMMAND...: until "stop NAME", or the end of the test.
+start_job() {
+	"${@:2}" >"$out/$1.err" 2>&1 &
+	pids[$1]=$!
+	defer stop "$1"
+}
+
+# listens_on TCP_PORT [SS_OPTION...]
+listens_on() {
+	[[ $(ss "${@:2}" -Htln "sport = :$1") ]]
+}
+
 # add_dummies NETDEV...: until the test ends. Their devices go with them.
 add_dummies() {
 	local name
