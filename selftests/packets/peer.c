@@ -6,6 +6,7 @@
 #include <linux/if_packet.h>
 #include <net/if.h>
 #include <sched.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -191,17 +192,19 @@ void mark_placed(const struct packet *data)
 
 struct packet peer_receive(void)
 {
-	static uint8_t frame[MAX_FRAME];
+	/* The result's body points into this. */
+	uint8_t *frame = malloc(MAX_FRAME);
 	struct sockaddr_ll from = {};
 	struct packet packet;
 	ssize_t size;
 
+	ASSERT(frame);
 	do {
 		socklen_t from_size = sizeof(from);
 
 		if (!is_readable(packet_socket, PATIENCE_MS))
 			FAIL("no packet came");
-		size = recvfrom(packet_socket, frame, sizeof(frame), 0, (struct sockaddr *)&from,
+		size = recvfrom(packet_socket, frame, MAX_FRAME, 0, (struct sockaddr *)&from,
 				&from_size);
 		ASSERT_GT(size, 0);
 	} while (from.sll_pkttype != PACKET_HOST ||

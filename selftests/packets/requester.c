@@ -4,16 +4,25 @@
 
 #include "peer.h"
 
-/* Passes over the probes and repeats that a silent peer draws. */
+/*
+ * Passes over the probes and repeats that a silent peer draws. Two CPUs may be sending, so a
+ * first copy that comes early is kept for the call that asks for it.
+ */
 static struct packet receive_data(int number, bool resent)
 {
+	static struct packet early[16];
+	static size_t early_count;
 	struct packet packet;
 
-	do
-		packet = peer_receive();
-	while (packet.opcode == PROBE || packet.rtx != resent ||
-	       (resent && packet.psn != psn_of(number)));
-	ASSERT_EQ(packet.psn, psn_of(number));
+	for (size_t i = 0;; i++) {
+		packet = i < early_count ? early[i] : peer_receive();
+		if (packet.opcode != PROBE && packet.rtx == resent && packet.psn == psn_of(number))
+			break;
+		if (i < early_count || packet.opcode == PROBE || packet.rtx || resent)
+			continue;
+		ASSERT_LT(early_count, ARRAY_SIZE(early));
+		early[early_count++] = packet;
+	}
 	ASSERT_EQ(packet.tos, resent ? TOS_RESEND : TOS_DATA);
 	return packet;
 }
