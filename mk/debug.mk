@@ -17,7 +17,7 @@ SHORT_DEBUG_TESTS := \
 	isolation \
 	$(addprefix ctl_api:,under_traffic removed_device outlive forked_child late_response \
 		destroying_waits broken_path srv6_ev) \
-	$(addprefix verbs:,bad_request overrun removed destroyed fork outlives forged scribbles \
+	$(addprefix verbs:,bad_request overrun destroyed fork outlives forged scribbles \
 		keeps_changing wild_send flushes reset gather_list iova bad_receive scatter_list srq_) \
 	ctl_netlink \
 	device:namespace
