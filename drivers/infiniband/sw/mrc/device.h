@@ -22,7 +22,7 @@
 struct mrc_device;
 struct mrc_qp;
 
-/* The kinds of object of which programs may make only so many. Kernel clients' do not count. */
+/* The kinds of object whose number is limited. Of a kernel client's, only QPs besides QP1 count. */
 enum mrc_object {
 	MRC_OBJECT_PD,
 	MRC_OBJECT_MR,

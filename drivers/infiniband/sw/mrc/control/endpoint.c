@@ -5,6 +5,7 @@
 #include "connection.h"
 #include "endpoint.h"
 #include "endpoint_batch.h"
+#include "net/rate_limit.h"
 #include "net/transmit.h"
 #include "port_status.h"
 
@@ -14,14 +15,7 @@
 
 bool mrc_endpoint_rate_allows(atomic64_t *spent, unsigned int packets)
 {
-	s64 now = ktime_get_ns(), old = atomic64_read(spent), new;
-
-	do {
-		new = max(old, now) + (s64)packets * NS_PER_PACKET;
-		if (new - now > BURST_NS)
-			return false;
-	} while (!atomic64_try_cmpxchg(spent, &old, new));
-	return true;
+	return mrc_rate_allows(spent, (s64)packets * NS_PER_PACKET, BURST_NS);
 }
 
 static enum mrc_encapsulation mrc_endpoint_encapsulation(enum mrc_format_mode mode,

@@ -17,11 +17,23 @@ void mrc_cq_arm(struct mrc_cq *cq, enum ib_cq_notify_flags flags)
 /* Exchanges the ring for @spare, unless that is no larger. */
 bool mrc_cq_resize(struct mrc_cq *cq, struct mrc_ring *spare)
 {
-	guard(spinlock_bh)(&cq->lock);
+	u32 consumer, copied;
+
+	guard(mutex)(&cq->resize_lock);
 
 	if (spare->entries <= cq->ring.entries)
 		return false;
-	mrc_ring_replace(&cq->ring, spare, READ_ONCE(cq->ring.shared->consumer), cq->ring.index);
+
+	/* Only what arrives during the long copy is copied with bottom halves off. */
+	scoped_guard(spinlock_bh, &cq->lock)
+		copied = cq->ring.index;
+	consumer = READ_ONCE(cq->ring.shared->consumer);
+	mrc_ring_copy(spare, &cq->ring, consumer, copied);
+
+	guard(spinlock_bh)(&cq->lock);
+
+	mrc_ring_copy(spare, &cq->ring, copied, cq->ring.index);
+	mrc_ring_replace(&cq->ring, spare, consumer, cq->ring.index);
 	cq->ib.cqe = cq->ring.entries;
 	return true;
 }

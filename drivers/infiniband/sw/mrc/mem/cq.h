@@ -10,6 +10,7 @@ struct mrc_cq {
 	struct mrc_ev_cq *ev_cq;	/* set if it holds EV events instead of completions */
 	struct mrc_kernel_cq *kernel;	/* set if it is a kernel client's */
 	atomic_t armed;			/* enum ib_cq_notify_flags */
+	struct mutex resize_lock;
 	/* Protects the rest. Taken with bottom halves off. */
 	spinlock_t lock;
 	struct mrc_ring ring;
@@ -29,6 +30,7 @@ bool mrc_cq_push(struct mrc_cq *cq, const struct ib_wc *wc, bool solicited);
 
 /* kernel_cq.c */
 int mrc_kernel_cq_attach(struct mrc_cq *cq);
+void mrc_kernel_cq_flush(struct mrc_cq *cq);
 void mrc_kernel_cq_detach(struct mrc_cq *cq);
 void mrc_kernel_cq_notify(struct mrc_cq *cq, bool overrun);
 int mrc_cq_poll(struct ib_cq *ib, int count, struct ib_wc *wc);

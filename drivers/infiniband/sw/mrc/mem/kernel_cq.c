@@ -52,6 +52,16 @@ int mrc_kernel_cq_attach(struct mrc_cq *cq)
 	return 0;
 }
 
+/*
+ * For when a QP has gone. The core stops its own polling before it destroys a CQ, and
+ * a handler that ran after that would start it again.
+ */
+void mrc_kernel_cq_flush(struct mrc_cq *cq)
+{
+	if (cq->kernel)
+		flush_work(&cq->kernel->work);
+}
+
 /* No QP uses the CQ any more. It need not have been attached. */
 void mrc_kernel_cq_detach(struct mrc_cq *cq)
 {

@@ -66,14 +66,16 @@ void mrc_ring_destroy(struct mrc_ring *ring)
 		mrc_mmap_free(ring->mapping);
 }
 
-/*
- * Moves the entries from @consumer to @producer into @spare, which is new and larger,
- * and exchanges the two rings. The caller destroys @spare, which is then the old one.
- */
+/* Copies the entries from @first up to @end, or as many of the last as fit, to a larger ring. */
+void mrc_ring_copy(struct mrc_ring *to, const struct mrc_ring *from, u32 first, u32 end)
+{
+	for (u32 i = end - min(end - first, from->entries); i != end; i++)
+		memcpy(mrc_ring_entry(to, i), mrc_ring_entry(from, i), from->stride);
+}
+
+/* Exchanges the ring for @spare, which has its entries. The caller then destroys @spare. */
 void mrc_ring_replace(struct mrc_ring *ring, struct mrc_ring *spare, u32 consumer, u32 producer)
 {
-	for (u32 i = producer - min(producer - consumer, ring->entries); i != producer; i++)
-		memcpy(mrc_ring_entry(spare, i), mrc_ring_entry(ring, i), ring->stride);
 	spare->index = ring->index;
 	WRITE_ONCE(spare->shared->consumer, consumer);
 	WRITE_ONCE(spare->shared->producer, producer);

@@ -118,20 +118,16 @@ struct dst_entry *mrc_route_lookup(struct mrc_route *route, struct net *net, con
 	return dst;
 }
 
-/* Whether the next hop's link address is known, so that @skb will not wait for it. */
-bool mrc_route_is_resolved(const struct sk_buff *skb)
+/* Whether the next hop's link address is known, so that a packet will not wait for it. */
+bool mrc_route_is_resolved(const struct dst_entry *dst, const void *destination)
 {
-	const struct dst_entry *dst = skb_dst(skb);
 	struct neighbour *neighbour;
 	bool resolved;
 
 	/* A tunnel route picks the real next hop later. */
 	if (dst->lwtstate)
 		return true;
-	if (skb->protocol == htons(ETH_P_IP))
-		neighbour = dst_neigh_lookup(dst, &ip_hdr(skb)->daddr);
-	else
-		neighbour = dst_neigh_lookup(dst, &ipv6_hdr(skb)->daddr);
+	neighbour = dst_neigh_lookup(dst, destination);
 	if (!neighbour)
 		return false;
 	resolved = READ_ONCE(neighbour->nud_state) & NUD_VALID;

@@ -108,8 +108,11 @@ static void mrc_flow_set_owner(struct sk_buff *skb, struct mrc_flow *flow,
 			       const struct mrc_port *port, bool control)
 {
 	struct sock *sk = mrc_socket_of(flow->sockets, port->number)->sk;
+	const void *destination = &ipv6_hdr(skb)->daddr;
 
-	if (!control && mrc_route_is_resolved(skb))
+	if (skb->protocol == htons(ETH_P_IP))
+		destination = &ip_hdr(skb)->daddr;
+	if (!control && mrc_route_is_resolved(skb_dst(skb), destination))
 		skb_set_owner_w(skb, sk);
 	else
 		WARN_ON_ONCE(!skb_set_owner_sk_safe(skb, sk));

@@ -46,24 +46,46 @@ static const struct mrc_peer *mrc_datagram_peer(struct mrc_qp *qp, u64 ah)
 	return entry->pd == qp->ib.pd ? &entry->peer : NULL;
 }
 
+/*
+ * Another plane may not lead to the peer, and nothing would tell us. So a datagram leaves by
+ * its AH's port while that works. Only QP1, which sends copies, uses all ports alike.
+ */
+static const struct mrc_ev_table *mrc_datagram_pick(struct mrc_qp *qp, const struct mrc_peer *peer,
+						    u16 *ev)
+{
+	struct mrc_device *device = mrc_qp_device(qp);
+	/* A link-local address names a different host on every link. */
+	u32 all = peer->link_local ? BIT(peer->port) : mrc_nic_port_mask(&device->nic);
+
+	return mrc_datagram_path_pick(&device->control, qp->gsi ? all : BIT(peer->port), all,
+				      &qp->datagram_turn, ev);
+}
+
 /* Builds one copy of a datagram, on the next EV. Having no path is not an error in UD. */
 static enum mrc_qp_cause mrc_datagram_build_copy(struct mrc_qp *qp, struct mrc_flow *flow,
-						 struct mrc_transmission *next, u16 busy_ports,
+						 struct mrc_transmission *next, u32 length,
 						 struct sk_buff_head *batch)
 {
-	flow->table = mrc_datagram_path_pick(&mrc_qp_device(qp)->control, busy_ports,
-					     &qp->datagram_turn, &next->ev);
-	if (!flow->table || (flow->table->encapsulation != MRC_ENCAP_NONE && !flow->peer.ipv6)) {
-		mrc_count(mrc_nic_port(flow->nic, flow->peer.port), MRC_TX_NO_ROUTE);
+	const struct mrc_ev_table *table = mrc_datagram_pick(qp, &flow->peer, &next->ev);
+	u8 port = table ? table->evs[next->ev].port : flow->peer.port;
+	unsigned int outer_size = table ? mrc_encapsulation_size(table->encapsulation) : 0;
+
+	if (length > ib_mtu_enum_to_int(mrc_port_mtu(mrc_nic_port(flow->nic, port), outer_size)))
+		return mrc_sq_refuse(qp, LOCAL_LENGTH, "%u bytes are more than port %u carries",
+				     length, port);
+	if (!table || (outer_size && !flow->peer.ipv6)) {
+		mrc_count(mrc_nic_port(flow->nic, port), MRC_TX_NO_ROUTE);
 		return MRC_QP_CAUSE_NONE;
 	}
+
+	flow->table = table;
 	return mrc_sq_build_data(qp, flow, next, batch) ? MRC_QP_CAUSE_NONE :
 							  MRC_QP_CAUSE_LOCAL_PROTECTION;
 }
 
 /* Builds the request that was fetched last. */
 static enum mrc_qp_cause mrc_datagram_build(struct mrc_qp *qp, const struct mrc_message *message,
-					    u16 busy_ports, struct sk_buff_head *batch)
+					    struct sk_buff_head *batch)
 {
 	const struct mrc_request *request = mrc_sq_request(&qp->sq, qp->sq.completed);
 	const struct mrc_peer *peer = mrc_datagram_peer(qp, request->operands.datagram.ah);
@@ -90,30 +112,23 @@ static enum mrc_qp_cause mrc_datagram_build(struct mrc_qp *qp, const struct mrc_
 
 	if (!peer)
 		return mrc_sq_refuse(qp, LOCAL_OPERATION, "the AH is not one of the QP's PD");
-	if (message->length > ib_mtu_enum_to_int(mrc_port_mtu(mrc_nic_port(nic, peer->port), 0)))
-		return mrc_sq_refuse(qp, LOCAL_LENGTH, "%u bytes are more than the port's MTU",
-				     message->length);
 
 	flow.peer = *peer;
 	qp->attr.sq_psn = (qp->attr.sq_psn + 1) & MRC_PSN_MASK;
 	for (unsigned int left = qp->gsi ? GSI_COPIES : 1; left && !error; left--)
-		error = mrc_datagram_build_copy(qp, &flow, &next, busy_ports, batch);
+		error = mrc_datagram_build_copy(qp, &flow, &next, message->length, batch);
 	return error;
 }
 
-/* Whether the host's queues leave a path to send on. If not, they will queue the worker. */
-static bool mrc_datagram_has_room(struct mrc_qp *qp, u16 *busy_ports)
+/* Whether the host's queues have room on every port. If not, they will queue the worker. */
+static bool mrc_datagram_has_room(struct mrc_qp *qp)
 {
-	u32 turn = qp->datagram_turn;
-	u16 ev;
+	u16 busy;
 
-	do {
-		*busy_ports = mrc_sockets_busy_ports(&qp->sockets);
-		if (!*busy_ports ||
-		    mrc_datagram_path_pick(&mrc_qp_device(qp)->control, *busy_ports, &turn, &ev))
-			return true;
-	} while (!mrc_sockets_await_room(&qp->sockets, *busy_ports));
-	return false;
+	while ((busy = mrc_sockets_busy_ports(&qp->sockets)))
+		if (mrc_sockets_await_room(&qp->sockets, busy))
+			return false;
+	return true;
 }
 
 /* Sends a batch, as mrc_sender_send() does for a connection. */
@@ -123,18 +138,17 @@ bool mrc_datagram_send(struct mrc_qp *qp)
 	enum mrc_qp_cause error = MRC_QP_CAUSE_NONE;
 	struct sk_buff_head batch;
 	unsigned int count = 0;
-	u16 busy_ports;
 
 	__skb_queue_head_init(&batch);
 	qp->schedule.awaits_room = false;
 	for (; count < BATCH_DATAGRAMS && qp->state == IB_QPS_RTS && mrc_sq_can_fetch(&qp->sq);
 	     count++) {
-		if (!mrc_datagram_has_room(qp, &busy_ports)) {
+		if (!mrc_datagram_has_room(qp)) {
 			qp->schedule.awaits_room = true;
 			break;
 		}
 		error = mrc_sq_fetch(qp, &message) ?
-			mrc_datagram_build(qp, &message, busy_ports, &batch) : qp->sq.error;
+			mrc_datagram_build(qp, &message, &batch) : qp->sq.error;
 		if (!error && !mrc_sq_complete(qp, qp->sq.fetched))
 			error = MRC_QP_CAUSE_CQ_OVERRUN;
 		if (error)
@@ -204,6 +218,8 @@ void mrc_datagram_receive(struct mrc_qp *qp, struct mrc_incoming *in, u16 vlan)
 		outcome = MRC_RX_DROP_BAD_QKEY;
 	else if (qp->gsi && mrc_gsi_has_seen(qp->gsi, in))
 		outcome = MRC_RX_DATAGRAM_COPIES;
+	else if (qp->gsi && !mrc_gsi_admit(qp, in))
+		outcome = MRC_RX_DROP_RATE_LIMIT;
 	else if (!mrc_rq_claim(&qp->rq))
 		outcome = MRC_RX_DROP_NOT_READY;
 	else

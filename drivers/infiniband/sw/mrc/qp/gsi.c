@@ -9,9 +9,16 @@
 #include <rdma/ib_cache.h>
 #include <rdma/ib_mad.h>
 
+#include "net/rate_limit.h"
 #include "qp.h"
 
 #define REMEMBERED_MADS	1024
+/* The CM queues without limit, so we admit 10,000 MADs a second, and 4,000 at once. */
+#define NS_PER_MAD		(100 * NSEC_PER_USEC)
+#define MADS_AT_ONCE		4000
+/* To answer a sender whose next hop is not known, the CM stands still for up to a second. */
+#define NS_PER_UNRESOLVED	(4ULL * NSEC_PER_SEC)
+#define UNRESOLVED_AT_ONCE	8
 
 /*
  * A peer sends each MAD on several EVs. The CM tolerates most duplicates, but would take
@@ -19,6 +26,9 @@
  */
 struct mrc_gsi {
 	u32 seen[REMEMBERED_MADS];
+	/* The times up to which each rate limit is used up. */
+	atomic64_t spent;
+	atomic64_t unresolved_spent;
 };
 
 /* Makes @qp the QP1 of the port in @qp->ib.port. */
@@ -62,12 +72,38 @@ static u32 mrc_gsi_hash(const struct mrc_incoming *in)
 	return jhash(&key, sizeof(key), in->packet.psn) ?: 1;
 }
 
-/* Both need the QP's lock. */
+/* These three need the QP's lock. */
 bool mrc_gsi_has_seen(const struct mrc_gsi *gsi, const struct mrc_incoming *in)
 {
 	u32 hash = mrc_gsi_hash(in);
 
 	return gsi->seen[hash % REMEMBERED_MADS] == hash;
+}
+
+static bool mrc_gsi_can_answer_at_once(struct mrc_nic *nic, const struct mrc_incoming *in)
+{
+	const struct mrc_envelope answer = {
+		.source = in->envelope.destination,
+		.destination = in->envelope.source,
+		.ipv6 = in->envelope.ipv6,
+	};
+	struct dst_entry *dst = mrc_route_lookup(NULL, nic->net, NULL, &answer,
+						 in->skb->dev->ifindex);
+	struct in6_addr sender = mrc_address_to_in6(&answer.destination);
+	bool resolved = dst && mrc_route_is_resolved(dst, answer.ipv6 ? sender.s6_addr32 :
+									&sender.s6_addr32[3]);
+
+	dst_release(dst);
+	return resolved;
+}
+
+/* Any host can reach QP1, so its MADs are rate-limited. */
+bool mrc_gsi_admit(struct mrc_qp *qp, const struct mrc_incoming *in)
+{
+	return mrc_rate_allows(&qp->gsi->spent, NS_PER_MAD, MADS_AT_ONCE * NS_PER_MAD) &&
+	       (mrc_gsi_can_answer_at_once(&mrc_qp_device(qp)->nic, in) ||
+		mrc_rate_allows(&qp->gsi->unresolved_spent, NS_PER_UNRESOLVED,
+				UNRESOLVED_AT_ONCE * NS_PER_UNRESOLVED));
 }
 
 void mrc_gsi_remember(struct mrc_gsi *gsi, const struct mrc_incoming *in)
@@ -106,18 +142,33 @@ static bool mrc_gsi_receive_on(struct mrc_nic *nic, struct mrc_incoming *in)
 	return false;
 }
 
+/* The MAD layer logs any other MAD, or answers it slowly, and the CM is its only user on RoCE. */
+static bool mrc_gsi_is_for_cm(const struct mrc_incoming *in)
+{
+	struct ib_mad_hdr header;
+
+	return !skb_copy_bits(in->skb, in->payload_offset, &header, sizeof(header)) &&
+	       header.base_version == IB_MGMT_BASE_VERSION &&
+	       header.mgmt_class == IB_MGMT_CLASS_CM && header.method == IB_MGMT_METHOD_SEND;
+}
+
 /* The packet may have come by any port of any device. Needs RCU. */
 void mrc_gsi_receive(struct mrc_incoming *in)
 {
+	enum mrc_counter drop = MRC_RX_DROP_NO_QP;
 	struct mrc_nic *nic = NULL;
 
 	/* The MAD layer never replaces a receive that has failed. */
-	if (in->packet.payload_length != sizeof(struct ib_mad)) {
-		mrc_incoming_count(in, MRC_RX_DROP_BAD_LENGTH);
-		return;
-	}
-	while ((nic = mrc_nics_next(dev_net(in->skb->dev), in->envelope.destination_port, nic)))
+	if (in->packet.payload_length != sizeof(struct ib_mad))
+		drop = MRC_RX_DROP_BAD_LENGTH;
+	else if (!mrc_gsi_is_for_cm(in))
+		drop = MRC_RX_DROP_BAD_OPCODE;
+	else if (!mrc_envelope_is_unicast(&in->envelope, in->skb))
+		drop = MRC_RX_DROP_WRONG_PEER;
+
+	while (drop == MRC_RX_DROP_NO_QP &&
+	       (nic = mrc_nics_next(dev_net(in->skb->dev), in->envelope.destination_port, nic)))
 		if (mrc_gsi_receive_on(nic, in))
 			return;
-	mrc_incoming_count(in, MRC_RX_DROP_NO_QP);
+	mrc_incoming_count(in, drop);
 }

@@ -318,6 +318,7 @@ int mrc_gsi_publish(struct mrc_qp *qp);
 void mrc_gsi_unpublish(struct mrc_qp *qp);
 void mrc_gsi_receive(struct mrc_incoming *in);
 bool mrc_gsi_has_seen(const struct mrc_gsi *gsi, const struct mrc_incoming *in);
+bool mrc_gsi_admit(struct mrc_qp *qp, const struct mrc_incoming *in);
 void mrc_gsi_remember(struct mrc_gsi *gsi, const struct mrc_incoming *in);
 
 #endif /* MRC_QP_QP_H */

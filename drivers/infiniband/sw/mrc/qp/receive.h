@@ -17,6 +17,7 @@ struct mrc_receive {
 
 struct mrc_srq {
 	struct ib_srq ib;
+	struct mutex modify_lock;
 	/* Protects the rest. Taken with bottom halves off, inside a QP's lock. */
 	spinlock_t lock;
 	struct mrc_ring ring;

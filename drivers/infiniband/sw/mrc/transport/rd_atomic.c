@@ -95,7 +95,9 @@ bool mrc_rd_atomic_expects_response(struct mrc_responder *receiver)
 
 	if (!initiator->unanswered || initiator->error)
 		return false;
-	mrc_recovery_progress(initiator, receiver->arrived_at);
+	/* Only the retry timer restarts. Probes must still find a lost request. */
+	initiator->timer_started = receiver->arrived_at;
+	initiator->timeouts = 0;
 	return true;
 }
 

@@ -12,7 +12,11 @@
 static int mrc_scoreboard_alloc(struct mrc_scoreboard *board, u32 count, gfp_t gfp)
 {
 	/* A slot and its link are 16 bytes, so one allocation for both is a power of two. */
-	board->slots = kvcalloc(count, sizeof(*board->slots) + sizeof(*board->links), gfp);
+	size_t size = sizeof(*board->slots) + sizeof(*board->links);
+
+	/* kvcalloc() may turn to vmalloc(), which a softirq must not. */
+	board->slots = gfp == GFP_KERNEL_ACCOUNT ? kvcalloc(count, size, gfp) :
+						   kcalloc(count, size, gfp);
 	board->arrived = (struct mrc_seq_bits){ kcalloc(count / 64, sizeof(u64), gfp), count - 1 };
 	if (!board->slots || !board->arrived.words) {
 		mrc_scoreboard_destroy(board);

@@ -32,6 +32,7 @@ int mrc_create_cq(struct ib_cq *ib, const struct ib_cq_init_attr *attr,
 		stride = sizeof(struct ib_wc);
 	else
 		stride = of_events ? sizeof(struct mrc_abi_ev_event) : sizeof(struct mrc_abi_cqe);
+	mutex_init(&cq->resize_lock);
 	spin_lock_init(&cq->lock);
 	err = mrc_ring_init(&cq->ring, mrc_udata_context(udata), attr->cqe, stride,
 			    &response.ring) ?:

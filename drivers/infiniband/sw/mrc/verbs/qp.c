@@ -47,7 +47,7 @@ static void mrc_qp_free(struct mrc_qp *qp)
 	mrc_ring_destroy(&qp->rq.ring);
 	mrc_sq_destroy(&qp->sq);
 	kfree(qp->gsi);
-	if (!qp->is_kernel)
+	if (qp->ib.qp_type != IB_QPT_GSI)
 		mrc_object_uncharge(qp->ib.device, MRC_OBJECT_QP);
 }
 
@@ -72,7 +72,7 @@ int mrc_create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init, struct ib_udat
 	}
 	err = mrc_qp_check_init_attr(ib->device, init) ?:
 	      mrc_udata_read(ib->device, udata, NULL, 0) ?:
-	      (udata ? mrc_object_charge(ib->device, MRC_OBJECT_QP) : 0);
+	      (is_gsi ? 0 : mrc_object_charge(ib->device, MRC_OBJECT_QP));
 	if (err)
 		return err;
 
@@ -114,6 +114,8 @@ int mrc_destroy_qp(struct ib_qp *ib, struct ib_udata *udata)
 	else
 		mrc_qp_table_remove(qp);
 	synchronize_rcu_expedited();
+	mrc_kernel_cq_flush(to_mrc_cq(ib->send_cq));
+	mrc_kernel_cq_flush(to_mrc_cq(ib->recv_cq));
 	mrc_qp_free(qp);
 	return 0;
 }

@@ -21,6 +21,7 @@ int mrc_create_srq(struct ib_srq *ib, struct ib_srq_init_attr *init, struct ib_u
 	if (err)
 		return err;
 
+	mutex_init(&srq->modify_lock);
 	spin_lock_init(&srq->lock);
 	attr->max_sge = attr->max_sge ?: 1;
 	err = mrc_ring_init(&srq->ring, mrc_udata_context(udata), attr->max_wr,
@@ -46,36 +47,28 @@ int mrc_destroy_srq(struct ib_srq *ib, struct ib_udata *udata)
 static int mrc_srq_prepare_resize(struct mrc_srq *srq, u32 max_wr, struct mrc_ring *spare,
 				  struct ib_udata *udata, void __user *reply)
 {
+	int err = mrc_check_range(srq->ib.device, max_wr, 1, MRC_MAX_WR);
 	struct mrc_abi_ring_info info = {};
-	struct ib_srq_attr now;
-	int err;
 
-	mrc_query_srq(&srq->ib, &now);
-	err = mrc_check_range(srq->ib.device, max_wr, 1, MRC_MAX_WR);
-	if (!err && max_wr > now.max_wr)
-		err = mrc_ring_init(spare, mrc_udata_context(udata), max_wr,
-				    mrc_receive_stride(now.max_sge), &info);
+	if (!err && max_wr > srq->ring.entries)
+		err = mrc_ring_init(spare, mrc_udata_context(udata), max_wr, srq->ring.stride,
+				    &info);
 	return err ?: copy_to_user(reply, &info, sizeof(info)) ? -EFAULT : 0;
 }
 
-static int mrc_srq_change(struct mrc_srq *srq, const struct ib_srq_attr *attr,
-			  enum ib_srq_attr_mask mask, struct mrc_ring *spare)
+/* User space is not posting, so the entries can be copied while QPs go on taking them. */
+static void mrc_srq_resize(struct mrc_srq *srq, struct mrc_ring *spare)
 {
 	struct mrc_ring *ring = &srq->ring;
+	u32 first, end;
 
-	guard(spinlock_bh)(&srq->lock);
-
-	if (mask & IB_SRQ_LIMIT) {
-		int err = mrc_check_range(srq->ib.device, attr->srq_limit, 0,
-					  max(ring->entries, spare->entries));
-
-		if (err)
-			return err;
-		srq->limit = attr->srq_limit;
+	scoped_guard(spinlock_bh, &srq->lock) {
+		first = ring->index;
+		end = first + mrc_ring_posted(ring);
 	}
-	if (spare->entries > ring->entries)
-		mrc_ring_replace(ring, spare, ring->index, ring->index + mrc_ring_posted(ring));
-	return 0;
+	mrc_ring_copy(spare, ring, first, end);
+	scoped_guard(spinlock_bh, &srq->lock)
+		mrc_ring_replace(ring, spare, ring->index, end);
 }
 
 int mrc_modify_srq(struct ib_srq *ib, struct ib_srq_attr *attr, enum ib_srq_attr_mask mask,
@@ -88,11 +81,23 @@ int mrc_modify_srq(struct ib_srq *ib, struct ib_srq_attr *attr, enum ib_srq_attr
 
 	if (mask & ~(IB_SRQ_LIMIT | IB_SRQ_MAX_WR))
 		return mrc_refuse(ib->device, EOPNOTSUPP, "attr_mask: %#x has unknown bits", mask);
+
+	guard(mutex)(&srq->modify_lock);
+
 	err = mrc_udata_read(ib->device, udata, &command, sizeof(command));
 	if (!err && (mask & IB_SRQ_MAX_WR))
 		err = mrc_srq_prepare_resize(srq, attr->max_wr, &spare, udata,
 					     u64_to_user_ptr(command.ring_info));
-	err = err ?: mrc_srq_change(srq, attr, mask, &spare);
+	if (!err && (mask & IB_SRQ_LIMIT))
+		err = mrc_check_range(ib->device, attr->srq_limit, 0,
+				      max(srq->ring.entries, spare.entries));
+	if (!err && spare.entries)
+		mrc_srq_resize(srq, &spare);
+	if (!err && (mask & IB_SRQ_LIMIT)) {
+		spin_lock_bh(&srq->lock);
+		srq->limit = attr->srq_limit;
+		spin_unlock_bh(&srq->lock);
+	}
 	mrc_ring_destroy(&spare);
 	return err;
 }
