@@ -83,7 +83,7 @@ test_healthy_host_and_provider_faults() {
 	hidden "$provider" stand_in /etc/passwd "$provider" finds fault provider 'does not load'
 	# A provider that loads, but has no match for the device.
 	hidden "$provider" stand_in "${provider/libmrc/librxe}" "$provider" \
-		finds fault abi 'does not accept the module.s ABI 2; this release has ABI 2; install both'
+		finds fault abi 'does not accept the module.s ABI 2; install both'
 	chmod 600 /dev/infiniband/uverbs*
 	finds fault access 'Permission denied; chmod 666'
 }

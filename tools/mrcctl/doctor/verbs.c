@@ -138,15 +138,17 @@ static void check_abi(json_object *findings, void *verbs, struct ibv_device **li
 		     device->abi_version);
 		return;
 	}
-	note(check, RESULT_FAULT,
-	     "the provider does not accept the module's ABI %u; this release has ABI %d",
-	     device->abi_version, MRC_ABI_VERSION);
-	if (device->abi_version < MRC_ABI_VERSION)
-		advise(check,
-		       "an older module is still loaded: mrcctl save FILE && rmmod " MODULE_NAME
-		       " && mrcctl restore FILE");
-	else
-		advise(check, "install both from one source, then reload the module: " REINSTALL);
+	if (device->abi_version < MRC_ABI_VERSION) {
+		note(check, RESULT_FAULT,
+		     "the loaded module has ABI %u, but this release has ABI %d",
+		     device->abi_version, MRC_ABI_VERSION);
+		advise(check, "reload it: mrcctl save FILE && rmmod %s && mrcctl restore FILE",
+		       MODULE_NAME);
+		return;
+	}
+	note(check, RESULT_FAULT, "the provider does not accept the module's ABI %u",
+	     device->abi_version);
+	advise(check, "install both from one source, then reload the module: " REINSTALL);
 }
 
 void check_verbs(json_object *findings, const struct config *config)
