@@ -12,13 +12,16 @@ COVERAGE := $(BUILD)/coverage
 # balances them.
 SHORT_DEBUG_TESTS := \
 	injection \
-	$(addprefix faults:,under_traffic while_stalled survives_a_flap) \
+	$(addprefix faults:,under_traffic under_reads while_stalled survives_a_flap mid_read \
+		lost_ack dead_responder) \
 	packets \
 	isolation \
 	$(addprefix ctl_api:,under_traffic removed_device outlive forked_child late_response \
 		destroying_waits broken_path srv6_ev) \
 	$(addprefix verbs:,bad_request overrun destroyed fork outlives forged scribbles \
-		keeps_changing wild_send flushes reset gather_list iova bad_receive scatter_list srq_) \
+		keeps_changing wild_send flushes reset gather_list iova bad_receive scatter_list srq_ \
+		bad_rd_atomic bad_datagram resize) \
+	cm:removed \
 	ctl_netlink \
 	device:namespace
 

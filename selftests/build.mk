@@ -34,7 +34,7 @@ define guest_program_rules
 $(BUILD)/selftests/$(1): $(call guest_objects,$(2)) $(GUEST_LIB) $(LIBMRC)
 	@mkdir -p $$(@D)
 	$$(CC) $$(LDFLAGS) -o $$@ $$(filter %.o %.a,$$^) -Wl,--as-needed $$(guest_libmrc) \
-		-libverbs -lmnl -lz -pthread
+		-lrdmacm -libverbs -lmnl -lz -pthread
 guest_c += $(filter selftests/%,$(wildcard $(2)))
 TEST_BUILDS += $(BUILD)/selftests/$(1)
 endef

@@ -128,7 +128,7 @@ test_stock_rdma_shows_counters_and_qps() {
 }
 
 has_qp_in_rts() {
-	[[ $(rdma resource show qp link mrc1/1) == *'state RTS'* ]]
+	[[ $(rdma resource show qp link mrc1/1) == *'type RC state RTS'* ]]
 }
 
 test_port_follows_the_carrier() {

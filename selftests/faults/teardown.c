@@ -9,10 +9,13 @@
 #include <unistd.h>
 
 #include "counters.h"
-#include "traffic.h"
+#include "rd_atomic.h"
+
+typedef void request_maker(struct request *request, const struct endpoint *from, uint64_t id,
+			   size_t offset, uint32_t length);
 
 /* Queues gibibytes each way, and returns when packets are flying, lost and held. */
-static void flood(void)
+static void flood_with(request_maker *make)
 {
 	/* The delay keeps packets in the network, and the loss keeps some held. */
 	lab_impair_link("loss 2% delay 5ms");
@@ -25,7 +28,7 @@ static void flood(void)
 		static struct request chain[4096];
 
 		for (size_t id = 0; id < ARRAY_SIZE(chain); id++) {
-			make_write(&chain[id], from, id, 0, MIB);
+			make(&chain[id], from, id, 0, MIB);
 			if (id)
 				chain[id - 1].wr.next = &chain[id].wr;
 		}
@@ -34,14 +37,25 @@ static void flood(void)
 	WAIT_UNTIL(counted(&h1, "rx_held") && counted(&h2, "rx_held"));
 }
 
-/* Some Writes succeed, one fails with @status, and the rest are flushed. */
+static void flood(void)
+{
+	flood_with(make_write);
+}
+
+static void flood_with_reads(void)
+{
+	allow_rd_atomic();
+	flood_with(make_read);
+}
+
+/* Some requests succeed, one fails with @status, and the rest are flushed. */
 static void expect_flood_to_end(struct endpoint *from, enum ibv_wc_status status)
 {
 	struct ibv_wc wc;
 	uint64_t id = 0;
 
 	while ((wc = next_completion(from->send_cq)).status == IBV_WC_SUCCESS)
-		check_send(from, wc, id++, IBV_WC_SUCCESS);
+		check_outcome(from, wc, id++, IBV_WC_SUCCESS);
 	check_send(from, wc, id, status);
 	while (++id < from->cap.max_send_wr)
 		expect_send(from, id, IBV_WC_WR_FLUSH_ERR);
@@ -103,6 +117,52 @@ KTAP_TEST(source_deregistered_under_traffic)
 	expect_flood_to_end(&sender, IBV_WC_LOC_PROT_ERR);
 }
 
+KTAP_TEST(qp_destroyed_under_reads)
+{
+	use_short_timeout();
+	flood_with_reads();
+	ASSERT_EQ(ibv_destroy_qp(receiver.qp), 0);
+	freeze_target(&receiver);
+	expect_flood_to_end(&sender, IBV_WC_RETRY_EXC_ERR);
+	assert_target(&receiver);
+}
+
+KTAP_TEST(qps_reset_under_reads_and_reused)
+{
+	struct ibv_wc wc;
+
+	flood_with_reads();
+	force_state(&sender, IBV_QPS_RESET);
+	force_state(&receiver, IBV_QPS_RESET);
+	freeze_target(&sender);
+	while (ibv_poll_cq(sender.send_cq, 1, &wc))
+		ASSERT_EQ(wc.status, IBV_WC_SUCCESS);
+
+	setup.psn += PSN_MASK / 4;
+	connect_endpoints(&sender, &receiver);
+	assert_can_read(&sender);
+}
+
+KTAP_TEST(source_deregistered_under_reads)
+{
+	flood_with_reads();
+	ASSERT_EQ(ibv_dereg_mr(receiver.source_mr), 0);
+	memset(receiver.source, 0, receiver.size);
+	expect_flood_to_end(&sender, IBV_WC_REM_ACCESS_ERR);
+	expect_qp_failure(&receiver, IBV_EVENT_QP_ACCESS_ERR);
+	/* Neither the old source nor a fresh target has a byte that is 0. */
+	ASSERT(!memchr(sender.target, 0, sender.size));
+}
+
+KTAP_TEST(target_deregistered_under_reads)
+{
+	flood_with_reads();
+	ASSERT_EQ(ibv_dereg_mr(sender.target_mr), 0);
+	freeze_target(&sender);
+	expect_flood_to_end(&sender, IBV_WC_LOC_PROT_ERR);
+	assert_target(&sender);
+}
+
 KTAP_TEST(process_killed_under_traffic)
 {
 	pid_t child;
@@ -116,7 +176,8 @@ KTAP_TEST(process_killed_under_traffic)
 	}
 	ASSERT_EQ(waitpid(child, &status, 0), child);
 	ASSERT(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
-	run(NULL, "test \"$(rdma resource show | grep -c 'pd 0 cq 0 qp 0 .*mr 0 ctx 0')\" = 2");
+	/* What is left belongs to QP1. */
+	run(NULL, "test \"$(rdma resource show | grep -c 'pd 1 cq 1 qp 1 .*mr 0 ctx 0')\" = 2");
 	assert_devices_work();
 }
 
@@ -233,6 +294,12 @@ static void device_removed_under_traffic(const struct removal *removal)
 }
 
 KTAP_TABLE(device_removed_under_traffic, removals)
+
+KTAP_TEST(device_removed_under_reads)
+{
+	flood_with_reads();
+	remove_device(&removals[0]);
+}
 
 static const struct queue {
 	const char *name;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* To the queues of its own host, a QP is one flow that waits for room. */
 #include "counters.h"
-#include "traffic.h"
+#include "datagram.h"
 
 #define UNSTALL "fabric link h1 h2"
 
@@ -92,4 +92,33 @@ KTAP_TEST(dead_next_hop_does_not_hold_up_the_other)
 	expect_send(&sender, 1, IBV_WC_SUCCESS);
 	run(&h1, "ip neigh show 10.0.0.99 | grep -q INCOMPLETE");
 	assert_target(&receiver);
+}
+
+/* Far more than the queue holds. Nothing resends a datagram, so the QP must wait. */
+KTAP_TEST(datagrams_wait_for_room_and_none_is_lost)
+{
+	const uint32_t count = 512, length = 1000;
+	struct ibv_ah *ah;
+
+	setup.cap.max_send_wr = setup.cap.max_recv_wr = count;
+	setup.size = count * DATAGRAM_SLOT;
+	open_datagram_pair();
+	ah = peer_ah(&sender);
+	lab_undo_with(UNSTALL);
+	lab_stall_queue("eth0", "pfifo limit 200");
+	counters_start();
+	for (uint32_t id = 0; id < count; id++) {
+		post_slot(&receiver, id);
+		post_datagram(&sender, ah, id, length);
+	}
+	WAIT_UNTIL(counted(&h2, "rx_datagrams") >= 2);
+	ASSERT_LT(counted(&h1, "tx_datagrams"), 200);
+
+	lab_release_queue("eth0");
+	ASSERT_COUNTED(&h2, "rx_datagrams", count);
+	for (uint32_t id = 0; id < count; id++) {
+		expect_sent(&sender, id);
+		ASSERT_EQ(next_completion(receiver.recv_cq).byte_len, GRH_SIZE + length);
+	}
+	ASSERT_EQ(counted(&h1, "tx_dropped"), 0);
 }

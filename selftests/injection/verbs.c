@@ -5,7 +5,9 @@
  */
 
 #include "counters.h"
+#include "datagram.h"
 #include "inject.h"
+#include "rd_atomic.h"
 
 #define MESSAGE_SIZE (16 * KIB)
 
@@ -172,6 +174,139 @@ KTAP_TEST(srq_without_memory)
 	fail_each_allocation(create_shared_queue, destroy_shared_queue);
 	destroy_pd();
 }
+
+static struct ibv_ah_attr address;
+static struct ibv_ah *ah;
+
+static int create_ah(void)
+{
+	return outcome(ah = ibv_create_ah(sender.pd, &address));
+}
+
+static void send_and_destroy_ah(void)
+{
+	assert_datagram_arrives(&sender, ah);
+	SUCCEEDS(ibv_destroy_ah(ah));
+}
+
+KTAP_TEST(ah_without_memory)
+{
+	open_datagram_pair();
+	address = peer_attr(&sender).ah_attr;
+	/* The RDMA core has errors of its own for an address that it cannot resolve. */
+	inject_only_in("mrc_create_ah");
+	fail_each_allocation(create_ah, send_and_destroy_ah);
+}
+
+static struct ibv_qp_attr ud_attr;
+
+/* A refused step leaves the QP where it was, so a second try goes on from there. */
+static int start_ud_qp(void)
+{
+	struct ibv_qp_init_attr_ex init = qp_init_attr(&sender);
+	int error = sender.qp ? 0 : outcome(sender.qp = ibv_create_qp_ex(sender.context, &init));
+
+	while (!error && sender.qp->state < IBV_QPS_RTS)
+		error = try_move(&sender, ud_attr, sender.qp->state + 1);
+	return error;
+}
+
+static void send_and_destroy_ud_qp(void)
+{
+	assert_datagram_arrives(&sender, ah);
+	SUCCEEDS(ibv_destroy_qp(sender.qp));
+	sender.qp = NULL;
+}
+
+KTAP_TEST(ud_qp_without_memory)
+{
+	setup.cap.max_send_wr = setup.cap.max_recv_wr = sizes[0].depth;
+	open_datagram_pair();
+	ud_attr = peer_attr(&sender);
+	ah = peer_ah(&sender);
+	send_and_destroy_ud_qp();
+	inject_only_in_module();
+	fail_each_allocation(start_ud_qp, send_and_destroy_ud_qp);
+}
+
+static struct ibv_qp_attr rc_attr;
+
+static int connect_rc_sender(void)
+{
+	int error = 0;
+
+	while (!error && sender.qp->state < IBV_QPS_RTS)
+		error = try_move(&sender, rc_attr, sender.qp->state + 1);
+	return error;
+}
+
+static void read_and_reset_qps(void)
+{
+	advance(&receiver, peer_attr(&receiver), IBV_QPS_RTS);
+	assert_can_read(&sender);
+	assert_can_read(&receiver);
+	force_state(&sender, IBV_QPS_RESET);
+	force_state(&receiver, IBV_QPS_RESET);
+	/* Out of reach of any packet that is still on its way. */
+	setup.psn = (setup.psn + 0x4000) & PSN_MASK;
+	rc_attr = peer_attr(&sender);
+}
+
+KTAP_TEST(response_stream_without_memory)
+{
+	allow_rd_atomic();
+	open_pair();
+	rc_attr = peer_attr(&sender);
+	inject_only_in("mrc_modify_qp");
+	fail_each_allocation(connect_rc_sender, read_and_reset_qps);
+}
+
+static int grow_cq(void)
+{
+	return ibv_resize_cq(receiver.recv_cq, 2 * setup.cap.max_recv_wr);
+}
+
+static int grow_srq(void)
+{
+	struct ibv_srq_attr attr = { .max_wr = 2 * setup.srq_depth };
+
+	return ibv_modify_srq(receiver.srq, &attr, IBV_SRQ_MAX_WR);
+}
+
+/* Leaves an entry in the receiver's CQ, and one in its SRQ. */
+static void connect_with_entries_pending(void)
+{
+	connect_pair();
+	post_receives(&receiver, 0, 2);
+	post_write_imm(&sender, 0, 0, 0);
+	expect_send(&sender, 0, IBV_WC_SUCCESS);
+}
+
+static void take_entries_and_start_again(void)
+{
+	expect_receive(&receiver, 0, 0);
+	post_write_imm(&sender, 1, 0, 0);
+	expect_receive(&receiver, 1, 0);
+	endpoint_close(&sender);
+	endpoint_close(&receiver);
+	connect_with_entries_pending();
+}
+
+static const struct resize {
+	const char *name;
+	const char *function;
+	int (*grow)(void);
+} resizes[] = { { "CQ", "mrc_resize_cq", grow_cq }, { "SRQ", "mrc_modify_srq", grow_srq } };
+
+static void resize_without_memory(const struct resize *resize)
+{
+	setup.srq_depth = 4;
+	connect_with_entries_pending();
+	inject_only_in(resize->function);
+	fail_each_allocation(resize->grow, take_entries_and_start_again);
+}
+
+KTAP_TABLE(resize_without_memory, resizes)
 
 static int create_sender(void)
 {

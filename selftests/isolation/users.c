@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "traffic.h"
+#include "rd_atomic.h"
 
 #define OWNER (NOBODY - 1)
 #define MEMLOCK (8 * MIB)
@@ -27,6 +27,7 @@ static void suffer(void (*intrusion)(void))
 	int leak[2];
 
 	lab_prepare();
+	allow_rd_atomic();
 	ASSERT_EQ(pipe(leak), 0);
 	intruder = fork();
 	ASSERT_GE(intruder, 0);
@@ -66,6 +67,28 @@ static void fail_to_write_the_owners_target(struct endpoint *from, enum ibv_wc_s
 	request.wr.wr.rdma.rkey = owner.rkey;
 	post_doomed(from, &request);
 	expect_send(from, 1, status);
+}
+
+static void use_the_owners_rkey_for_a_response(enum ibv_wr_opcode opcode)
+{
+	struct request request;
+
+	connect_pair();
+	make_rd_atomic(&request, &sender, 1, opcode);
+	aim_request(&request, owner.target, owner.rkey);
+	post_doomed(&sender, &request);
+	expect_send(&sender, 1, IBV_WC_REM_ACCESS_ERR);
+	assert_target(&sender);
+}
+
+static void read_with_the_owners_rkey(void)
+{
+	use_the_owners_rkey_for_a_response(IBV_WR_RDMA_READ);
+}
+
+static void add_with_the_owners_rkey(void)
+{
+	use_the_owners_rkey_for_a_response(IBV_WR_ATOMIC_FETCH_AND_ADD);
 }
 
 static void write_with_the_owners_rkey(void)
@@ -141,6 +164,8 @@ static const struct intrusion {
 	void (*run)(void);
 } intrusions[] = {
 	{ "write with the rkey", write_with_the_owners_rkey },
+	{ "read with the rkey", read_with_the_owners_rkey },
+	{ "add with the rkey", add_with_the_owners_rkey },
 	{ "read with the lkey", read_with_the_owners_lkey },
 	{ "reach the QP from another address", aim_at_the_owners_qp_from_another_address },
 	{ "use the handles", use_the_owners_handles },

@@ -27,6 +27,8 @@ static const struct fault drops[] = {
 	{ "no iCRC", "rx_drop_bad_icrc", { .no_icrc = 1 } },
 	{ "transport version 1", "rx_drop_bad_version", { .tver = 1 } },
 	{ "RoCE Write", "rx_drop_bad_opcode", { OPCODE(0x0a) } },
+	{ "datagram", "rx_drop_bad_opcode", { OPCODE(UD_SEND) } },
+	{ "response among requests", "rx_drop_bad_opcode", { OPCODE(RESPONSE_ONLY) } },
 	{ "unassigned opcode", "rx_drop_bad_opcode", { OPCODE(0xff) } },
 	{ "pad without payload", "rx_drop_bad_length", { BODY(0), .pad = 3 } },
 	{ "unpadded payload", "rx_drop_bad_length", { BODY(LENGTH + 1) } },
@@ -125,7 +127,8 @@ static const struct invalid {
 	struct packet flips;
 } invalids[] = {
 	{ "Send without its headers", { OPCODE(SEND_ONLY), .cut = LENGTH + 4 } },
-	{ "Read", { OPCODE(READ_REQUEST), BODY(16) } },
+	{ "Read with only a RETH", { OPCODE(READ_REQUEST), BODY(0), .cut = 8 } },
+	{ "Read with a payload", { OPCODE(READ_REQUEST) } },
 	{ "First below the PMTU", { OPCODE(WRITE_FIRST) } },
 	{ "Middle above the PMTU", { OPCODE(WRITE_MIDDLE), BODY(PMTU + 4) } },
 	{ "empty Last", { OPCODE(WRITE_LAST), BODY(0) } },

@@ -32,11 +32,15 @@ HEADER(ipv6, FIXED(6, 4), F(tos, 8), F(label, 20), ZERO(16), FIXED(IPPROTO_UDP, 
        FIXED(0xfd, 8), ZERO(112), F(from, 8), FIXED(0xfd, 8), ZERO(112), F(to, 8));
 HEADER(udp, F(sport, 16), FIXED(MRC_PORT, 16), F(udp_length, 16), ZERO(16));
 HEADER(bth, F(opcode, 8), F(se, 1), ZERO(1), F(pad, 2), F(tver, 4), F(pkey, 16), ZERO(8),
-       F(dqp, 24), F(ar, 1), ZERO(1), F(rtx, 1), F(ts, 1), ZERO(4), F(psn, 24));
+       F(dqp, 24), F(ar, 1), ZERO(1), F(rtx, 1), F(ts, 1), F(response_stream, 1), ZERO(3),
+       F(psn, 24));
 HEADER(meth, F(rqmsn, 16), F(msn, 16));
 HEADER(tseth, F(stamp, 16), F(tsr, 1), ZERO(11), F(ftype, 4));
 HEADER(reth, F(va, 64), F(rkey, 32), F(dma_len, 32));
 HEADER(immdt, F(imm, 32));
+HEADER(atomic_eth, F(va, 64), F(rkey, 32), F(swap_add, 64), F(compare, 64));
+HEADER(response_cack, ZERO(8), F(cack, 24));
+HEADER(deth, F(qkey, 32), ZERO(8), F(sqp, 24));
 HEADER(aeth, F(syndrome, 8), F(msn, 24));
 HEADER(seth, ZERO(9), F(m, 2), ZERO(3), F(pr, 1), ZERO(1), F(ack_offset, 16), F(entropy, 32),
        F(spdcid, 16), F(dpdcid, 16), ZERO(8), F(cack, 24), F(cc_type, 4), ZERO(4), F(mpr, 8),
@@ -63,6 +67,18 @@ static struct layout layout_of(const struct packet *packet)
 		return packet->ts ? (struct layout){ { meth, tseth, reth, imm } } :
 				    (struct layout){ { meth, reth, imm } };
 	switch (opcode) {
+	case UD_SEND:
+		return (struct layout){ { deth } };
+	case UD_SEND_IMM:
+		return (struct layout){ { deth, immdt } };
+	case READ_REQUEST:
+		return (struct layout){ { meth, reth, response_cack } };
+	case COMPARE_SWAP:
+	case FETCH_ADD:
+		return (struct layout){ { meth, atomic_eth, response_cack } };
+	case RESPONSE_FIRST ... RESPONSE_ONLY:
+	case ATOMIC_RESPONSE:
+		return (struct layout){ { meth, reth } };
 	case ACK:
 		return (struct layout){ { aeth } };
 	case SACK:

@@ -14,6 +14,8 @@
 #define MAX_FRAME 9000
 
 enum opcode {
+	UD_SEND = 0x64,
+	UD_SEND_IMM,
 	SEND_FIRST = 0xc0,
 	SEND_MIDDLE,
 	SEND_LAST,
@@ -27,7 +29,14 @@ enum opcode {
 	WRITE_ONLY,
 	WRITE_ONLY_IMM,
 	READ_REQUEST,
-	ACK = 0xd1,
+	RESPONSE_FIRST,
+	RESPONSE_MIDDLE,
+	RESPONSE_LAST,
+	RESPONSE_ONLY,
+	ACK,
+	ATOMIC_RESPONSE,
+	COMPARE_SWAP,
+	FETCH_ADD,
 	SACK = 0xdc,
 	NACK,
 	PROBE,
@@ -64,6 +73,8 @@ struct packet {
 	uint64_t rqmsn, msn, stamp, tsr, ftype, va, rkey, dma_len, imm, syndrome;
 	uint64_t m, pr, ack_offset, entropy, spdcid, dpdcid, cack, cc_type, mpr, sack_offset;
 	uint64_t bitmap, ooo, restore, penalty, rcvd, reason, vendor, nack_psn, probe_id;
+	/* These are in the packets that RC and UD add. */
+	uint64_t response_stream, swap_add, compare, qkey, sqp;
 	uint64_t body_length; /* payload and pad */
 	uint64_t cut; /* bytes left off before the iCRC */
 	uint64_t no_icrc;

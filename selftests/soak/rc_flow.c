@@ -1,18 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
  * rc_flow FROM TO SEED: one RC connection between two hosts of the fabric, with
- * random settings and messages. It prints how many messages and bytes it checked.
+ * random settings and messages. Each message is written, read back, and counted by an
+ * atomic. It prints how many messages and bytes it checked.
  */
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "traffic.h"
+#include "rd_atomic.h"
 
 #define MAX_DEPTH 16
 #define MAX_MESSAGES 256
 #define SLOT_SHIFT 17
 #define SLOT (1U << SLOT_SHIFT)
+#define WORD sizeof(uint64_t)
 
 static uint32_t depth, lengths[MAX_DEPTH];
 
@@ -36,12 +38,20 @@ static size_t offset_of(uint64_t id)
 
 static void send_message(uint64_t id)
 {
-	uint32_t length = random() % (SLOT >> random() % SLOT_SHIFT);
+	uint32_t length = random() % ((SLOT - WORD) >> random() % SLOT_SHIFT);
+	struct request request;
 
 	lengths[id % MAX_DEPTH] = length;
 	fill_random(sender.source + offset_of(id), length);
 	post_receives(&receiver, id, 1);
 	post_write_imm(&sender, id, offset_of(id), length);
+
+	make_read_back(&request, &sender, id, offset_of(id), length);
+	post(&sender, &request);
+	/* The count is after the last slot, and each result at the end of its own. */
+	make_fetch_add(&request, &sender, id, setup.size - WORD, 1);
+	request.sge = target_sge(&sender, offset_of(id) + SLOT - WORD, WORD);
+	post(&sender, &request);
 }
 
 /* Its whole slot is compared, so a late copy of an earlier message shows too. */
@@ -50,6 +60,9 @@ static uint32_t check_message(uint64_t id)
 	expect_receive(&receiver, id, lengths[id % MAX_DEPTH]);
 	ASSERT_BYTES(receiver.target + offset_of(id), receiver.model + offset_of(id), SLOT);
 	expect_send(&sender, id, IBV_WC_SUCCESS);
+	expect_read(&sender, id, lengths[id % MAX_DEPTH]);
+	expect_answer(&sender, id, IBV_WC_FETCH_ADD, WORD);
+	ASSERT_BYTES(sender.target + offset_of(id), sender.model + offset_of(id), SLOT);
 	return lengths[id % MAX_DEPTH];
 }
 
@@ -66,7 +79,9 @@ int main(int argc, char **argv)
 	count = 1 + random() % MAX_MESSAGES;
 	/* Some end as a killed process does, with messages on their way. */
 	abandon = random() % 4 == 0;
-	setup.size = (size_t)depth * SLOT;
+	allow_rd_atomic();
+	setup.rd_atomic = 1 + random() % MAX_DEPTH;
+	setup.size = (size_t)depth * SLOT + WORD;
 	setup.addressing = random() % 2 ? OVER_IPV4 : OVER_IPV6;
 	setup.mtu = IBV_MTU_1024 + random() % 3;
 	setup.psn = PSN_MASK - random() % 4096;

@@ -35,5 +35,5 @@ KTAP_TEST(refusals_name_their_attribute)
 	request.sge.lkey++;
 	post_doomed(&sender, &request);
 	expect_send(&sender, 1, IBV_WC_LOC_PROT_ERR);
-	expect_line("send request: SGE 0 has a bad lkey or range");
+	expect_line("send request: SGE 0 has a bad lkey, range or right");
 }

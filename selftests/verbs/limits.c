@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* What the device says of itself is true, and what it lacks is refused. */
+#include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "traffic.h"
 
@@ -22,7 +25,12 @@ KTAP_TEST(device_reports_its_limits)
 	ASSERT_EQ(device.max_qp_wr, 16384);
 	ASSERT_EQ(device.max_sge, 16);
 	ASSERT_EQ(device.phys_port_cnt, 1);
-	ASSERT_EQ(device.atomic_cap, IBV_ATOMIC_NONE);
+	ASSERT_EQ(device.atomic_cap, IBV_ATOMIC_HCA);
+	ASSERT_EQ(device.max_qp_rd_atom, 128);
+	ASSERT_EQ(device.max_qp_init_rd_atom, 128);
+	ASSERT_EQ(device.max_sge_rd, 16);
+	ASSERT_GT(device.max_ah, 0);
+	ASSERT(device.device_cap_flags & IBV_DEVICE_SRQ_RESIZE);
 	ASSERT(device.device_cap_flags & IBV_DEVICE_RC_RNR_NAK_GEN);
 	ASSERT_EQ(device.max_mw, 0);
 	ASSERT_EQ(device.max_mcast_grp, 0);
@@ -90,10 +98,10 @@ KTAP_TEST(qp_types_that_mrc_lacks_are_refused)
 	setup.extended = true;
 	open_pair();
 	ASSERT_QP_REFUSED(send_ops_flags, IBV_QP_EX_WITH_SEND_WITH_INV, EOPNOTSUPP);
+	ASSERT_QP_REFUSED(send_ops_flags, IBV_QP_EX_WITH_BIND_MW, EOPNOTSUPP);
+	setup.qp_type = IBV_QPT_UD;
 	ASSERT_QP_REFUSED(send_ops_flags, IBV_QP_EX_WITH_RDMA_READ, EOPNOTSUPP);
-	ASSERT_QP_REFUSED(send_ops_flags, IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD, EOPNOTSUPP);
 	setup.extended = false;
-	ASSERT_QP_REFUSED(qp_type, IBV_QPT_UD, EOPNOTSUPP);
 	ASSERT_QP_REFUSED(qp_type, IBV_QPT_UC, EOPNOTSUPP);
 	ASSERT_QP_REFUSED(qp_type, IBV_QPT_RAW_PACKET, EOPNOTSUPP);
 	ASSERT_QP_REFUSED(qp_type, IBV_QPT_XRC_SEND, EOPNOTSUPP);
@@ -110,10 +118,8 @@ KTAP_TEST(verbs_that_mrc_lacks_are_refused)
 
 	open_pair();
 	attr = peer_attr(&sender);
-	ASSERT_REFUSED(ibv_create_ah(sender.pd, &attr.ah_attr), EOPNOTSUPP);
 	ASSERT_REFUSED(ibv_alloc_mw(sender.pd, IBV_MW_TYPE_1), EOPNOTSUPP);
 	ASSERT_REFUSED(ibv_create_cq_ex(sender.context, &stamped), EOPNOTSUPP);
-	ASSERT_EQ(ibv_resize_cq(sender.send_cq, 256), EOPNOTSUPP);
 	ASSERT_EQ(ibv_attach_mcast(sender.qp, &attr.ah_attr.grh.dgid, 0), EOPNOTSUPP);
 
 	/* NCCL takes any other answer to these as support. */
@@ -121,6 +127,48 @@ KTAP_TEST(verbs_that_mrc_lacks_are_refused)
 	ASSERT_EQ(ibv_query_ece(sender.qp, &ece), EOPNOTSUPP);
 	ece.vendor_id = 1;
 	ASSERT_EQ(ibv_set_ece(sender.qp, &ece), EOPNOTSUPP);
+}
+
+/* At any level, whereas the lab minds only errors. Other parts of the kernel may speak. */
+static void assert_log_is_silent(int log)
+{
+	char record[8192];
+	ssize_t length;
+
+	while ((length = read(log, record, sizeof(record) - 1)) > 0) {
+		record[length] = '\0';
+		if (strstr(record, "mrc") || strstr(record, "infiniband"))
+			FAIL("the kernel logged: %s", record);
+	}
+	ASSERT_EQ(errno, EAGAIN);
+}
+
+KTAP_TEST(missing_features_are_refused_without_a_kernel_message)
+{
+	struct ibv_xrcd_init_attr xrcd = {
+		.comp_mask = IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS,
+		.fd = -1,
+		.oflags = O_CREAT,
+	};
+	const union ibv_gid group = { .raw = { 0xff, 0x0e, [15] = 1 } };
+	int log = open("/dev/kmsg", O_RDONLY | O_NONBLOCK);
+	struct ibv_device_attr_ex device;
+
+	setup.qp_type = IBV_QPT_UD;
+	connect_pair();
+	ASSERT_EQ(lseek(log, 0, SEEK_END), 0);
+
+	ASSERT_REFUSED(ibv_alloc_mw(sender.pd, IBV_MW_TYPE_1), EOPNOTSUPP);
+	ASSERT_REFUSED(ibv_alloc_mw(sender.pd, IBV_MW_TYPE_2), EOPNOTSUPP);
+	ASSERT_QP_REFUSED(qp_type, IBV_QPT_UC, EOPNOTSUPP);
+	ASSERT_QP_REFUSED(qp_type, IBV_QPT_XRC_SEND, EOPNOTSUPP);
+	ASSERT_REFUSED(ibv_open_xrcd(sender.context, &xrcd), EOPNOTSUPP);
+	ASSERT_EQ(ibv_attach_mcast(sender.qp, &group, 0), EOPNOTSUPP);
+	ASSERT(!ibv_reg_mr(sender.pd, sender.source, PAGE, IBV_ACCESS_ON_DEMAND));
+	ASSERT_EQ(ibv_query_device_ex(sender.context, NULL, &device), 0);
+	ASSERT_EQ(device.odp_caps.general_caps, 0);
+	assert_log_is_silent(log);
+	close(log);
 }
 
 KTAP_TEST(bad_registrations_are_refused)

@@ -87,16 +87,12 @@ KTAP_TEST(operations_that_mrc_lacks_are_refused)
 {
 	static const enum ibv_wr_opcode opcodes[] = {
 		IBV_WR_SEND_WITH_INV,
-		IBV_WR_RDMA_READ,
-		IBV_WR_ATOMIC_CMP_AND_SWP,
-		IBV_WR_ATOMIC_FETCH_AND_ADD,
 		IBV_WR_LOCAL_INV,
 		IBV_WR_BIND_MW,
 		IBV_WR_TSO,
 	};
 	struct request request;
 
-	setup.access |= IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_ATOMIC;
 	connect_pair();
 	make_write(&request, &sender, 1, 0, 8);
 	for (size_t i = 0; i < ARRAY_SIZE(opcodes); i++) {

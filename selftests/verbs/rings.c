@@ -9,7 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "traffic.h"
+#include "datagram.h"
+#include "rd_atomic.h"
 
 struct mapping {
 	struct mrc_abi_ring *ring;
@@ -105,6 +106,15 @@ static const struct forgery {
 	  .inline_length = 512 },
 	{ "4 GiB inline", IBV_WC_LOC_LEN_ERR, .flags = MRC_ABI_SEND_INLINE,
 	  .inline_length = UINT32_MAX },
+	{ "first opcode past the last", IBV_WC_LOC_QP_OP_ERR, .opcode = MRC_ABI_SEND_FETCH_ADD + 1,
+	  .num_sge = 1 },
+	{ "inline Read", IBV_WC_LOC_QP_OP_ERR, .opcode = MRC_ABI_SEND_READ,
+	  .flags = MRC_ABI_SEND_INLINE, .inline_length = 8 },
+	{ "inline atomic", IBV_WC_LOC_QP_OP_ERR, .opcode = MRC_ABI_SEND_FETCH_ADD,
+	  .flags = MRC_ABI_SEND_INLINE, .inline_length = 8 },
+	{ "Read with 65535 SGEs", IBV_WC_LOC_QP_OP_ERR, .opcode = MRC_ABI_SEND_READ,
+	  .num_sge = UINT16_MAX },
+	{ "atomic with no SGE", IBV_WC_LOC_LEN_ERR, .opcode = MRC_ABI_SEND_COMPARE_SWAP },
 };
 
 static void forged_send_entry(const struct forgery *forgery)
@@ -171,6 +181,77 @@ static void forged_receive_entry(const struct receive_forgery *forgery)
 }
 
 KTAP_TABLE(forged_receive_entry, receive_forgeries)
+
+static const struct datagram_forgery {
+	const char *name;
+	enum ibv_wc_status status;
+	uint8_t opcode;
+	enum {
+		OWN_AH,
+		DESTROYED_AH,
+		AH_OF_ANOTHER_PD,
+		NO_AH
+	} ah;
+} datagram_forgeries[] = {
+	{ "valid", IBV_WC_SUCCESS, MRC_ABI_SEND_SEND, OWN_AH },
+	{ "destroyed AH", IBV_WC_LOC_QP_OP_ERR, MRC_ABI_SEND_SEND, DESTROYED_AH },
+	{ "AH of another PD", IBV_WC_LOC_QP_OP_ERR, MRC_ABI_SEND_SEND, AH_OF_ANOTHER_PD },
+	{ "no AH", IBV_WC_LOC_QP_OP_ERR, MRC_ABI_SEND_SEND, NO_AH },
+	{ "Write", IBV_WC_LOC_QP_OP_ERR, MRC_ABI_SEND_WRITE, OWN_AH },
+	{ "Read", IBV_WC_LOC_QP_OP_ERR, MRC_ABI_SEND_READ, OWN_AH },
+	{ "atomic", IBV_WC_LOC_QP_OP_ERR, MRC_ABI_SEND_FETCH_ADD, OWN_AH },
+};
+
+/* A batch writes its entries to the ring before it publishes them, so they can be changed. */
+static void forged_datagram_entry(const struct datagram_forgery *forgery)
+{
+	struct mrc_abi_send_wqe *wqe;
+	struct ibv_qp_ex *qp;
+	struct ibv_ah *ah;
+
+	setup.extended = true;
+	setup.cap.max_send_wr = 4;
+	open_datagram_pair();
+	ah = peer_ah(&sender);
+	/* Four requests and one completion mark the send queue, and bring its first entry round again. */
+	for (uint64_t id = 0; id < 4; id++) {
+		struct request request;
+
+		make_datagram(&request, &sender, ah, id, 0);
+		request.wr.send_flags = id == 3 ? IBV_SEND_SIGNALED : 0;
+		post_doomed(&sender, &request);
+	}
+	expect_sent(&sender, 3);
+	wqe = (void *)find_ring(4).ring->data;
+
+	if (forgery->ah == AH_OF_ANOTHER_PD) {
+		struct ibv_ah_attr address = peer_attr(&sender).ah_attr;
+
+		ah = ibv_create_ah(ibv_alloc_pd(sender.context), &address);
+		ASSERT(ah);
+		/* The provider checks this, and the kernel must not rely on that. */
+		ah->pd = sender.pd;
+	}
+	qp = ibv_qp_to_qp_ex(sender.qp);
+	ibv_wr_start(qp);
+	qp->wr_id = 77;
+	qp->wr_flags = IBV_SEND_SIGNALED;
+	ibv_wr_send(qp);
+	ibv_wr_set_ud_addr(qp, ah, receiver.qp->qp_num, QKEY);
+	ibv_wr_set_sge(qp, sender.target_mr->lkey, (uintptr_t)sender.target, 8);
+	ASSERT_EQ(wqe->wr_id, 77);
+	wqe->opcode = forgery->opcode;
+	if (forgery->ah == NO_AH)
+		wqe->operands.datagram.ah = 0;
+	if (forgery->ah == DESTROYED_AH)
+		ASSERT_EQ(ibv_destroy_ah(ah), 0);
+	ASSERT_EQ(ibv_wr_complete(qp), 0);
+
+	check_outcome(&sender, next_completion(sender.send_cq), 77, forgery->status);
+	ASSERT_EQ(qp_state(&sender), forgery->status ? IBV_QPS_ERR : IBV_QPS_RTS);
+}
+
+KTAP_TABLE(forged_datagram_entry, datagram_forgeries)
 
 /* Two at once, so that doorbells follow each other as closely as they can. */
 KTAP_TEST(doorbells_for_a_queue_without_entries)
@@ -242,20 +323,37 @@ static void scribble(const struct mapping *mapping)
 		fill_random((uint8_t *)mapping->ring + random[1] % (mapping->size - 64), 64);
 }
 
+static void make_any_request(struct request *request, uint64_t id)
+{
+	switch (id % 5) {
+	case 0:
+		make_write(request, &sender, id, 0, 9000);
+		add_immediate(request);
+		break;
+	case 1:
+		make_read(request, &sender, id, 0, 9000);
+		break;
+	case 2:
+		make_fetch_add(request, &sender, id, 0, 1);
+		break;
+	default:
+		make_send(request, &sender, id, 0, 9000);
+		add_immediate(request);
+	}
+}
+
 KTAP_TEST(random_scribbles_stay_inside_the_region)
 {
 	const struct mapping *mappings[] = { &send_queue, &send_cq, &recv_queue, &recv_cq };
 
+	allow_rd_atomic();
 	connect_and_find_rings();
 	for (int round = 0; round < 16; round++) {
 		for (int i = 0; i < 40; i++) {
 			struct ibv_sge buffer = target_sge(&receiver, 0, 9000);
 			struct request request;
 
-			make_write(&request, &sender, i, 0, 9000);
-			if (i % 3)
-				request.wr.opcode = IBV_WR_SEND;
-			add_immediate(&request);
+			make_any_request(&request, i);
 			/* Either may fail, depending on what the rings now hold. */
 			try_post_scatter(&receiver, i, &buffer, 1);
 			try_post(&sender, &request);
@@ -267,6 +365,8 @@ KTAP_TEST(random_scribbles_stay_inside_the_region)
 		endpoint_close(&receiver);
 		memcpy(receiver.model, receiver.target, receiver.size);
 		assert_target(&receiver);
+		memcpy(sender.model, sender.target, sender.size);
+		assert_target(&sender);
 		connect_and_find_rings();
 	}
 }

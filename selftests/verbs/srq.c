@@ -32,11 +32,6 @@ static int set_limit(struct ibv_srq *srq, uint32_t limit)
 	return ibv_modify_srq(srq, &(struct ibv_srq_attr){ .srq_limit = limit }, IBV_SRQ_LIMIT);
 }
 
-static void assert_no_event(struct endpoint *endpoint)
-{
-	ASSERT(!is_readable(endpoint->context->async_fd, 0));
-}
-
 KTAP_TEST(srq_serves_its_qps_in_order_of_arrival)
 {
 	connect_two_pairs();
@@ -95,9 +90,6 @@ KTAP_TEST(srq_sizes_are_granted_and_enforced)
 		ASSERT_EQ(try_post_scatter(&receiver, id, list, 3), 0);
 	}
 	ASSERT_EQ(try_post_receive(&receiver, 8), ENOMEM);
-	attr.max_wr = 16;
-	ASSERT_NE(ibv_modify_srq(receiver.srq, &attr, IBV_SRQ_MAX_WR), 0);
-	ASSERT_EQ(query(receiver.srq).max_wr, 8);
 
 	/* The QP's own capabilities, of one SGE, play no part. */
 	replace_qp(&receiver);

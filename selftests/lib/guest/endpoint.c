@@ -5,10 +5,18 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#define UD_OPS (IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_SEND_WITH_IMM)
+#define RC_OPS \
+	(UD_OPS | IBV_QP_EX_WITH_RDMA_WRITE | IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM | \
+	 IBV_QP_EX_WITH_RDMA_READ | IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP | \
+	 IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD)
+
 struct setup setup = {
+	.qp_type = IBV_QPT_RC,
 	.size = 64 * KIB,
 	.cap = { .max_send_wr = 64, .max_recv_wr = 64, .max_send_sge = 1, .max_recv_sge = 1 },
 	.access = WRITABLE,
+	.rd_atomic = 1,
 	.mtu = IBV_MTU_4096,
 	.psn = 0x123456,
 	.timeout = 20,
@@ -211,13 +219,12 @@ struct ibv_qp_init_attr_ex qp_init_attr(const struct endpoint *endpoint)
 		.recv_cq = endpoint->recv_cq,
 		.srq = endpoint->srq,
 		.cap = setup.cap,
-		.qp_type = IBV_QPT_RC,
+		.qp_type = setup.qp_type,
 		.sq_sig_all = setup.signal_all,
 		.comp_mask = IBV_QP_INIT_ATTR_PD |
 			     (setup.extended ? IBV_QP_INIT_ATTR_SEND_OPS_FLAGS : 0),
 		.pd = endpoint->pd,
-		.send_ops_flags = IBV_QP_EX_WITH_RDMA_WRITE | IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM |
-				  IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_SEND_WITH_IMM,
+		.send_ops_flags = setup.qp_type == IBV_QPT_UD ? UD_OPS : RC_OPS,
 	};
 }
 
@@ -290,17 +297,22 @@ void replace_qp(struct endpoint *endpoint)
 	endpoint->cap = attr.cap;
 }
 
-void endpoint_open(struct endpoint *endpoint, const struct host *host)
+void endpoint_equip(struct endpoint *endpoint)
 {
-	endpoint_init(endpoint, host, open_device(host));
 	endpoint->channel = ibv_create_comp_channel(endpoint->context);
 	ASSERT(endpoint->channel);
-	new_source(endpoint, setup.size, 0);
+	new_source(endpoint, setup.size, setup.source_access);
 	new_target(endpoint, setup.size, setup.access);
 	endpoint->send_cq = create_cq(endpoint, setup.cap.max_send_wr);
 	endpoint->recv_cq = create_cq(endpoint, setup.cap.max_recv_wr);
 	if (setup.srq_depth)
 		endpoint->srq = create_srq(endpoint->pd);
+}
+
+void endpoint_open(struct endpoint *endpoint, const struct host *host)
+{
+	endpoint_init(endpoint, host, open_device(host));
+	endpoint_equip(endpoint);
 	replace_qp(endpoint);
 }
 
@@ -332,8 +344,9 @@ struct ibv_qp_attr connection_attr(const struct endpoint *endpoint, const struct
 		.dest_qp_num = peer_qpn,
 		.rq_psn = setup.psn,
 		.sq_psn = setup.psn,
-		.max_dest_rd_atomic = 1,
-		.max_rd_atomic = 1,
+		.qkey = QKEY,
+		.max_dest_rd_atomic = setup.rd_atomic,
+		.max_rd_atomic = setup.rd_atomic,
 		.min_rnr_timer = setup.rnr_timer,
 		.timeout = setup.timeout,
 		.retry_cnt = setup.retries,
@@ -348,11 +361,16 @@ struct ibv_qp_attr peer_attr(const struct endpoint *endpoint)
 
 int try_move(struct endpoint *endpoint, struct ibv_qp_attr attr, enum ibv_qp_state state)
 {
-	static const int masks[IBV_QPS_UNKNOWN] = {
+	static const int rc_masks[IBV_QPS_UNKNOWN] = {
 		[IBV_QPS_INIT] = INIT_MASK,
 		[IBV_QPS_RTR] = RTR_MASK,
 		[IBV_QPS_RTS] = RTS_MASK,
 	};
+	static const int ud_masks[IBV_QPS_UNKNOWN] = {
+		[IBV_QPS_INIT] = IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_QKEY,
+		[IBV_QPS_RTS] = IBV_QP_SQ_PSN,
+	};
+	const int *masks = endpoint->qp->qp_type == IBV_QPT_UD ? ud_masks : rc_masks;
 
 	attr.qp_state = state;
 	return ibv_modify_qp(endpoint->qp, &attr, masks[state] | IBV_QP_STATE);

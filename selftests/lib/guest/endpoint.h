@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
  * One end of a connection, with everything that it needs. The functions here give
- * it an RC QP; those of mrc_endpoint.h give it an MRC QP instead. Each test is a
- * process of its own, so it may change the globals here and need free nothing.
+ * it an RC or UD QP; those of mrc_endpoint.h give it an MRC QP instead. Each test is
+ * a process of its own, so it may change the globals here and need free nothing.
  */
 #ifndef ENDPOINT_H
 #define ENDPOINT_H
@@ -23,6 +23,8 @@
 #define RTS_MASK \
 	(IBV_QP_STATE | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_SQ_PSN | \
 	 IBV_QP_MAX_QP_RD_ATOMIC)
+
+#define QKEY 0x11223344
 
 /* Unregistered bytes on both sides of a target, sharing its first and last pages. */
 #define GUARD 200
@@ -50,6 +52,7 @@ enum addressing {
 /* How endpoints are made and connected. */
 extern struct setup {
 	enum addressing addressing;
+	enum ibv_qp_type qp_type; /* RC or UD */
 	size_t size; /* of the source, and of the target */
 	struct ibv_qp_cap cap;
 	uint32_t cq_depth; /* 0: that of the work queue */
@@ -57,6 +60,8 @@ extern struct setup {
 	bool signal_all;
 	bool extended; /* allow ibv_wr_*() */
 	unsigned int access; /* of the QP, and of the target */
+	unsigned int source_access;
+	uint8_t rd_atomic; /* both depths */
 	enum ibv_mtu mtu;
 	uint32_t psn;
 	uint8_t timeout;
@@ -146,6 +151,8 @@ struct ibv_ah_attr source_address(const struct endpoint *endpoint);
 /* The first step in opening either kind of endpoint: it gets a PD and nothing else. */
 void endpoint_init(struct endpoint *endpoint, const struct host *host, struct ibv_context *context);
 const struct qp_ops *qp_ops(const struct endpoint *endpoint);
+/* The second step gives it buffers and queues, but no QP. */
+void endpoint_equip(struct endpoint *endpoint);
 void endpoint_open(struct endpoint *endpoint, const struct host *host);
 /* Gives @endpoint a new QP, on its present CQs and SRQ. The old one lives on. */
 void replace_qp(struct endpoint *endpoint);

@@ -68,6 +68,24 @@ void lab_release_queue(const char *netdev)
 	run(&h1, "tc qdisc change dev %s handle 7: root tbf rate 1gbit burst 1m limit 1m", netdev);
 }
 
+void lab_drop(const struct host *host, const char *match)
+{
+	char undo[64];
+
+	snprintf(undo, sizeof(undo), "ip netns exec %s nft flush ruleset", host->name);
+	lab_undo_with(undo);
+	run(host,
+	    "nft 'table netdev lossy { chain in { type filter hook ingress device eth0 priority -500;"
+	    " udp dport 4971 %s drop; }; }'",
+	    match);
+}
+
+void lab_stop_dropping(const struct host *host)
+{
+	run(host, "nft flush ruleset");
+	ASSERT_EQ(unlink(UNDO_SCRIPT), 0);
+}
+
 void lab_enter(const struct host *host)
 {
 	char path[PATH_MAX];

@@ -39,6 +39,9 @@ void lab_impair_link(const char *settings);
 /* Makes @netdev of h1 send about a packet a second, from a queue that is a @qdisc. */
 void lab_stall_queue(const char *netdev, const char *qdisc);
 void lab_release_queue(const char *netdev);
+/* @host loses the MRC packets that arrive and fit nft's @match, until lab_stop_dropping(). */
+void lab_drop(const struct host *host, const char *match);
+void lab_stop_dropping(const struct host *host);
 void lab_enter(const struct host *host);
 
 /* Runs a shell command, in @host's namespace unless that is NULL. It must succeed. */

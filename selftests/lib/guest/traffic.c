@@ -59,21 +59,91 @@ void post_doomed(struct endpoint *from, struct request *request)
 	ASSERT_EQ(try_post(from, request), 0);
 }
 
+void chain_requests(struct request *requests, size_t count)
+{
+	for (size_t i = 1; i < count; i++)
+		requests[i - 1].wr.next = &requests[i].wr;
+}
+
+static uint8_t *model_of(const struct endpoint *endpoint, uint64_t address, size_t length)
+{
+	size_t offset = address - (uintptr_t)endpoint->target;
+
+	ASSERT_LE(offset, endpoint->size);
+	ASSERT_LE(offset + length, endpoint->size);
+	return endpoint->model + offset;
+}
+
+static void apply_write(const struct endpoint *to, const struct ibv_send_wr *wr)
+{
+	uint64_t address = wr->wr.rdma.remote_addr;
+
+	for (int i = 0; i < wr->num_sge; i++) {
+		const struct ibv_sge *sge = &wr->sg_list[i];
+
+		memcpy(model_of(to, address, sge->length), (void *)(uintptr_t)sge->addr,
+		       sge->length);
+		address += sge->length;
+	}
+}
+
+static void scatter(const struct endpoint *to, const struct ibv_send_wr *wr, const uint8_t *bytes,
+		    size_t most)
+{
+	for (int i = 0; i < wr->num_sge; i++) {
+		const struct ibv_sge *sge = &wr->sg_list[i];
+		size_t length = sge->length < most ? sge->length : most;
+
+		memcpy(model_of(to, sge->addr, length), bytes, length);
+		bytes += length;
+		most -= length;
+	}
+}
+
+/* A Read of the peer's target sees the requests before it, which so far are only in the model. */
+static void apply_read(const struct endpoint *from, const struct ibv_send_wr *wr)
+{
+	const struct endpoint *peer = from->peer;
+	uint64_t address = wr->wr.rdma.remote_addr;
+	bool of_target = address - (uintptr_t)peer->target < peer->size;
+
+	scatter(from, wr, of_target ? model_of(peer, address, 0) : (uint8_t *)(uintptr_t)address,
+		SIZE_MAX);
+}
+
+static void apply_atomic(const struct endpoint *from, const struct ibv_send_wr *wr)
+{
+	uint8_t *bytes = model_of(from->peer, wr->wr.atomic.remote_addr, sizeof(uint64_t));
+	uint64_t word;
+
+	memcpy(&word, bytes, sizeof(word));
+	scatter(from, wr, bytes, sizeof(word));
+	if (wr->opcode == IBV_WR_ATOMIC_FETCH_AND_ADD)
+		word += wr->wr.atomic.compare_add;
+	else if (word == wr->wr.atomic.compare_add)
+		word = wr->wr.atomic.swap;
+	memcpy(bytes, &word, sizeof(word));
+}
+
+void apply_to_models(struct endpoint *from, const struct ibv_send_wr *wr)
+{
+	switch (wr->opcode) {
+	case IBV_WR_RDMA_READ:
+		apply_read(from, wr);
+		break;
+	case IBV_WR_ATOMIC_CMP_AND_SWP:
+	case IBV_WR_ATOMIC_FETCH_AND_ADD:
+		apply_atomic(from, wr);
+		break;
+	default:
+		apply_write(from->peer, wr);
+	}
+}
+
 void post(struct endpoint *from, struct request *request)
 {
-	const struct endpoint *to = from->peer;
-
-	for (const struct ibv_send_wr *wr = &request->wr; wr; wr = wr->next) {
-		size_t offset = wr->wr.rdma.remote_addr - (uintptr_t)to->target;
-
-		for (int i = 0; i < wr->num_sge; i++) {
-			const struct ibv_sge *sge = &wr->sg_list[i];
-
-			ASSERT_LE(offset + sge->length, to->size);
-			memcpy(to->model + offset, (void *)(uintptr_t)sge->addr, sge->length);
-			offset += sge->length;
-		}
-	}
+	for (const struct ibv_send_wr *wr = &request->wr; wr; wr = wr->next)
+		apply_to_models(from, wr);
 	ASSERT_EQ(try_post(from, request), 0);
 }
 
@@ -155,9 +225,8 @@ struct ibv_wc wait_for_completion(struct endpoint *endpoint, poll_function *poll
 	return wc;
 }
 
-/* These are the fields that hold even for a request that failed. */
-static void check_outcome(const struct endpoint *endpoint, struct ibv_wc wc, uint64_t id,
-			  enum ibv_wc_status status)
+void check_outcome(const struct endpoint *endpoint, struct ibv_wc wc, uint64_t id,
+		   enum ibv_wc_status status)
 {
 	if (wc.wr_id != id || wc.status != status)
 		FAIL("on %s request %lu ended with \"%s\"; expected %lu with \"%s\"",
@@ -259,6 +328,18 @@ struct ibv_async_event expect_event(struct endpoint *endpoint, enum ibv_event_ty
 	} while (event.event_type != type && is_about_port(event.event_type));
 	ASSERT_STRING(ibv_event_type_str(event.event_type), ibv_event_type_str(type));
 	return event;
+}
+
+void assert_no_event(struct endpoint *endpoint)
+{
+	struct ibv_async_event event;
+
+	while (is_readable(endpoint->context->async_fd, 0)) {
+		ASSERT_EQ(ibv_get_async_event(endpoint->context, &event), 0);
+		ibv_ack_async_event(&event);
+		if (!is_about_port(event.event_type))
+			FAIL("unexpected event \"%s\"", ibv_event_type_str(event.event_type));
+	}
 }
 
 void expect_qp_failure(struct endpoint *endpoint, enum ibv_event_type type)

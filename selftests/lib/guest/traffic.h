@@ -25,7 +25,11 @@ void set_immediate(struct request *request, uint32_t immediate);
 int try_post(struct endpoint *from, struct request *request);
 /* Posts a request that should have no effect on the peer's target. */
 void post_doomed(struct endpoint *from, struct request *request);
-/* Posts a chain of requests and applies them to the peer's model. */
+/* Links the first @count of @requests. */
+void chain_requests(struct request *requests, size_t count);
+/* Does to the models of both ends what one request should do to their targets. */
+void apply_to_models(struct endpoint *from, const struct ibv_send_wr *wr);
+/* Posts a chain of requests and applies them to the models. */
 void post(struct endpoint *from, struct request *request);
 void post_write(struct endpoint *from, uint64_t id, size_t offset, uint32_t length);
 void post_write_imm(struct endpoint *from, uint64_t id, size_t offset, uint32_t length);
@@ -42,6 +46,9 @@ void post_receives(struct endpoint *endpoint, uint64_t first_id, unsigned int co
 
 struct ibv_wc next_completion(struct ibv_cq *cq);
 struct ibv_wc wait_for_completion(struct endpoint *endpoint, poll_function *poll_cq);
+/* Checks the fields that hold even for a request that failed. */
+void check_outcome(const struct endpoint *endpoint, struct ibv_wc wc, uint64_t id,
+		   enum ibv_wc_status status);
 void check_send(const struct endpoint *endpoint, struct ibv_wc wc, uint64_t id,
 		enum ibv_wc_status status);
 /* The receive and the Write that consumed it must both have the id @id. */
@@ -59,6 +66,7 @@ void expect_message(struct endpoint *endpoint, uint64_t id, uint32_t length, uns
 bool is_readable(int fd, int timeout_ms);
 /* Waits for an asynchronous event, passing over those about the port. */
 struct ibv_async_event expect_event(struct endpoint *endpoint, enum ibv_event_type type);
+void assert_no_event(struct endpoint *endpoint);
 /* The event must name the endpoint's QP, and leave it in ERR. */
 void expect_qp_failure(struct endpoint *endpoint, enum ibv_event_type type);
 
