@@ -191,8 +191,8 @@ test_datagrams_that_find_no_receive() {
 
 test_datagram_with_a_wrong_qkey() {
 	healthy check-icrc off
-	# A BTH for QP1, then zeros for the DETH, a MAD and the iCRC.
-	printf '\x64\0\xff\xff\0\0\0\1' >"$out/packet"
+	# A BTH for QP1, a DETH with Q_Key 0, and the start of a MAD for the CM.
+	printf %b '\x64\0\xff\xff\0\0\0\01\0\0\0\0' '\0\0\0\0\0\0\0\01' '\01\07\02\03' >"$out/packet"
 	truncate -s $((12 + 8 + 256 + 4)) "$out/packet"
 	cat "$out/packet" >/dev/udp/10.9.0.1/4971
 	wait_until counted rx_drop_bad_qkey 1
