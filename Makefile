@@ -60,6 +60,7 @@ Targets:
   install    install under DESTDIR and PREFIX; uninstall undoes it
   deb        build Debian packages in $(DEB_DIR)
   demo       move verified data over a fabric in a VM while a path fails
+  demo-mpi   run Open MPI on four hosts in a VM while a spine dies
   lab        prepare the guest for tools/lab/vm
   shell      open a shell in a VM with a ready fabric
   test       run the native and VM tests; TESTS='name ...' picks some

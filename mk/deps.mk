@@ -11,7 +11,7 @@ goals := $(or $(MAKECMDGOALS),all)
 working_goals := $(filter-out clean help uninstall,$(goals))
 debug_goals := %-debug test-debug-short
 package_groups := build \
-		  $(if $(filter lab trial test test-capacity soak fuzz demo bench shell $(debug_goals),$(goals)),lab) \
+		  $(if $(filter lab trial test test-capacity soak fuzz demo demo-mpi bench shell $(debug_goals),$(goals)),lab) \
 		  $(if $(filter 6.1 module-6.1,$(LINUX) $(goals)),linux-6.1) \
 		  $(if $(filter module-arm64,$(goals)),arm64) \
 		  $(filter deb trial,$(goals)) \

@@ -102,6 +102,38 @@ test_ib_send_lat() {
 	assert_row 8 100
 }
 
+test_ib_read_bw() {
+	local before
+
+	before=$(counter 1 rx_data_bytes)
+	perftest ib_read_bw 4 -s 20000 -n 200
+	assert_row 20000 200
+	assert_eq $(($(counter 1 rx_data_bytes) - before)) $((20000 * 200))
+}
+
+test_ib_read_lat() {
+	perftest ib_read_lat 6 -s 8 -n 100
+	assert_row 8 100
+}
+
+# atomics TYPE
+atomics() {
+	local before
+
+	before=$(counter 1 rx_data_packets)
+	perftest ib_atomic_bw 4 -A "$1" -n 200
+	assert_row 8 200
+	assert_eq $(($(counter 1 rx_data_packets) - before)) 200
+}
+
+test_ib_atomic_bw_fetch_and_add() {
+	atomics FETCH_AND_ADD
+}
+
+test_ib_atomic_bw_compare_and_swap() {
+	atomics CMP_AND_SWAP
+}
+
 # exec_pingpong HOST_NUMBER PROGRAM OPTION...: it listens on the same port as perftest.
 exec_pingpong() {
 	exec ip netns exec "h$1" "$2" -d "mrc$1" -g "$(fabric gid "h$1" 4)" -c -s 10000 -n 100 "${@:3}"
@@ -134,6 +166,10 @@ test_ibv_rc_pingpong_with_events_and_the_wr_api() {
 
 test_ibv_srq_pingpong() {
 	pingpong ibv_srq_pingpong -q 4
+}
+
+test_ibv_ud_pingpong() {
+	pingpong ibv_ud_pingpong -s 2000
 }
 
 # The first leaf's uplinks carry Writes for the server's QP from 128 ports.

@@ -28,7 +28,6 @@ DRIVERS = {OURS: "mrc", THEIRS: "rxe"}
 SUBFLOWS = 8
 FIRST_SUBFLOW_PORT = 5300
 VERIFIED_SIZES = "1,1000,4097,64K,1M"
-SEND_RATIO = Ratio(Figure("ratio", "x", at_least=0.9), "Send", "Write")
 
 
 def in_turn(*turns: Callable[[], Sample]) -> Callable[[], Sample]:
@@ -97,12 +96,28 @@ def shaped_rdma(name: str, title: str, links: tuple[str, ...]) -> Case:
     return Case(name, title, partial(rdma, FLAT, BANDWIDTH), prepare, (ratio(),), SHAPED_ROUNDS)
 
 
-def sends_and_writes() -> Sample:
-    sends = replace(BANDWIDTH, perftest=BANDWIDTH.perftest.replace("ib_write_bw", "ib_send_bw"))
-    return {
-        Figure(name, test.unit): perftest(FLAT, "mrc", test)
-        for name, test in (("Send", sends), ("Write", BANDWIDTH))
-    }
+def operation_bandwidth(operation: str) -> Sample:
+    command = BANDWIDTH.perftest.replace("write", operation.lower())
+    test = replace(BANDWIDTH, perftest=command)
+    return {Figure(operation, test.unit): perftest(FLAT, "mrc", test)}
+
+
+def beside_writes(operation: str) -> list[Case]:
+    name, title = operation.lower(), f"64 KiB {operation}s"
+    measure = in_turn(*(partial(operation_bandwidth, each) for each in (operation, "Write")))
+    ratios = (Ratio(Figure("ratio", "x", at_least=0.9), operation, "Write"),)
+    lossy = partial(fabric, "up flat driver none", *deep(TWO_LOSSY_PATHS))
+    return [
+        Case(f"{name}-9000", f"{title}, one veth pair", measure, veth_pair(), ratios),
+        Case(
+            f"{name}-loss",
+            f"{title}, two paths with 1% loss",
+            measure,
+            lossy,
+            ratios,
+            SHAPED_ROUNDS,
+        ),
+    ]
 
 
 def shaped_tcp(name: str, title: str, links: tuple[str, ...]) -> Case:
@@ -150,15 +165,8 @@ CASES = [
     shaped_tcp("tcp-paths", "A stream, two paths of 50 Mb/s", TWO_PATHS),
     shaped_rdma("bw-loss", "64 KiB writes, two paths with 1% loss", TWO_LOSSY_PATHS),
     shaped_tcp("tcp-loss", "A stream, two paths with 1% loss", TWO_LOSSY_PATHS),
-    Case("send-9000", "64 KiB Sends, one veth pair", sends_and_writes, veth_pair(), (SEND_RATIO,)),
-    Case(
-        "send-loss",
-        "64 KiB Sends, two paths with 1% loss",
-        sends_and_writes,
-        partial(fabric, "up flat driver none", *deep(TWO_LOSSY_PATHS)),
-        (SEND_RATIO,),
-        SHAPED_ROUNDS,
-    ),
+    *beside_writes("Send"),
+    *beside_writes("Read"),
     Case(
         "virtio-bw",
         "64 KiB writes, two guests joined by virtio-net",
