@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Datagrams that are refused, dropped, or do not fit. */
+#include <string.h>
+
 #include "counters.h"
 #include "datagram.h"
 
@@ -66,6 +68,8 @@ KTAP_TEST(datagram_needs_the_receivers_qkey)
 
 KTAP_TEST(ordinary_user_cannot_send_with_the_qkey_of_qp1)
 {
+	/* Base version, class, class version and method. QP1 drops any other MAD. */
+	static const uint8_t cm_header[] = { 1, 7, 2, 3 };
 	struct ibv_qp_attr attr = { .qkey = GSI_QKEY };
 
 	counters_start();
@@ -73,6 +77,7 @@ KTAP_TEST(ordinary_user_cannot_send_with_the_qkey_of_qp1)
 	open_datagram_pair();
 	ah = peer_ah(&sender);
 	ASSERT_EQ(ibv_modify_qp(sender.qp, &attr, IBV_QP_QKEY), EPERM);
+	memcpy(sender.source, cm_header, sizeof(cm_header));
 	send_with_qkey(GSI_QPN, GSI_QKEY);
 	ASSERT_COUNTED(&h2, "rx_drop_bad_qkey", 1);
 	ASSERT_EQ(counted(&h2, "rx_datagrams"), 0);
