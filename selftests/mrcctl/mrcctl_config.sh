@@ -17,6 +17,11 @@ two_planes() {
 	mrcctl dev add m netdev d0 netdev d1
 }
 
+# Settings that are newer than the sample keep their defaults.
+saves_the_sample() {
+	assert_eq "$(mrcctl save)" "$(sed '/^dev /s/$/ bursts auto/' "$sample")"
+}
+
 scratch() {
 	dir=$(mktemp -d)
 	defer rm -rf "$dir"
@@ -145,7 +150,7 @@ test_save_reload_restore_gives_the_same_state() {
 	mrcctl restore "$sample" dry-run
 	no_devices
 	mrcctl restore "$sample"
-	assert_eq "$(mrcctl save)" "$(<"$sample")"
+	saves_the_sample
 	mrcctl -j dev | holds '.[1] | .dev == "a \"b\" #é\\\t\ufffd", .netdevs == ["d\"2"]'
 	assert_match "$(mrcctl port show "$odd_name")" '^dev "a \\"b\\" #é\\\\\\x09\\xff" port 1'
 
@@ -163,7 +168,24 @@ test_save_reload_restore_gives_the_same_state() {
 	mrcctl port set mrc0/2 up
 	mrcctl dev set mrc0 udp-port 6000
 	mrcctl restore "$sample"
-	assert_eq "$(mrcctl save)" "$(<"$sample")"
+	saves_the_sample
+}
+
+test_the_burst_setting_is_saved_and_restored() {
+	local mode
+
+	scratch
+	two_planes
+	mrcctl -j dev | holds '.[].bursts == "auto"'
+	for mode in auto off always; do
+		mrcctl dev set m bursts $mode
+		mrcctl save "$dir/$mode"
+	done
+	for mode in auto always off; do
+		mrcctl restore "$dir/$mode"
+		mrcctl -j dev | holds ".[].bursts == \"$mode\""
+	done
+	assert_fails 'bursts needs auto, off or always' mrcctl dev set m bursts on
 }
 
 test_largest_profile_is_restored() {

@@ -195,6 +195,30 @@ KTAP_TEST(self_tuned_a_false_loss_is_given_back)
 	ASSERT_EQ(cc.window, 64 * M);
 }
 
+static void sack_while_host_limited(bool marked)
+{
+	now += R;
+	cc.config.ops->on_sack(&cc, &(struct mrc_cc_sack){ .now = now,
+							   .rtt = R,
+							   .received = 16 * M,
+							   .marked = marked,
+							   .host_limited = true });
+}
+
+KTAP_TEST(self_tuned_the_window_grows_for_bursts_unless_the_network_objects)
+{
+	u32 window;
+
+	start();
+	sack_while_host_limited(true);
+	window = cc.window;
+	sack_while_host_limited(false);
+	ASSERT_EQ(cc.window, window);
+	for (int i = 0; i < 100; i++)
+		sack_while_host_limited(false);
+	ASSERT_EQ(cc.window, MRC_CC_BURST_WINDOW);
+}
+
 static u64 extreme(struct sim *sim)
 {
 	u64 bits = sim_chance(sim, 0.5) ? U64_MAX : sim_random(sim);

@@ -14,19 +14,29 @@ static void finish(struct sim *sim, u64 seed)
 	sim_destroy(sim);
 }
 
-static void meets_its_limits(const void *row)
+static void check_scenario(const struct scenario *scenario, bool bursts)
 {
-	const struct scenario *scenario = row;
 	double values[MAX_FIGURES] = { 0 };
 	struct sim sim;
 
 	sim_init(&sim, 1);
+	sim.always_bursts = bursts;
 	scenario->run(&sim, scenario->variant, values);
 	finish(&sim, 1);
 	for (int i = 0; i < MAX_FIGURES && scenario->figures[i].unit; i++)
 		if (!figure_met(&scenario->figures[i], values[i]))
 			FAIL("%g %s, against %g", values[i], scenario->figures[i].unit,
 			     scenario->figures[i].limit);
+}
+
+static void meets_its_limits(const void *row)
+{
+	check_scenario(row, false);
+}
+
+static void meets_its_limits_in_bursts(const void *row)
+{
+	check_scenario(row, true);
 }
 
 static const struct placement {
@@ -273,10 +283,13 @@ KTAP_TABLE(the_ledger_notices, sabotages)
 
 static void add_quick(const struct scenario *scenario)
 {
-	for (; scenario->name; scenario++)
-		if (!scenario->slow)
-			ktap_add(meets_its_limits, scenario, "meets_its_limits: %s",
-				 scenario->name);
+	for (; scenario->name; scenario++) {
+		if (scenario->slow)
+			continue;
+		ktap_add(meets_its_limits, scenario, "meets_its_limits: %s", scenario->name);
+		ktap_add(meets_its_limits_in_bursts, scenario, "meets_its_limits_in_bursts: %s",
+			 scenario->name);
+	}
 }
 
 int main(int argc, char **argv)

@@ -1,19 +1,21 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 
-IDLE_QPS := $(BUILD)/bench/idle-qps
+BENCH_TOOLS := $(addprefix $(BUILD)/bench/,idle-qps write-lists)
 
 TIDY_TARGETS += tidy-bench
 
-$(IDLE_QPS): tools/bench/idle_qps.c
+$(BUILD)/bench/idle-qps: tools/bench/idle_qps.c
+$(BUILD)/bench/write-lists: tools/bench/write_lists.c
+$(BENCH_TOOLS): tools/bench/rc_pair.c tools/bench/rc_pair.h
 	@mkdir -p $(@D)
-	$(CC) $(USER_CFLAGS) $(LDFLAGS) -o $@ $< -libverbs
+	$(CC) $(USER_CFLAGS) $(LDFLAGS) -o $@ $(filter %.c,$^) -libverbs
 
 tidy-bench:
-	@clang-tidy --quiet tools/bench/idle_qps.c -- $(USER_CFLAGS)
+	@clang-tidy --quiet tools/bench/*.c -- $(USER_CFLAGS)
 
 .PHONY: bench bench-chart
 
-bench: lab $(IDLE_QPS) $(BUILD)/bin/mrcsim
+bench: lab $(BENCH_TOOLS) $(BUILD)/bin/mrcsim
 	@tools/bench/bench --build $(BUILD) $(ROUNDS:%=--rounds %) $(CASES:%='%')
 
 bench-chart:

@@ -3,8 +3,11 @@
 
 import collective
 import comparisons
+import instructions
 import multipath
 import native
 import scale
+from harness import Case
 
-CASES = native.CASES + comparisons.CASES + collective.CASES + scale.CASES + multipath.CASES
+SUBJECTS = native, comparisons, instructions, collective, scale, multipath
+CASES: list[Case] = [case for subject in SUBJECTS for case in subject.CASES]

@@ -67,7 +67,11 @@ def veth_pair(mtu: int = 9000) -> Callable[[], object]:
     return partial(fabric, f"pair flat driver none mtu {mtu}")
 
 
-def bandwidth(mtu: int, target: float, *others: Callable[[], Sample]) -> Case:
+def over_tcp(at_least: float | None = None) -> Ratio:
+    return Ratio(Figure("ratio to TCP", "x", at_least), OURS, "TCP")
+
+
+def bandwidth(mtu: int, targets: tuple[Ratio, ...], *others: Callable[[], Sample]) -> Case:
     measure = in_turn(
         *(
             partial(costed, name, partial(perftest, FLAT, DRIVERS[name], BANDWIDTH))
@@ -76,9 +80,22 @@ def bandwidth(mtu: int, target: float, *others: Callable[[], Sample]) -> Case:
         partial(costed, "TCP", partial(tcp, FLAT)),
         *others,
     )
-    ratios = ratio(at_least=target), Ratio(Figure("CPU ratio", "x"), f"{OURS} CPU", f"{THEIRS} CPU")
+    ratios = *targets, Ratio(Figure("CPU ratio", "x"), f"{OURS} CPU", f"{THEIRS} CPU")
     title = f"64 KiB writes, one veth pair, MTU {mtu}"
     return Case(f"bw-{mtu}", title, measure, veth_pair(mtu), ratios)
+
+
+def segmented(mtu: int) -> Case:
+    """The stack cuts every burst into packets, and GRO joins them again, as on a plain NIC."""
+
+    def prepare() -> None:
+        veth_pair(mtu)()
+        for host in FLAT.sender, FLAT.receiver:
+            run(host.command(f"ethtool -K {host.netdev} tso off tx-udp-segmentation off gro on"))
+
+    title = f"64 KiB writes, software segmentation and GRO, MTU {mtu}"
+    measure = in_turn(partial(rdma, FLAT, BANDWIDTH), partial(one_stream, FLAT))
+    return Case(f"gro-{mtu}", title, measure, prepare, (ratio(), over_tcp()))
 
 
 def small_writes(name: str, title: str, test: Test, target: Ratio) -> Case:
@@ -157,10 +174,16 @@ def verify_across_guests() -> Sample:
 
 
 CASES = [
-    bandwidth(9000, 3, partial(subflows, FLAT), partial(driver_qps, BANDWIDTH)),
-    bandwidth(1500, 2.5),
-    small_writes("rate", "64-byte writes, one veth pair", MESSAGE_RATE, ratio(at_least=2.5)),
-    small_writes("latency", "8-byte write latency, one veth pair", LATENCY, ratio(at_most=0.5)),
+    bandwidth(
+        9000,
+        (ratio(5), over_tcp(0.9), Ratio(Figure("mrcperf ratio", "x", 3), "mrcperf", THEIRS)),
+        partial(driver_qps, BANDWIDTH),
+    ),
+    bandwidth(1500, (ratio(10), over_tcp(0.65))),
+    segmented(9000),
+    segmented(1500),
+    small_writes("rate", "64-byte writes, one veth pair", MESSAGE_RATE, ratio(at_least=5)),
+    small_writes("latency", "8-byte write latency, one veth pair", LATENCY, ratio(at_most=0.4)),
     shaped_rdma("bw-paths", "64 KiB writes, two paths of 50 Mb/s", TWO_PATHS),
     shaped_tcp("tcp-paths", "A stream, two paths of 50 Mb/s", TWO_PATHS),
     shaped_rdma("bw-loss", "64 KiB writes, two paths with 1% loss", TWO_LOSSY_PATHS),
@@ -171,7 +194,7 @@ CASES = [
         "virtio-bw",
         "64 KiB writes, two guests joined by virtio-net",
         in_turn(partial(rdma, GUESTS, BANDWIDTH), partial(one_stream, GUESTS)),
-        ratios=(ratio(),),
+        ratios=(ratio(at_least=2), over_tcp()),
         place=Place.PAIR,
     ),
     Case(

@@ -28,6 +28,7 @@ class Place(Enum):
     HOST = "host"
     GUEST = "guest"
     PAIR = "pair"
+    COUNTING = "counting"
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,9 @@ import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 from harness import (
@@ -21,6 +23,7 @@ from harness import (
     counters,
     fabric,
     output_of,
+    run,
 )
 
 SECONDS = 6
@@ -128,6 +131,17 @@ def incast(name: str, queue: str, settings: str) -> Case:
 SKEWED = (TWO_PATHS[0], f"{TWO_PATHS[1]} delay 5ms")
 UNEQUAL = (f"link leaf1 spine1 rate 75mbit {ECN}", f"link leaf1 spine2 rate 25mbit {ECN}")
 
+
+def in_bursts(case: Case) -> Case:
+    def prepare() -> None:
+        case.prepare()
+        for host in Path("/run/netns").glob("h*"):
+            run(f"nsenter --net={host} mrcctl dev set mrc{host.name[1:]} bursts always".split())
+
+    name, title = f"{case.name}-bursts", f"{case.title}, in bursts"
+    return replace(case, name=name, title=title, prepare=prepare)
+
+
 CASES = [
     steady("clean", "Two paths of 50 Mb/s", TWO_PATHS, FULL_MBPS, None),
     steady("loss", "Two paths, 1% loss each way", TWO_LOSSY_PATHS, 85, None),
@@ -139,3 +153,4 @@ CASES = [
     incast("incast-ecn", "ECN", ECN),
     incast("incast-trim", "ECN and trimming", f"{ECN} trim"),
 ]
+CASES += [in_bursts(case) for case in CASES]

@@ -3,6 +3,7 @@
 
 import json
 import subprocess
+from functools import partial
 from typing import Any
 
 from harness import BenchError, Case, Figure, Place, Sample, built
@@ -14,18 +15,18 @@ FLAT = 1.25
 MISSED_A_LIMIT = 3
 
 
-def mrcsim(command: str) -> list[dict[str, Any]]:
-    arguments = [built("bin/mrcsim"), "--json", command]
+def mrcsim(*command: str) -> list[dict[str, Any]]:
+    arguments = [built("bin/mrcsim"), "--json", *command]
     process = subprocess.run(arguments, capture_output=True, text=True)
     if process.returncode not in (0, MISSED_A_LIMIT):
         raise BenchError(f"mrcsim: {process.stderr.strip()}")
     return list(json.loads(process.stdout))
 
 
-def simulate() -> Sample:
+def simulate(*options: str) -> Sample:
     return {
         Figure(row["case"], row["unit"], row.get("at_least"), row.get("at_most")): row["value"]
-        for row in mrcsim("bench")
+        for row in mrcsim(*options, "bench")
     }
 
 
@@ -44,6 +45,13 @@ def time_transport() -> Sample:
 # One round each: a simulation depends only on its seed, and the timing has rounds of its own.
 CASES = [
     Case("simulator", "Fabrics on a virtual clock", simulate, rounds=1, place=Place.HOST),
+    Case(
+        "simulator-bursts",
+        "The same with every QP sending bursts",
+        partial(simulate, "--bursts"),
+        rounds=1,
+        place=Place.HOST,
+    ),
     Case(
         "transport",
         "CPU time for a packet at both ends, native, no payload",

@@ -185,8 +185,8 @@ local headers = {
 	aeth = { title = "ACK Header", layout = "syndrome:8 msn:24" },
 	seth = {
 		title = "SACK Header",
-		layout = "_:9 m:2 _:3 pr:1 _:1 ack_offset:16 entropy:32 spdcid:16 dpdcid:16 _:8 cack:24 "
-			.. "cc_type:4 _:4 mpr:8 sack_offset:16 bitmap:64",
+		layout = "bursts:1 _:8 m:2 _:3 pr:1 _:1 ack_offset:16 entropy:32 spdcid:16 dpdcid:16 "
+			.. "_:8 cack:24 cc_type:4 _:4 mpr:8 sack_offset:16 bitmap:64",
 	},
 	cc = {
 		title = "Congestion Control State",
@@ -213,6 +213,7 @@ local looks = {
 	ack_offset = { "Trigger offset", signed = true },
 	ar = { "ACK request" },
 	bitmap = { "Bitmap", base.HEX },
+	bursts = { "Takes bursts" },
 	cack = { "Cumulative ACK" },
 	cc_type = { "Congestion control type" },
 	compare = { "Value to compare", base.HEX },

@@ -10,6 +10,8 @@ from pathlib import Path
 
 QEMU = "qemu-system-x86_64"
 KVM = ["-accel", "kvm", "-cpu", "host"]
+EMULATED_CPU = ["-cpu", "qemu64,+rdrand,+ssse3,+sse4.1,+sse4.2,+pclmulqdq"]
+COUNTING = ["-accel", "tcg,thread=single", "-icount", "shift=0,sleep=off", *EMULATED_CPU]
 PROBE_SECONDS = 10
 
 
@@ -54,12 +56,7 @@ def _emulation() -> list[str]:
     version = re.search(r"version (\d+)", subprocess.check_output([QEMU, "-version"], text=True))
     # With several threads, QEMU 7 can miss the kernel patching its own text.
     threads = "multi" if version and int(version[1]) >= 10 else "single"
-    return [
-        "-accel",
-        f"tcg,thread={threads}",
-        "-cpu",
-        "qemu64,+rdrand,+ssse3,+sse4.1,+sse4.2,+pclmulqdq",
-    ]
+    return ["-accel", f"tcg,thread={threads}", *EMULATED_CPU]
 
 
 def _kvm_boots(kernel: Path) -> bool:

@@ -111,6 +111,8 @@ void put_setting(json_object *object, const struct setting *setting, uint32_t va
 	replace_all(key, '-', '_');
 	if (setting->type == SETTING_SWITCH)
 		put_flag(object, key, value);
+	else if (setting->type == SETTING_BURSTS)
+		put_text(object, key, text.chars);
 	else if (setting->type == SETTING_RATIO)
 		put(object, key, json_object_new_double_s((double)value / RATIO_ONE, text.chars));
 	else

@@ -66,6 +66,14 @@ definitions:
     entries: [ ev-probe, port-status ]
   -
     type: enum
+    name: bursts
+    doc: Which QPs send consecutive packets on one EV, as one buffer.
+    entries:
+      - { name: auto, doc: RC QPs whose peer has said that it takes bursts. }
+      - { name: "off", doc: None. }
+      - { name: always, doc: "All, without asking the peer." }
+  -
+    type: enum
     name: qp-cause
     entries:
       - none
@@ -106,6 +114,7 @@ attribute-sets:
       - { name: cc-algorithm, type: string, multi-attr: true }
       - { name: event-sequence, type: u32, doc: That of the latest numbered EV event. }
       - { name: abi-version, type: u32, doc: Of the provider interface. }
+      - { name: bursts, type: u32, enum: bursts }
   -
     name: port
     attributes:
@@ -292,7 +301,7 @@ operations:
         reply: &dev-reply
           attributes: [ index, name, ports, udp-port, check-icrc, dscp-no-trim, dscp-trimmable,
                         dscp-trimmable-resend, dscp-control, dscp-trimmed, dscp-trimmed-last-hop,
-                        free-evs, cc-algorithm, event-sequence, abi-version ]
+                        free-evs, cc-algorithm, event-sequence, abi-version, bursts ]
       dump:
         reply: *dev-reply
     -
@@ -318,7 +327,8 @@ operations:
       do:
         request:
           attributes: [ index, udp-port, check-icrc, dscp-no-trim, dscp-trimmable,
-                        dscp-trimmable-resend, dscp-control, dscp-trimmed, dscp-trimmed-last-hop ]
+                        dscp-trimmable-resend, dscp-control, dscp-trimmed, dscp-trimmed-last-hop,
+                        bursts ]
     -
       name: port-get
       doc: Get a port, or dump a device's.

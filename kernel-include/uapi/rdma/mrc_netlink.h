@@ -76,6 +76,19 @@ enum mrc_endpoint_type {
 	MRC_ENDPOINT_TYPE_PORT_STATUS,
 };
 
+/**
+ * enum mrc_bursts - Which QPs send consecutive packets on one EV, as one
+ *   buffer.
+ * @MRC_BURSTS_AUTO: RC QPs whose peer has said that it takes bursts.
+ * @MRC_BURSTS_OFF: None.
+ * @MRC_BURSTS_ALWAYS: All, without asking the peer.
+ */
+enum mrc_bursts {
+	MRC_BURSTS_AUTO,
+	MRC_BURSTS_OFF,
+	MRC_BURSTS_ALWAYS,
+};
+
 enum mrc_qp_cause {
 	MRC_QP_CAUSE_NONE,
 	MRC_QP_CAUSE_REQUESTED,
@@ -113,6 +126,7 @@ enum {
 	MRC_A_DEV_CC_ALGORITHM,
 	MRC_A_DEV_EVENT_SEQUENCE,
 	MRC_A_DEV_ABI_VERSION,
+	MRC_A_DEV_BURSTS,
 
 	__MRC_A_DEV_MAX,
 	MRC_A_DEV_MAX = (__MRC_A_DEV_MAX - 1)

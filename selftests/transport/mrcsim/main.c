@@ -22,13 +22,14 @@ static const char usage[] =
 	"       mrcsim [OPTIONS] speed          measure CPU time for each packet\n"
 	"  -s, --seed N   the first seed (default 1)\n"
 	"  -r, --runs N   bench: run each case with N seeds and give the worst (default 1)\n"
+	"  -b, --bursts   bench: every QP sends bursts\n"
 	"  -j, --json     bench, speed: print JSON instead of text\n"
 	"  -o, --output F bench, speed: write JSON to the file F as well\n"
 	"Exit status: 1 on a violation, 2 on bad usage, 3 if only a limit was missed.\n";
 
 static u64 first_seed = 1, runs = 1;
 static unsigned int rows;
-static bool failed, missed;
+static bool failed, missed, bursts;
 static FILE *json;
 
 static u64 parse_number(const char *text, u64 least)
@@ -79,6 +80,7 @@ static void run_scenario(const struct scenario *scenario)
 		struct sim sim;
 
 		sim_init(&sim, first_seed + run);
+		sim.always_bursts = bursts;
 		scenario->run(&sim, scenario->variant, values);
 		finish_run(&sim, scenario->name, first_seed + run);
 		for (int i = 0; i < MAX_FIGURES; i++)
@@ -162,6 +164,7 @@ int main(int argc, char **argv)
 	static const struct option options[] = {
 		{ "seed", required_argument, NULL, 's' },
 		{ "runs", required_argument, NULL, 'r' },
+		{ "bursts", no_argument, NULL, 'b' },
 		{ "json", no_argument, NULL, 'j' },
 		{ "output", required_argument, NULL, 'o' },
 		{ "help", no_argument, NULL, 'h' },
@@ -169,11 +172,13 @@ int main(int argc, char **argv)
 	};
 	int option;
 
-	while ((option = getopt_long(argc, argv, "s:r:jo:h", options, NULL)) != -1) {
+	while ((option = getopt_long(argc, argv, "s:r:bjo:h", options, NULL)) != -1) {
 		if (option == 's') {
 			first_seed = parse_number(optarg, 0);
 		} else if (option == 'r') {
 			runs = parse_number(optarg, 1);
+		} else if (option == 'b') {
+			bursts = true;
 		} else if (option == 'j') {
 			json = stdout;
 		} else if (option == 'o') {

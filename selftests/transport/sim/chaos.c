@@ -140,7 +140,7 @@ static struct flow_config draw_flow(struct chaos *chaos)
 	config.queue_depth = 1 << sim_between(sim, 0, 8);
 	config.post_delay = coin(sim) ? 0 : 10 * chaos->hop_delay;
 	workload->messages = any_magnitude(sim, 1, 8);
-	workload->size = any_magnitude(sim, 4, 10) * config.mtu / workload->messages;
+	workload->size = any_magnitude(sim, 4, 11) * config.mtu / workload->messages;
 	workload->vary_size = true;
 	workload->signal_every = sim_between(sim, 1, config.queue_depth);
 	workload->immediates = sim_between(sim, 0, 2) / 2.0;
@@ -153,7 +153,8 @@ static struct flow_config draw_flow(struct chaos *chaos)
 	config.first_psn = (coin(sim) ? sim_random(sim) : -any_magnitude(sim, 0, 8)) & MRC_PSN_MASK;
 	config.least_wait = coin(sim) ? 0 : config.least_wait;
 	config.sack_threshold = coin(sim) ? config.sack_threshold : any_magnitude(sim, 10, 18);
-	config.burst = coin(sim) ? 0 : any_magnitude(sim, 4, 16);
+	config.bursts = sim_between(sim, 0, MRC_BURSTS_ALWAYS);
+	config.sack_delay = coin(sim) ? 0 : any_magnitude(sim, 4, 16);
 	config.hold_limit = any_magnitude(sim, 3, 12);
 	config.evs = any_magnitude(sim, 1, 9);
 	config.min_active = sim_between(sim, 0, coin(sim) ? config.evs : config.evs / 8);

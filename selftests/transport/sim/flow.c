@@ -225,7 +225,7 @@ static int start_responder(struct sim *sim, struct flow *flow)
 		.rnr_timer = config->rnr_timer,
 		.place_in_order = config->in_order,
 		.rc = config->rc,
-		.sack_per_burst = config->burst,
+		.sack_per_burst = config->sack_delay,
 		.dynamic_mpr = config->dynamic_mpr,
 		.nack_trims = config->nack_trims,
 		.report_service_time = config->report_service_time,
@@ -288,6 +288,8 @@ struct flow *flow_add(struct sim *sim, const struct flow_config *config)
 	struct flow *flow = sim_alloc(sim, sizeof(*flow), release);
 
 	flow->config = *config;
+	if (sim->always_bursts)
+		flow->config.bursts = MRC_BURSTS_ALWAYS;
 	flow->requests = flow->responses = (struct stream){ .flow = flow, .timer = MRC_NEVER };
 	flow->last_completion = config->start;
 	flow->first_port = FIRST_PORT | sim_random(sim);

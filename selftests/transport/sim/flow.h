@@ -22,7 +22,8 @@ struct flow_config {
 	u32 first_psn;
 	u32 least_wait;
 	u32 sack_threshold;
-	u64 burst; /* if not 0, the responder puts off SACKs for this long */
+	enum mrc_bursts bursts;
+	u64 sack_delay; /* if not 0, the responder puts off SACKs for this long */
 	u32 hold_limit; /* packets; the responder's pressure rises over its last quarter */
 	u16 mtu;
 	u16 evs;
@@ -58,6 +59,7 @@ struct flow {
 	u64 longest_pause; /* between completions */
 	u64 writes; /* data packets of every kind */
 	u64 resends;
+	u64 bursts;
 	u64 duplicates; /* those that arrived a second time */
 	u64 control_packets;
 	u64 condemnations;

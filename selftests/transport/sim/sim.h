@@ -24,6 +24,7 @@ struct sim {
 	unsigned int unfinished_flows;
 	/* Whether packets are encoded and carry their payload, or only stand for it. */
 	bool real_bytes;
+	bool always_bursts;
 
 	struct event *events;
 	size_t event_count;

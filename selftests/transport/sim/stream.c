@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "burst.h"
 #include "flow.h"
 
 #define ETHERNET_OVERHEAD 18
@@ -129,7 +130,7 @@ static void receive_data_or_probe(struct sim *sim, void *subject)
 	while (mrc_responder_reply(responder, &packet->header, &arrival, sim->now, &header))
 		send_reply(sim, stream, &header, packet->entropy);
 	if (responder->delayed_sacks == 1)
-		sim_schedule(sim, sim->now + flow->config.burst, end_burst, stream);
+		sim_schedule(sim, sim->now + flow->config.sack_delay, end_burst, stream);
 	if (verdict != MRC_HELD)
 		packet_free(sim, packet);
 
@@ -147,28 +148,41 @@ static bool awaits_link(const struct sim *sim, const struct stream *stream)
 	       fabric_host_link(sim, config->source)->sending;
 }
 
+/* Sends the first packet of @run. */
+static void transmit_one(struct sim *sim, struct stream *stream, const struct mrc_transmission *run)
+{
+	struct packet *packet = packet_new(sim);
+	struct flow *flow = stream->flow;
+
+	packet->header = run->packet;
+	packet->header.followers = 0;
+	packet->header.ack_request &= !run->packet.followers;
+	packet->deliver = receive_data_or_probe;
+	if (mrc_op_is_atomic(run->packet.opcode)) {
+		packet->header.write.swap_add = flow->ledger.entries[run->message].swap_add;
+		packet->header.write.compare = flow->ledger.entries[run->message].compare;
+	}
+	if (mrc_op_is_data(run->packet.opcode)) {
+		packet->message = run->message;
+		packet->offset = run->offset;
+		flow->writes++;
+		flow->resends += run->packet.resend;
+	}
+	emit(sim, stream, packet, stream->requester.config.paths, run->ev);
+}
+
 static void transmit(struct sim *sim, struct stream *stream)
 {
-	struct flow *flow = stream->flow;
-	struct mrc_transmission next;
+	struct mrc_requester *requester = &stream->requester;
+	struct mrc_transmission run;
 
-	while (!awaits_link(sim, stream) &&
-	       mrc_requester_next(&stream->requester, sim->now, &next)) {
-		struct packet *packet = packet_new(sim);
-
-		packet->header = next.packet;
-		packet->deliver = receive_data_or_probe;
-		if (mrc_op_is_atomic(next.packet.opcode)) {
-			packet->header.write.swap_add = flow->ledger.entries[next.message].swap_add;
-			packet->header.write.compare = flow->ledger.entries[next.message].compare;
-		}
-		if (mrc_op_is_data(next.packet.opcode)) {
-			packet->message = next.message;
-			packet->offset = next.offset;
-			flow->writes++;
-			flow->resends += next.packet.resend;
-		}
-		emit(sim, stream, packet, stream->requester.config.paths, next.ev);
+	mrc_burst_plan(requester, stream->flow->config.bursts);
+	while ((requester->burst.left || !awaits_link(sim, stream)) &&
+	       mrc_requester_next(requester, sim->now, &run)) {
+		stream->flow->bursts += run.leads;
+		do
+			transmit_one(sim, stream, &run);
+		while (mrc_transmission_advance(&run, 1));
 	}
 }
 

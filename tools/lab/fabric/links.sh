@@ -6,6 +6,7 @@
 # failed, a filter that drops everything at the receiver.
 
 FABRIC_DEFAULT_LIMIT=$((128 * 1024))
+FABRIC_ETHERNET_HEADER=14
 FABRIC_DSCP_TRIMMED=47
 FABRIC_DSCP_TRIMMED_LASTHOP=45
 
@@ -74,11 +75,13 @@ _fabric_link_options() {
 
 _fabric_shape() {
 	local from=$1 to=$2 netem='' delay='' jitter='' rate=0 limit=0 ecn_min=0 ecn_max=0 trim=0
-	local dev parent=root port=$BUILD/lab/port
+	local dev frame parent=root port=$BUILD/lab/port
 
 	_fabric_link_options "${@:3}" || return
 	_fabric_netdev "$from" "$to"
 	dev=$REPLY
+	[[ $from != h* || ! $(_fabric_in "$from" ip -o link show "$dev") =~ mtu\ ([0-9]+) ]] ||
+		frame=$((BASH_REMATCH[1] + FABRIC_ETHERNET_HEADER))
 	[[ $trim == 0 || $to != h* ]] || trim=$FABRIC_DSCP_TRIMMED_LASTHOP
 	{
 		# Only what exists can be deleted.
@@ -88,8 +91,13 @@ _fabric_shape() {
 		echo "filter del dev $dev egress"
 		[[ $netem != *corrupt* ]] ||
 			echo "filter add dev $dev egress bpf da obj \"$BUILD/lab/linearize.bpf.o\" sec tc"
+		# A host sends bursts, and tbf cuts whatever is longer than its bucket into packets.
+		if [[ $from == h* && $netem$rate != 0 ]]; then
+			echo "qdisc add dev $dev root handle 3: tbf rate 100gbit burst $frame limit 1gb"
+			parent='parent 3:1'
+		fi
 		if [[ $netem ]]; then
-			echo "qdisc add dev $dev root handle 1: netem limit 100000$netem"
+			echo "qdisc add dev $dev $parent handle 1: netem limit 100000$netem"
 			parent='parent 1:1'
 		fi
 		if ((rate)); then

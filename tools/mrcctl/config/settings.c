@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 const struct names switch_names = { { "off", "on" } };
+static const struct names burst_modes = { { "auto", "off", "always" } };
 
 const struct setting device_settings[] = {
 	{ "udp-port", MRC_A_DEV_UDP_PORT, SETTING_NUMBER, 1, UINT16_MAX },
@@ -14,6 +15,7 @@ const struct setting device_settings[] = {
 	{ "dscp-control", MRC_A_DEV_DSCP_CONTROL, SETTING_NUMBER, 0, MAX_DSCP },
 	{ "dscp-trimmed", MRC_A_DEV_DSCP_TRIMMED, SETTING_NUMBER, 0, MAX_DSCP },
 	{ "dscp-trimmed-last-hop", MRC_A_DEV_DSCP_TRIMMED_LAST_HOP, SETTING_NUMBER, 0, MAX_DSCP },
+	{ "bursts", MRC_A_DEV_BURSTS, SETTING_BURSTS, 0, MRC_BURSTS_ALWAYS },
 	{},
 };
 
@@ -49,6 +51,8 @@ static int take_value(struct words *words, const struct setting *setting, uint32
 	switch (setting->type) {
 	case SETTING_SWITCH:
 		return take_choice(words, &switch_names, value);
+	case SETTING_BURSTS:
+		return take_choice(words, &burst_modes, value);
 	case SETTING_TIME:
 		return take_time(words, setting->least, value);
 	case SETTING_RATIO:
@@ -83,6 +87,8 @@ struct text setting_text(const struct setting *setting, uint32_t value)
 	switch (setting->type) {
 	case SETTING_SWITCH:
 		return quoted(name_of(&switch_names, value));
+	case SETTING_BURSTS:
+		return quoted(name_of(&burst_modes, value));
 	case SETTING_TIME:
 		return time_text(value);
 	case SETTING_RATIO:

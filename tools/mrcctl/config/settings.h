@@ -8,7 +8,7 @@
 #include "words.h"
 
 /* Above the highest netlink attribute of either table. */
-#define SETTING_SLOTS 16
+#define SETTING_SLOTS 32
 #define MAX_DSCP 63
 
 enum setting_type {
@@ -16,6 +16,7 @@ enum setting_type {
 	SETTING_SWITCH,
 	SETTING_TIME,
 	SETTING_RATIO,
+	SETTING_BURSTS,
 };
 
 struct setting {

@@ -44,7 +44,9 @@ int set_device(const struct device *device)
 
 		if (!has_setting(&device->settings, setting->attribute))
 			continue;
-		if (setting->most > UINT8_MAX)
+		if (setting->type == SETTING_BURSTS)
+			mrc_nl_put_u32(&request, setting->attribute, value);
+		else if (setting->most > UINT8_MAX)
 			mrc_nl_put_u16(&request, setting->attribute, value);
 		else
 			mrc_nl_put_u8(&request, setting->attribute, value);

@@ -7,6 +7,7 @@
 #include <rdma/rdma_netlink.h>
 
 #include "lifecycle.h"
+#include "net/gso.h"
 #include "net/icrc.h"
 #include "net/listener.h"
 #include "netlink/family.h"
@@ -40,10 +41,11 @@ static int mrc_receive_init(void)
 
 /* Each part may rely on those before it. */
 static const struct {
-	int (*init)(void);
+	int (*init)(void);	/* optional */
 	void (*exit)(void);
 } mrc_parts[] = {
 	{ mrc_icrc_init, mrc_icrc_exit },
+	{ NULL, mrc_gso_exit },
 	{ mrc_workers_init, mrc_workers_exit },
 	{ mrc_qp_table_init, mrc_qp_table_exit },
 	{ mrc_receive_init, mrc_listeners_exit },
@@ -62,7 +64,7 @@ static int __init mrc_init(void)
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(mrc_parts); i++) {
-		int err = mrc_parts[i].init();
+		int err = mrc_parts[i].init ? mrc_parts[i].init() : 0;
 
 		if (err) {
 			mrc_exit_parts(i);

@@ -115,6 +115,14 @@ static inline void compat_flowi4_set_dscp(struct flowi4 *flow, dscp_t dscp)
 #endif
 }
 
+/* Older kernels' UDP GRO may merge packets whose ECN marks or DSCPs differ. */
+static inline void compat_udp_enable_gro(struct sock *sk)
+{
+#ifdef HAVE_GRO_NETWORK_FLUSH
+	udp_set_bit(GRO_ENABLED, sk);
+#endif
+}
+
 #ifndef HAVE_DROP_QUEUE_PURGE
 #define SKB_DROP_REASON_QUEUE_PURGE	SKB_DROP_REASON_NOT_SPECIFIED
 #endif

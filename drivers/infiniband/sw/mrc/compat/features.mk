@@ -20,6 +20,7 @@ mrc-features := \
 	$(call mrc-have,FREE_KVFREE,linux/slab.h,DEFINE_FREE.kvfree) \
 	$(call mrc-have,GENL_INFO_DUMP,net/genetlink.h,genl_info_dump) \
 	$(call mrc-have,GENL_SPLIT_OPS,net/genetlink.h,struct genl_split_ops) \
+	$(call mrc-have,GRO_NETWORK_FLUSH,net/gro.h,gro_receive_network_flush) \
 	$(call mrc-have,GUARD_SPINLOCK_BH,linux/spinlock.h,GUARD_1.spinlock_bh) \
 	$(call mrc-have,HRTIMER_SETUP,linux/hrtimer.h,void hrtimer_setup.struct) \
 	$(call mrc-have,IB_UMEM_GET_VA,rdma/ib_umem.h,ib_umem_get_va) \

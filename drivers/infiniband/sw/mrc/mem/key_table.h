@@ -17,11 +17,18 @@ static inline u32 mrc_key_hash(const void *key, u32 length, u32 seed)
 	return *(const u32 *)key * (seed | 1) >> 8;
 }
 
+/* The default comparison is a call to memcmp(). */
+static inline int mrc_key_differs(struct rhashtable_compare_arg *arg, const void *object)
+{
+	return ((const struct mrc_keyed *)object)->key != *(const u32 *)arg->key;
+}
+
 static const struct rhashtable_params mrc_key_params = {
 	.head_offset = offsetof(struct mrc_keyed, node),
 	.key_offset = offsetof(struct mrc_keyed, key),
 	.key_len = sizeof(u32),
 	.hashfn = mrc_key_hash,
+	.obj_cmpfn = mrc_key_differs,
 	.automatic_shrinking = true,
 };
 

@@ -102,8 +102,8 @@ struct mrc_piece {
 	u32 length;
 };
 
-/* Takes as much of @length as lies in the span's current page. */
-static struct mrc_piece mrc_span_next(struct mrc_span *span, u32 *length)
+/* Takes the part of @length that lies in one page. Inlined, the copy that follows knows that bound. */
+static __always_inline struct mrc_piece mrc_span_next(struct mrc_span *span, u32 *length)
 {
 	struct mrc_piece piece = {
 		.page = span->pages ? span->pages[span->offset >> PAGE_SHIFT] :
@@ -117,13 +117,36 @@ static struct mrc_piece mrc_span_next(struct mrc_span *span, u32 *length)
 	return piece;
 }
 
-void mrc_span_copy_to_skb(struct mrc_span span, struct sk_buff *skb, u32 length)
+/* Moves @span past the bytes. */
+void mrc_span_read(struct mrc_span *span, u8 *to, u32 length)
 {
 	while (length) {
-		struct mrc_piece piece = mrc_span_next(&span, &length);
+		struct mrc_piece piece = mrc_span_next(span, &length);
 
-		memcpy_from_page(skb_put(skb, piece.length), piece.page, piece.offset,
-				 piece.length);
+		memcpy_from_page(to, piece.page, piece.offset, piece.length);
+		to += piece.length;
+	}
+}
+
+/* Moves @span past the bytes. */
+static void mrc_span_write(struct mrc_span *span, const u8 *from, u32 length)
+{
+	while (length) {
+		struct mrc_piece piece = mrc_span_next(span, &length);
+
+		memcpy_to_page(piece.page, piece.offset, from, piece.length);
+		from += piece.length;
+	}
+}
+
+static void mrc_span_write_run(struct mrc_span *span, const struct mrc_payload *payload, u32 length)
+{
+	const u8 *const *bth = payload->run + (payload->offset >> __ffs(payload->run_length));
+	u32 within = payload->offset & (payload->run_length - 1), part;
+
+	for (; length; length -= part, within = 0) {
+		part = min(length, payload->run_length - within);
+		mrc_span_write(span, *bth++ + MRC_RUN_HEADERS + within, part);
 	}
 }
 
@@ -146,14 +169,6 @@ static void mrc_copy_in_order(u8 *to, const u8 *from, u32 length)
 			size = 1;
 		}
 	}
-}
-
-static int mrc_payload_read(const struct mrc_payload *payload, void *to, u32 length)
-{
-	if (payload->skb)
-		return skb_copy_bits(payload->skb, payload->offset, to, length);
-	memcpy(to, payload->bytes + payload->offset, length);
-	return 0;
 }
 
 static int mrc_payload_read_in_order(const struct mrc_payload *payload, void *to, u32 length)
@@ -190,11 +205,23 @@ static int mrc_span_fill_part(struct mrc_span *span, struct mrc_payload *payload
 int mrc_span_fill(struct mrc_span span, struct mrc_payload payload, u32 length)
 {
 	u32 bulk = length > ORDERED_UP_TO ? length - ORDERED_TAIL : 0;
+	int err = 0;
 
 	/* An earlier Write to the same QP must be seen first. */
 	smp_wmb();
-	return mrc_span_fill_part(&span, &payload, bulk, false) ?:
-	       mrc_span_fill_part(&span, &payload, length - bulk, true);
+	/* A run never holds the end of its message. */
+	if (payload.run) {
+		mrc_span_write_run(&span, &payload, length);
+		return 0;
+	}
+
+	if (payload.skb) {
+		err = mrc_span_fill_part(&span, &payload, bulk, false);
+	} else {
+		mrc_span_write(&span, payload.bytes + payload.offset, bulk);
+		payload.offset += bulk;
+	}
+	return err ?: mrc_span_fill_part(&span, &payload, length - bulk, true);
 }
 
 /* The span's 8 bytes are aligned, so they lie in one page. Unmap them with mrc_span_unmap(). */

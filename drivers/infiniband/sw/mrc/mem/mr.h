@@ -6,10 +6,10 @@
 #ifndef MRC_MEM_MR_H
 #define MRC_MEM_MR_H
 
-#include <linux/skbuff.h>
 #include <rdma/ib_verbs.h>
 
 #include "key_table.h"
+#include "net/payload.h"
 
 struct mrc_pd {
 	struct ib_pd ib;
@@ -37,13 +37,6 @@ struct mrc_span {
 	u64 offset;
 };
 
-/* Bytes that have arrived: at @offset in @skb or, without one, in @bytes. */
-struct mrc_payload {
-	const struct sk_buff *skb;
-	const u8 *bytes;
-	u32 offset;
-};
-
 static inline struct mrc_pd *to_mrc_pd(struct ib_pd *ib)
 {
 	return container_of(ib, struct mrc_pd, ib);
@@ -54,7 +47,7 @@ struct mrc_mr *mrc_mr_create_dma(struct ib_pd *pd, int access);
 void mrc_mr_destroy(struct mrc_mr *mr);
 bool mrc_mr_access(struct mrc_span *span, struct ib_pd *pd, u32 key, u64 address,
 		   u32 length, int access);
-void mrc_span_copy_to_skb(struct mrc_span span, struct sk_buff *skb, u32 length);
+void mrc_span_read(struct mrc_span *span, u8 *to, u32 length);
 int mrc_span_fill(struct mrc_span span, struct mrc_payload payload, u32 length);
 u64 mrc_span_fetch_add(struct mrc_span span, u64 add);
 u64 mrc_span_compare_swap(struct mrc_span span, u64 compare, u64 swap);

@@ -41,7 +41,7 @@ static inline u32 mrc_ring_posted(const struct mrc_ring *ring)
 
 static inline void mrc_ring_consume(struct mrc_ring *ring, u32 count)
 {
-	ring->index += count;
+	WRITE_ONCE(ring->index, ring->index + count);
 	/* The provider may overwrite the entries as soon as it sees this. */
 	smp_store_release(&ring->shared->consumer, ring->index);
 }

@@ -19,8 +19,9 @@ static bool mrc_sge_range_next(struct mrc_sge_range *range, struct mrc_abi_sge *
 	return true;
 }
 
-/* Appends the bytes to @skb. */
-bool mrc_sges_gather(struct mrc_sge_range range, struct ib_pd *pd, struct sk_buff *skb)
+/* Copies as mrc_copies_add() does. */
+bool mrc_sges_gather(struct mrc_sge_range range, struct ib_pd *pd, struct mrc_sink to,
+		     struct mrc_copies *copies)
 {
 	struct mrc_abi_sge part;
 	struct mrc_span span;
@@ -28,7 +29,7 @@ bool mrc_sges_gather(struct mrc_sge_range range, struct ib_pd *pd, struct sk_buf
 	while (mrc_sge_range_next(&range, &part)) {
 		if (!mrc_mr_access(&span, pd, part.lkey, part.addr, part.length, 0))
 			return false;
-		mrc_span_copy_to_skb(span, skb, part.length);
+		mrc_copies_add(copies, span, &to, part.length);
 	}
 	return true;
 }

@@ -5,7 +5,7 @@
 
 #include <uapi/rdma/mrc-abi.h>
 
-#include "mr.h"
+#include "copies.h"
 
 /* @length bytes of a scatter list, from @offset on. The list must hold all of them. */
 struct mrc_sge_range {
@@ -14,7 +14,8 @@ struct mrc_sge_range {
 	u32 length;
 };
 
-bool mrc_sges_gather(struct mrc_sge_range range, struct ib_pd *pd, struct sk_buff *skb);
+bool mrc_sges_gather(struct mrc_sge_range range, struct ib_pd *pd, struct mrc_sink to,
+		     struct mrc_copies *copies);
 bool mrc_sges_scatter(struct mrc_sge_range range, struct ib_pd *pd, struct mrc_payload payload);
 
 #endif /* MRC_MEM_SGE_H */

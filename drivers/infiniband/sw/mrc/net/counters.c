@@ -10,6 +10,7 @@ const struct rdma_stat_desc mrc_counter_names[MRC_COUNTERS] = {
 	[MRC_TX_DATA_PACKETS].name = "tx_data_packets",
 	[MRC_TX_DATA_BYTES].name = "tx_data_bytes",
 	[MRC_TX_RESENDS].name = "tx_resends",
+	[MRC_TX_BURSTS].name = "tx_bursts",
 	[MRC_TX_READS].name = "tx_reads",
 	[MRC_TX_ATOMICS].name = "tx_atomics",
 	[MRC_TX_DATAGRAMS].name = "tx_datagrams",
@@ -24,6 +25,7 @@ const struct rdma_stat_desc mrc_counter_names[MRC_COUNTERS] = {
 	[MRC_TIMEOUTS].name = "timeouts",
 	[MRC_RX_DATA_PACKETS].name = "rx_data_packets",
 	[MRC_RX_DATA_BYTES].name = "rx_data_bytes",
+	[MRC_RX_BURSTS].name = "rx_bursts",
 	[MRC_RX_READS].name = "rx_reads",
 	[MRC_RX_ATOMICS].name = "rx_atomics",
 	[MRC_RX_DATAGRAMS].name = "rx_datagrams",
@@ -77,11 +79,11 @@ void mrc_trace_drop(const struct mrc_port *port, enum mrc_counter counter)
 	trace_mrc_drop(port->nic->ib->index, port->number, mrc_counter_names[counter].name);
 }
 
-static void mrc_count_data(const struct mrc_port *port, const struct mrc_packet *packet,
+static void mrc_count_data(const struct mrc_port *port, const struct mrc_packet *packet, u32 count,
 			   enum mrc_counter packets, enum mrc_counter bytes)
 {
-	mrc_count(port, packets);
-	this_cpu_add(port->counters->values[bytes], packet->payload_length);
+	mrc_count_many(port, packets, count);
+	mrc_count_many(port, bytes, count * packet->payload_length);
 }
 
 static void mrc_count_opcode(const struct mrc_port *port, const struct mrc_packet *packet,
@@ -125,12 +127,13 @@ static void mrc_count_opcode(const struct mrc_port *port, const struct mrc_packe
 	}
 }
 
-void mrc_count_sent(const struct mrc_port *port, const struct mrc_packet *packet)
+/* @count is how many packets of its run have been sent. */
+void mrc_count_sent(const struct mrc_port *port, const struct mrc_packet *packet, u32 count)
 {
 	bool is_data = mrc_op_is_data(packet->opcode);
 
 	if (is_data || mrc_op_is_datagram(packet->opcode))
-		mrc_count_data(port, packet, MRC_TX_DATA_PACKETS, MRC_TX_DATA_BYTES);
+		mrc_count_data(port, packet, count, MRC_TX_DATA_PACKETS, MRC_TX_DATA_BYTES);
 	if (is_data && packet->resend)
 		mrc_count(port, MRC_TX_RESENDS);
 	else
@@ -140,6 +143,7 @@ void mrc_count_sent(const struct mrc_port *port, const struct mrc_packet *packet
 void mrc_count_accepted(const struct mrc_port *port, const struct mrc_packet *packet)
 {
 	if (mrc_op_is_data(packet->opcode) || mrc_op_is_datagram(packet->opcode))
-		mrc_count_data(port, packet, MRC_RX_DATA_PACKETS, MRC_RX_DATA_BYTES);
+		mrc_count_data(port, packet, mrc_run_packets(packet), MRC_RX_DATA_PACKETS,
+			       MRC_RX_DATA_BYTES);
 	mrc_count_opcode(port, packet, false);
 }

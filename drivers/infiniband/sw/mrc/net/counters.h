@@ -14,6 +14,7 @@ enum mrc_counter {
 	MRC_TX_DATA_PACKETS,
 	MRC_TX_DATA_BYTES,
 	MRC_TX_RESENDS,
+	MRC_TX_BURSTS,
 	MRC_TX_READS,
 	MRC_TX_ATOMICS,
 	MRC_TX_DATAGRAMS,
@@ -28,6 +29,7 @@ enum mrc_counter {
 	MRC_TIMEOUTS,
 	MRC_RX_DATA_PACKETS,
 	MRC_RX_DATA_BYTES,
+	MRC_RX_BURSTS,
 	MRC_RX_READS,
 	MRC_RX_ATOMICS,
 	MRC_RX_DATAGRAMS,
@@ -81,14 +83,19 @@ extern const struct rdma_stat_desc mrc_counter_names[MRC_COUNTERS];
 
 void mrc_trace_drop(const struct mrc_port *port, enum mrc_counter counter);
 
-static inline void mrc_count(const struct mrc_port *port, enum mrc_counter counter)
+static inline void mrc_count_many(const struct mrc_port *port, enum mrc_counter counter, u32 count)
 {
 	if (mrc_counter_is_drop(counter))
 		mrc_trace_drop(port, counter);
-	this_cpu_inc(port->counters->values[counter]);
+	this_cpu_add(port->counters->values[counter], count);
 }
 
-void mrc_count_sent(const struct mrc_port *port, const struct mrc_packet *packet);
+static inline void mrc_count(const struct mrc_port *port, enum mrc_counter counter)
+{
+	mrc_count_many(port, counter, 1);
+}
+
+void mrc_count_sent(const struct mrc_port *port, const struct mrc_packet *packet, u32 count);
 void mrc_count_accepted(const struct mrc_port *port, const struct mrc_packet *packet);
 u64 mrc_counter_read(const struct mrc_port *port, enum mrc_counter counter);
 

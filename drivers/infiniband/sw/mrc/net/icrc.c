@@ -16,10 +16,19 @@
 /* What the CRC register holds after a message and its own correct CRC. */
 #define CRC32_RESIDUE	0xdebb20e3
 
+/* The CRC library is quickest on bytes that are aligned so. */
+#define LIBRARY_ALIGNMENT	16
+
 static struct crypto_shash *accelerated;
+/* mrc_icrc_of_ipv4_id() for each value of the ID's low and high bytes. */
+static u32 of_id_byte[2][256] __read_mostly;
 
 int mrc_icrc_init(void)
 {
+	for (unsigned int byte = 0; byte < 256; byte++) {
+		of_id_byte[0][byte] = mrc_icrc_of_ipv4_id(byte);
+		of_id_byte[1][byte] = mrc_icrc_of_ipv4_id(byte << 8);
+	}
 	if (COMPAT_CRC32_IS_FAST)
 		return 0;
 	accelerated = crypto_alloc_shash("crc32", 0, 0);
@@ -92,4 +101,42 @@ bool mrc_icrc_verify(struct sk_buff *skb, const u8 *headers, unsigned int inner,
 	u32 crc = mrc_icrc_begin(headers + inner, headers_end - inner);
 
 	return mrc_icrc_update_skb(crc, skb, headers_end, skb->len) == CRC32_RESIDUE;
+}
+
+/* What an IPv4 ID of @id changes in the result of mrc_icrc_begin_segment(). */
+u32 mrc_icrc_id(u16 id)
+{
+	return of_id_byte[0][id & 0xff] ^ of_id_byte[1][id >> 8];
+}
+
+/* Fills the last four of @size bytes at @bth. @crc has covered the IP and UDP headers. */
+void mrc_icrc_seal_segment(u32 crc, u8 *bth, unsigned int size)
+{
+	size -= MRC_ICRC_SIZE;
+	bth[MRC_BTH_VARIANT] = U8_MAX;
+	put_unaligned_le32(~mrc_icrc_update(crc, bth, size), bth + size);
+	bth[MRC_BTH_VARIANT] = 0;
+}
+
+/* The packet has @size bytes, a BTH at least, at @offset in @skb; and at @bth unless that is NULL. */
+bool mrc_icrc_verify_segment(u32 crc, struct sk_buff *skb, unsigned int offset, const u8 *bth,
+			     unsigned int size)
+{
+	u8 head[2 * LIBRARY_ALIGNMENT] __uninitialized;
+	unsigned int taken = sizeof(u64);
+
+	if (!bth) {
+		if (skb_copy_bits(skb, offset, head, taken))
+			return false;
+	} else if (size < ACCELERATE_FROM) {
+		memcpy(head, bth, taken);
+	} else {
+		memcpy(head, bth, sizeof(head));
+		taken += -(uintptr_t)(bth + taken) % LIBRARY_ALIGNMENT;
+	}
+	head[MRC_BTH_VARIANT] = U8_MAX;
+	crc = crc32_le(crc, head, taken);
+	crc = bth ? mrc_icrc_update(crc, bth + taken, size - taken) :
+		    mrc_icrc_update_skb(crc, skb, offset + taken, offset + size);
+	return crc == CRC32_RESIDUE;
 }

@@ -2,9 +2,9 @@
 /*
  * Most packets come through UDP tunnel sockets. Trimmed packets and trim NACKs
  * are shorter than their UDP length, so UDP would discard them; a netfilter
- * hook takes those, after the firewall has seen them. It also unwraps packets
- * that are still in their SRv6 header. Other hooks, on the way out, stop
- * local users from forging packets.
+ * hook takes those, after the firewall has seen them. It takes bursts too, which
+ * UDP would cut into packets again, and unwraps packets that are still in their
+ * SRv6 header. Other hooks, on the way out, stop local users from forging packets.
  */
 #include <linux/netfilter.h>
 #include <linux/netfilter_ipv4.h>
@@ -61,20 +61,24 @@ static int mrc_listener_encap_rcv(struct sock *sk, struct sk_buff *skb)
 	return 0;
 }
 
-static bool mrc_listener_is_short(const struct mrc_listener *listener, const struct sk_buff *skb)
+static bool mrc_listener_must_take(const struct mrc_listener *listener, const struct sk_buff *skb)
 {
 	int offset = skb_transport_offset(skb);
 	const struct udphdr *udp;
 	struct udphdr copy;
 
 	udp = skb_header_pointer(skb, offset, sizeof(copy), &copy);
-	return udp && ntohs(udp->dest) == listener->udp_port && ntohs(udp->len) > skb->len - offset;
+	if (!udp || ntohs(udp->dest) != listener->udp_port)
+		return false;
+	if (skb_is_gso(skb))
+		return skb_shinfo(skb)->gso_type & SKB_GSO_UDP_L4;
+	return ntohs(udp->len) > skb->len - offset;
 }
 
-static unsigned int mrc_listener_take_short(const struct mrc_listener *listener,
-					    struct sk_buff *skb, u8 family)
+static unsigned int mrc_listener_take(const struct mrc_listener *listener, struct sk_buff *skb,
+				      u8 family)
 {
-	if (!mrc_listener_is_short(listener, skb))
+	if (!mrc_listener_must_take(listener, skb))
 		return NF_ACCEPT;
 	/* UDP input would have made this check. */
 	if (!xfrm_policy_check(NULL, XFRM_POLICY_IN, skb, family))
@@ -94,11 +98,11 @@ static unsigned int mrc_listener_local_in(void *priv, struct sk_buff *skb,
 
 	if (state->pf == NFPROTO_IPV4)
 		return ip_hdr(skb)->protocol == IPPROTO_UDP ?
-		       mrc_listener_take_short(listener, skb, AF_INET) : NF_ACCEPT;
+		       mrc_listener_take(listener, skb, AF_INET) : NF_ACCEPT;
 
 	switch (ipv6_hdr(skb)->nexthdr) {
 	case NEXTHDR_UDP:
-		return mrc_listener_take_short(listener, skb, AF_INET6);
+		return mrc_listener_take(listener, skb, AF_INET6);
 	case NEXTHDR_IPV4:
 	case NEXTHDR_IPV6:
 	case NEXTHDR_ROUTING:
@@ -135,6 +139,7 @@ static int mrc_listener_open_socket(struct mrc_listener *listener, unsigned int 
 		return family == IPV6 && err == -EAFNOSUPPORT ? 0 : err;
 	}
 	setup_udp_tunnel_sock(listener->net, listener->sockets[family]->sk, &tunnel);
+	compat_udp_enable_gro(listener->sockets[family]->sk);
 	return 0;
 }
 

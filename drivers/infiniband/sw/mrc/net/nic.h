@@ -32,6 +32,7 @@ struct mrc_nic {
 	u16 udp_port;
 	u8 dscp[MRC_CLASSES];
 	bool check_icrc;
+	enum mrc_bursts bursts;
 
 	u8 port_count;
 	struct mrc_port ports[MRC_MAX_PORTS];

@@ -13,6 +13,7 @@
  */
 #define QUEUE_LIMIT_NS		(4 * NSEC_PER_MSEC)
 #define QUEUE_MIN_PACKETS	5
+#define QUEUE_MIN_BURSTS	2
 #define QUEUE_MAX_BYTES		SZ_8M
 
 /*
@@ -101,12 +102,17 @@ u16 mrc_sockets_busy_ports(struct mrc_sockets *sockets)
 	return busy;
 }
 
-/* Fits the limits to the QP's rate. Until then they are those of any UDP socket. */
-void mrc_sockets_limit(struct mrc_sockets *sockets, u32 packet_size, u32 in_flight, u64 rtt)
+/*
+ * Fits the limits to the QP's rate, and to the size of its packets or of its bursts,
+ * which may be 0. Until then they are those of any UDP socket.
+ */
+void mrc_sockets_limit(struct mrc_sockets *sockets, u32 packet_size, u32 burst_size, u32 in_flight,
+		       u64 rtt)
 {
 	u64 limit = rtt ? div64_u64((u64)in_flight * QUEUE_LIMIT_NS, rtt * sockets->count) : 0;
+	u32 least = 2 * max(QUEUE_MIN_PACKETS * packet_size, QUEUE_MIN_BURSTS * burst_size);
 
-	limit = clamp_t(u64, limit, QUEUE_MIN_PACKETS * 2 * packet_size, QUEUE_MAX_BYTES);
+	limit = clamp_t(u64, limit, least, QUEUE_MAX_BYTES);
 	for (u8 port = 1; port <= sockets->count; port++)
 		WRITE_ONCE(mrc_socket_of(sockets, port)->sk->sk_sndbuf, limit);
 }

@@ -44,7 +44,8 @@ int mrc_sockets_open(struct mrc_sockets *sockets, struct net *net, unsigned int 
 void mrc_sockets_close(struct mrc_sockets *sockets);
 bool mrc_socket_is_ours(const struct sock *sk);
 u16 mrc_sockets_busy_ports(struct mrc_sockets *sockets);
-void mrc_sockets_limit(struct mrc_sockets *sockets, u32 packet_size, u32 in_flight, u64 rtt);
+void mrc_sockets_limit(struct mrc_sockets *sockets, u32 packet_size, u32 burst_size, u32 in_flight,
+		       u64 rtt);
 bool mrc_sockets_await_room(struct mrc_sockets *sockets, u16 ports);
 void mrc_sockets_stop_waiting(struct mrc_sockets *sockets);
 void mrc_sockets_classify(struct mrc_sockets *sockets, u8 port, struct net_device *netdev,

@@ -4,14 +4,17 @@
 #include <net/ipv6.h>
 
 #include "counters.h"
+#include "gso.h"
 #include "icrc.h"
 #include "transmit.h"
 
-/* Kept in the skb from mrc_transmit_begin() until it is sent. */
+/* Kept in the skb until it is sent. */
 struct mrc_transmit_cb {
 	const struct mrc_port *port;
-	unsigned int inner;
-	u32 data_psn;		/* as mrc_transmit_one() returns it */
+	struct mrc_dropped data;	/* its count is 0 unless they are requests or responses */
+	u16 inner;
+	u16 ev;
+	u16 segment_size;		/* 0 unless it is a burst */
 };
 
 static struct mrc_transmit_cb *mrc_transmit_cb(struct sk_buff *skb)
@@ -118,19 +121,13 @@ static void mrc_flow_set_owner(struct sk_buff *skb, struct mrc_flow *flow,
 		WARN_ON_ONCE(!skb_set_owner_sk_safe(skb, sk));
 }
 
-/**
- * mrc_transmit_begin - start an skb with all of a packet's headers
- * @flow: where it goes
- * @ev: by which path
- * @packet: its MRC headers
- * @udp_length: for a trim NACK, the trimmed packet's; else 0
- *
- * The caller appends the payload, then calls mrc_transmit_end().
- *
- * Return: NULL if the packet cannot be sent. That has been counted.
+/*
+ * Starts an skb with the IP and UDP headers of @packet, and @tailroom behind them.
+ * Returns NULL if the packet cannot be sent. That has been counted.
  */
-struct sk_buff *mrc_transmit_begin(struct mrc_flow *flow, u16 ev, const struct mrc_packet *packet,
-				   u16 udp_length)
+static struct sk_buff *mrc_transmit_begin(struct mrc_flow *flow, u16 ev,
+					  const struct mrc_packet *packet, u16 udp_length,
+					  unsigned int tailroom)
 {
 	const struct mrc_port *port = mrc_nic_port(flow->nic, flow->table->evs[ev].port);
 	unsigned int envelope_size, wire_size = mrc_wire_size(packet);
@@ -143,14 +140,13 @@ struct sk_buff *mrc_transmit_begin(struct mrc_flow *flow, u16 ev, const struct m
 	envelope.udp_length = udp_length;
 	envelope_size = mrc_envelope_size(&envelope);
 
-	skb = mrc_flow_alloc_skb(flow, ev, port, &envelope, envelope_size + wire_size);
+	skb = mrc_flow_alloc_skb(flow, ev, port, &envelope, envelope_size + tailroom);
 	if (!skb)
 		return NULL;
 
 	skb_reset_network_header(skb);
 	skb_set_transport_header(skb, envelope_size - MRC_UDP_SIZE);
 	mrc_envelope_encode(&envelope, __skb_put(skb, envelope_size), wire_size);
-	mrc_wire_encode(packet, __skb_put(skb, mrc_wire_header_size(packet)));
 	skb->protocol = htons(envelope.ipv6 ? ETH_P_IPV6 : ETH_P_IP);
 	skb->priority = control ? TC_PRIO_CONTROL : TC_PRIO_BESTEFFORT;
 
@@ -164,40 +160,111 @@ struct sk_buff *mrc_transmit_begin(struct mrc_flow *flow, u16 ev, const struct m
 	*mrc_transmit_cb(skb) = (struct mrc_transmit_cb){
 		.port = port,
 		.inner = mrc_envelope_outer_size(&envelope),
-		.data_psn = !mrc_op_is_data(packet->opcode) ? MRC_NO_PSN :
-			    packet->psn | (packet->response_stream ? MRC_RESPONSE_PSN : 0),
+		.data = { .psn = packet->psn, .response_stream = packet->response_stream },
+		.ev = ev,
 	};
 	return skb;
 }
 
-/* Adds the pad and room for the iCRC, and queues @skb on @batch. */
-void mrc_transmit_end(struct sk_buff_head *batch, struct sk_buff *skb,
-		      const struct mrc_packet *packet)
+/* Writes all but the payloads and iCRCs of a run's first @count packets, at @bth in @skb. */
+static struct mrc_room mrc_transmit_frame(struct sk_buff *skb, const struct mrc_packet *packet,
+					  u8 *bth, unsigned int count)
 {
-	/* This covers any pad; the iCRC overwrites the rest. */
-	memset(skb_put(skb, mrc_wire_pad(packet) + MRC_ICRC_SIZE), 0, MRC_ICRC_SIZE);
-	mrc_count_sent(mrc_transmit_cb(skb)->port, packet);
-	__skb_queue_tail(batch, skb);
+	struct mrc_room room = { bth + mrc_wire_header_size(packet), mrc_wire_size(packet), count };
+
+	/* This covers any pad. The payload and the iCRC overwrite the rest. */
+	memset(room.payload + packet->payload_length, 0, MRC_ICRC_SIZE);
+	mrc_wire_encode_run(packet, bth, count);
+	if (mrc_op_is_data(packet->opcode))
+		mrc_transmit_cb(skb)->data.count += count;
+	mrc_count_sent(mrc_transmit_cb(skb)->port, packet, count);
+	return room;
 }
 
-/* Builds a packet that has no payload. */
+static struct mrc_room mrc_transmit_single(struct sk_buff_head *batch, struct mrc_flow *flow,
+					   u16 ev, const struct mrc_packet *packet, u16 udp_length)
+{
+	unsigned int size = mrc_wire_size(packet);
+	struct sk_buff *skb = mrc_transmit_begin(flow, ev, packet, udp_length, size);
+
+	if (!skb)
+		return (struct mrc_room){ .count = mrc_run_packets(packet) };
+	__skb_queue_tail(batch, skb);
+	return mrc_transmit_frame(skb, packet, __skb_put(skb, size), 1);
+}
+
+/* The skb of the burst that @run joins. There is none if its earlier packets were lost. */
+static struct sk_buff *mrc_transmit_open_burst(struct sk_buff_head *batch,
+					       const struct mrc_transmission *run)
+{
+	struct sk_buff *skb = run->joins ? skb_peek_tail(batch) : NULL;
+	const struct mrc_transmit_cb *cb = skb ? mrc_transmit_cb(skb) : NULL;
+
+	if (!cb || !cb->segment_size || cb->ev != run->ev ||
+	    cb->data.response_stream != run->packet.response_stream ||
+	    mrc_diff24(run->packet.psn, cb->data.psn) != cb->data.count)
+		return NULL;
+	return skb;
+}
+
+/**
+ * mrc_transmit_reserve - build as much of a run as lies in one piece of memory
+ * @batch: where its skb is, or goes
+ * @flow: where it is sent
+ * @run: a packet or a run. If it is in a burst, the flow's EVs must not be SRv6.
+ *
+ * The caller fills in the payloads before the batch is sent.
+ *
+ * Return: the room for one or more packets.
+ */
+struct mrc_room mrc_transmit_reserve(struct sk_buff_head *batch, struct mrc_flow *flow,
+				     const struct mrc_transmission *run)
+{
+	const struct mrc_packet *packet = &run->packet;
+	unsigned int size = mrc_wire_size(packet), count = mrc_run_packets(packet);
+	struct sk_buff *skb = mrc_transmit_open_burst(batch, run);
+	u8 *bth = skb ? mrc_gso_extend(skb, size, &count) : NULL;
+
+	if (bth)
+		return mrc_transmit_frame(skb, packet, bth, count);
+	if (!run->joins && !run->leads)
+		return mrc_transmit_single(batch, flow, run->ev, packet, 0);
+
+	count = mrc_run_packets(packet);
+	skb = mrc_transmit_begin(flow, run->ev, packet, 0, 0);
+	if (!skb)
+		return (struct mrc_room){ .count = count };
+	bth = mrc_gso_extend(skb, size, &count);
+	if (!bth) {
+		/* There is no page that is large enough. */
+		consume_skb(skb);
+		return mrc_transmit_single(batch, flow, run->ev, packet, 0);
+	}
+	mrc_transmit_cb(skb)->segment_size = size;
+	__skb_queue_tail(batch, skb);
+	return mrc_transmit_frame(skb, packet, bth, count);
+}
+
+/* Builds a packet that has no payload. @udp_length is, for a trim NACK, the trimmed packet's. */
 void mrc_transmit_control(struct sk_buff_head *batch, struct mrc_flow *flow, u16 ev,
 			  const struct mrc_packet *packet, u16 udp_length)
 {
-	struct sk_buff *skb = mrc_transmit_begin(flow, ev, packet, udp_length);
-
-	if (skb)
-		mrc_transmit_end(batch, skb, packet);
+	mrc_transmit_single(batch, flow, ev, packet, udp_length);
 }
 
-/* Consumes @skb. Returns its PSN if it is data that a full queue dropped, else MRC_NO_PSN. */
-u32 mrc_transmit_one(struct sk_buff *skb)
+/* Seals and consumes @skb. The result's count is 0 unless a full queue has dropped data. */
+struct mrc_dropped mrc_transmit_one(struct sk_buff *skb)
 {
 	const struct mrc_transmit_cb cb = *mrc_transmit_cb(skb);
 	struct net *net = cb.port->nic->net;
 	int result;
 
-	mrc_icrc_seal(skb, cb.inner);
+	if (cb.segment_size)
+		mrc_gso_seal(skb, cb.segment_size, cb.data.psn);
+	else
+		mrc_icrc_seal(skb, cb.inner);
+	if (skb_is_gso(skb))
+		mrc_count(cb.port, MRC_TX_BURSTS);
 	/* IP takes the control block for its own. */
 	memset(mrc_transmit_cb(skb), 0, sizeof(cb));
 	if (skb->protocol == htons(ETH_P_IP))
@@ -205,8 +272,8 @@ u32 mrc_transmit_one(struct sk_buff *skb)
 	else
 		result = ip6_local_out(net, skb->sk, skb);
 	if (net_xmit_eval(result))
-		mrc_count(cb.port, MRC_TX_DROPPED);
-	return result == NET_XMIT_DROP ? cb.data_psn : MRC_NO_PSN;
+		mrc_count_many(cb.port, MRC_TX_DROPPED, cb.data.count ?: 1);
+	return result == NET_XMIT_DROP ? cb.data : (struct mrc_dropped){};
 }
 
 void mrc_transmit_batch(struct sk_buff_head *batch)

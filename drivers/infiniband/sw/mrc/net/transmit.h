@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * Packets are built under the QP's lock, then get their iCRC and are sent outside it.
- * Both steps must lie in one RCU section with bottom halves off, as the skbs
+ * Packets are built under the QP's lock, then filled, sealed and sent outside it.
+ * All of that must lie in one RCU section with bottom halves off, as the skbs
  * may hold no reference to their routes.
  */
 #ifndef MRC_NET_TRANSMIT_H
@@ -10,18 +10,27 @@
 #include <linux/skbuff.h>
 
 #include "peer.h"
+#include "transport/requester.h"
 
-#define MRC_NO_PSN		U32_MAX
-/* Added to the PSN of a response. */
-#define MRC_RESPONSE_PSN	BIT(24)
+/* Where the payloads of @count packets go, @stride bytes apart. @payload is NULL if they are lost. */
+struct mrc_room {
+	u8 *payload;
+	u32 stride;
+	u32 count;
+};
 
-struct sk_buff *mrc_transmit_begin(struct mrc_flow *flow, u16 ev, const struct mrc_packet *packet,
-				   u16 udp_length);
-void mrc_transmit_end(struct sk_buff_head *batch, struct sk_buff *skb,
-		      const struct mrc_packet *packet);
+/* Consecutive requests or responses that a full queue on this host has dropped. */
+struct mrc_dropped {
+	u32 psn;
+	u8 count;
+	bool response_stream;
+};
+
+struct mrc_room mrc_transmit_reserve(struct sk_buff_head *batch, struct mrc_flow *flow,
+				     const struct mrc_transmission *run);
 void mrc_transmit_control(struct sk_buff_head *batch, struct mrc_flow *flow, u16 ev,
 			  const struct mrc_packet *packet, u16 udp_length);
-u32 mrc_transmit_one(struct sk_buff *skb);
+struct mrc_dropped mrc_transmit_one(struct sk_buff *skb);
 void mrc_transmit_batch(struct sk_buff_head *batch);
 
 #endif /* MRC_NET_TRANSMIT_H */

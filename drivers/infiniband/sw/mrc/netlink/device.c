@@ -22,6 +22,7 @@ static int mrc_nl_fill_device(struct sk_buff *skb, struct mrc_device *device, co
 	       nla_put_u8(skb, MRC_A_DEV_PORTS, device->ib.phys_port_cnt) ||
 	       nla_put_u16(skb, MRC_A_DEV_UDP_PORT, device->nic.udp_port) ||
 	       nla_put_u8(skb, MRC_A_DEV_CHECK_ICRC, device->nic.check_icrc) ||
+	       nla_put_u32(skb, MRC_A_DEV_BURSTS, device->nic.bursts) ||
 	       nla_put_u32(skb, MRC_A_DEV_FREE_EVS,
 			   MRC_MAX_DEVICE_EVS - device->control.used_evs) ||
 	       nla_put_u32(skb, MRC_A_DEV_EVENT_SEQUENCE, device->control.event_sequence) ||
@@ -160,5 +161,7 @@ int mrc_nl_dev_set_doit(struct sk_buff *skb, struct genl_info *info)
 		WRITE_ONCE(device->nic.dscp[class], dscp[class]);
 	if (info->attrs[MRC_A_DEV_CHECK_ICRC])
 		WRITE_ONCE(device->nic.check_icrc, nla_get_u8(info->attrs[MRC_A_DEV_CHECK_ICRC]));
+	if (info->attrs[MRC_A_DEV_BURSTS])
+		WRITE_ONCE(device->nic.bursts, nla_get_u32(info->attrs[MRC_A_DEV_BURSTS]));
 	return 0;
 }

@@ -91,7 +91,7 @@ static const struct nla_policy mrc_dev_del_nl_policy[MRC_A_DEV_INDEX + 1] = {
 };
 
 /* MRC_CMD_DEV_SET - do */
-static const struct nla_policy mrc_dev_set_nl_policy[MRC_A_DEV_DSCP_TRIMMED_LAST_HOP + 1] = {
+static const struct nla_policy mrc_dev_set_nl_policy[MRC_A_DEV_BURSTS + 1] = {
 	[MRC_A_DEV_INDEX] = { .type = NLA_U32, },
 	[MRC_A_DEV_UDP_PORT] = NLA_POLICY_MIN(NLA_U16, 1),
 	[MRC_A_DEV_CHECK_ICRC] = NLA_POLICY_MAX(NLA_U8, 1),
@@ -101,6 +101,7 @@ static const struct nla_policy mrc_dev_set_nl_policy[MRC_A_DEV_DSCP_TRIMMED_LAST
 	[MRC_A_DEV_DSCP_CONTROL] = NLA_POLICY_MAX(NLA_U8, 63),
 	[MRC_A_DEV_DSCP_TRIMMED] = NLA_POLICY_MAX(NLA_U8, 63),
 	[MRC_A_DEV_DSCP_TRIMMED_LAST_HOP] = NLA_POLICY_MAX(NLA_U8, 63),
+	[MRC_A_DEV_BURSTS] = NLA_POLICY_MAX(NLA_U32, 2),
 };
 
 /* MRC_CMD_PORT_GET - do */
@@ -267,7 +268,7 @@ const struct genl_split_ops mrc_nl_ops[24] = {
 		.cmd		= MRC_CMD_DEV_SET,
 		.doit		= mrc_nl_dev_set_doit,
 		.policy		= mrc_dev_set_nl_policy,
-		.maxattr	= MRC_A_DEV_DSCP_TRIMMED_LAST_HOP,
+		.maxattr	= MRC_A_DEV_BURSTS,
 		.flags		= GENL_ADMIN_PERM | GENL_CMD_CAP_DO,
 	},
 	{

@@ -37,7 +37,6 @@ struct mrc_qp_attr {
  * @check_change: whether a state change, with these attributes, is allowed
  * @retry_policy: the transport's form of the timeout and retry counts
  * @opcodes: bit N is set if it can send enum mrc_abi_send_opcode N
- * @default_mpr: the size of the send window
  * @rc: place packets in order, heed the QP's access flags, and add Sends, RNR NAKs,
  *	Reads and atomics to MRC
  * @datagram: it has no connection, and does not use the transport
@@ -47,7 +46,6 @@ struct mrc_qp_type {
 	int (*check_change)(const struct mrc_qp_change *change);
 	struct mrc_retry_policy (*retry_policy)(const struct mrc_qp_attr *attr);
 	u8 opcodes;
-	u8 default_mpr;
 	bool rc;
 	bool datagram;
 	bool lowers_mtu;
@@ -55,14 +53,14 @@ struct mrc_qp_type {
 
 #define MRC_DEFAULT_MPR	8
 
-static inline void mrc_qp_attr_reset(struct mrc_qp_attr *attr, const struct mrc_qp_type *type)
+static inline void mrc_qp_attr_reset(struct mrc_qp_attr *attr)
 {
 	*attr = (struct mrc_qp_attr){
 		.port = 1,
 		.settings = {
 			.max_wimm = 128,
 			.max_wimm_dest = 128,
-			.mpr = type->default_mpr,
+			.mpr = MRC_DEFAULT_MPR,
 			.mpr_dest = MRC_DEFAULT_MPR,
 			/* 67 ms at first, and 9 s in all. */
 			.timeout = 16,

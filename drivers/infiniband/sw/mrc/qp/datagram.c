@@ -79,8 +79,10 @@ static enum mrc_qp_cause mrc_datagram_build_copy(struct mrc_qp *qp, struct mrc_f
 	}
 
 	flow->table = table;
-	return mrc_sq_build_data(qp, flow, next, batch) ? MRC_QP_CAUSE_NONE :
-							  MRC_QP_CAUSE_LOCAL_PROTECTION;
+	if (mrc_sq_build_data(qp, flow, next, batch, NULL))
+		return MRC_QP_CAUSE_NONE;
+	kfree_skb_reason(__skb_dequeue_tail(batch), SKB_DROP_REASON_SKB_UCOPY_FAULT);
+	return MRC_QP_CAUSE_LOCAL_PROTECTION;
 }
 
 /* Builds the request that was fetched last. */
@@ -171,8 +173,7 @@ static enum mrc_qp_cause mrc_datagram_store(struct mrc_qp *qp, const struct mrc_
 
 	memcpy(grh + sizeof(grh) - size, in->headers + in->layout.inner, size);
 	return mrc_rq_fill(qp, 0, sizeof(grh), total, (struct mrc_payload){ .bytes = grh }) ?:
-	       mrc_rq_fill(qp, sizeof(grh), in->packet.payload_length, total,
-			   (struct mrc_payload){ .skb = in->skb, .offset = in->payload_offset });
+	       mrc_rq_fill(qp, sizeof(grh), in->packet.payload_length, total, in->payload);
 }
 
 static void mrc_datagram_deliver(struct mrc_qp *qp, const struct mrc_incoming *in, u16 vlan)

@@ -5,14 +5,11 @@
 #include "control/endpoint.h"
 #include "qp.h"
 
-/* The packet's envelope must have been accepted. */
-static struct mrc_qp *mrc_demux_find_qp(const struct mrc_incoming *in)
+static struct mrc_qp *mrc_demux_find_qp(const struct mrc_incoming *in, u32 qpn)
 {
+	struct mrc_qp *qp = mrc_qp_find(qpn);
 	const struct mrc_nic *nic;
-	struct mrc_qp *qp;
-	u32 qpn;
 
-	qp = mrc_incoming_dest_qp(in, &qpn) ? mrc_qp_find(qpn) : NULL;
 	if (!qp)
 		return NULL;
 	nic = &mrc_qp_device(qp)->nic;
@@ -109,13 +106,32 @@ static void mrc_demux_dispatch(struct mrc_qp *qp, struct mrc_incoming *in)
 		mrc_demux_to_qp(qp, in);
 }
 
+/* @qp is what the first packet's @qpn has found. GRO can merge packets for several QPs. */
+static void mrc_demux_dispatch_all(struct mrc_incoming *in, u32 qpn, struct mrc_qp *qp)
+{
+	if (skb_is_gso(in->skb))
+		mrc_count(in->port, MRC_RX_BURSTS);
+	while (mrc_incoming_check(in)) {
+		while (mrc_incoming_next(in)) {
+			if (in->packet.dest_qp != qpn) {
+				qpn = in->packet.dest_qp;
+				qp = mrc_demux_find_qp(in, qpn);
+			}
+			mrc_demux_dispatch(qp, in);
+		}
+	}
+}
+
 /* Consumes @skb. Runs under RCU with bottom halves off. */
 void mrc_demux(struct sk_buff *skb)
 {
 	struct mrc_incoming in __uninitialized;
 	enum mrc_verdict verdict = mrc_incoming_parse_envelope(&in, skb);
-	struct mrc_qp *qp = verdict == MRC_ACCEPTED ? mrc_demux_find_qp(&in) : NULL;
+	struct mrc_qp *qp = NULL;
+	u32 qpn = 0;
 
+	if (verdict == MRC_ACCEPTED && mrc_incoming_dest_qp(&in, &qpn))
+		qp = mrc_demux_find_qp(&in, qpn);
 	if (qp) {
 		struct mrc_nic *nic = &mrc_qp_device(qp)->nic;
 
@@ -131,7 +147,7 @@ void mrc_demux(struct sk_buff *skb)
 		mrc_incoming_count(&in, MRC_RX_DROP_PORT_DISABLED);
 	else if (verdict != MRC_ACCEPTED)
 		mrc_incoming_count_verdict(&in, verdict);
-	else if (mrc_incoming_parse_packet(&in))
-		mrc_demux_dispatch(qp, &in);
+	else
+		mrc_demux_dispatch_all(&in, qpn, qp);
 	mrc_incoming_free(&in);
 }

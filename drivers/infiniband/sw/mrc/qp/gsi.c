@@ -63,12 +63,10 @@ static u32 mrc_gsi_hash(const struct mrc_incoming *in)
 {
 	struct {
 		struct mrc_address source;
-		struct ib_mad_hdr header;
-		u32 ids[2];	/* the CM's random ids for the two ends */
+		u8 mad[sizeof(struct ib_mad_hdr) + 8];	/* with the CM's ids for both ends */
 	} key = { .source = in->envelope.source };
 
-	skb_copy_bits(in->skb, in->payload_offset, &key.header,
-		      sizeof(key) - offsetof(typeof(key), header));
+	mrc_payload_read(&in->payload, key.mad, sizeof(key.mad));
 	return jhash(&key, sizeof(key), in->packet.psn) ?: 1;
 }
 
@@ -147,7 +145,7 @@ static bool mrc_gsi_is_for_cm(const struct mrc_incoming *in)
 {
 	struct ib_mad_hdr header;
 
-	return !skb_copy_bits(in->skb, in->payload_offset, &header, sizeof(header)) &&
+	return !mrc_payload_read(&in->payload, &header, sizeof(header)) &&
 	       header.base_version == IB_MGMT_BASE_VERSION &&
 	       header.mgmt_class == IB_MGMT_CLASS_CM && header.method == IB_MGMT_METHOD_SEND;
 }

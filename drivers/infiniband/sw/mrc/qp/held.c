@@ -69,7 +69,7 @@ bool mrc_held_add(struct mrc_held *held, const struct mrc_incoming *in, u32 seq)
 	void *payload = kmalloc(length, gfp);
 
 	set_active_memcg(previous);
-	if (!packet || !payload || skb_copy_bits(in->skb, in->payload_offset, payload, length)) {
+	if (!packet || !payload || mrc_payload_read(&in->payload, payload, length)) {
 		kfree(payload);
 		kfree(packet);
 		queue_work(system_dfl_wq, &held->reclaim);

@@ -8,7 +8,8 @@
  *   paths.c       the QP's EVs and routes, which follow its profiles
  *   owner.c       keeps users out of each other's connections
  *   send_queue.c  work requests: fetching, payload and completion
- *   sender.c      drives the requester: batches of packets, replies and its timer
+ *   sender.c      drives the requesters: their replies, completions and timer
+ *   batch.c       builds the requesters' packets, and sends them outside the lock
  *   schedule.c    decides which CPUs do the sending
  *   recv_queue.c  claims and completes receives, for Sends and immediates
  *   receive.c     one receive: taking it from a ring or an SRQ, and filling it
@@ -28,6 +29,7 @@
 #include "control/connection.h"
 #include "device.h"
 #include "held.h"
+#include "mem/copies.h"
 #include "mem/key_table.h"
 #include "mem/ring.h"
 #include "net/transmit.h"
@@ -44,6 +46,9 @@ struct mrc_request {
 	bool signaled;
 	struct mrc_abi_sge sge[];	/* or the inline data */
 };
+
+/* Packets on their own, or bursts, built for each hold of the lock. */
+#define MRC_BATCH_SKBS	16
 
 /* Work requests are numbered as the requester numbers its messages. */
 struct mrc_send_queue {
@@ -110,6 +115,7 @@ struct mrc_qp {
 	spinlock_t lock;
 	enum ib_qp_state state;
 	enum mrc_qp_cause error;	/* why it is in the error state */
+	u32 stops;			/* moves to ERR and RESET; also read without the lock */
 	struct mrc_qp_attr attr;
 	struct mrc_send_queue sq;
 	struct mrc_recv_queue rq;
@@ -134,10 +140,24 @@ struct mrc_qp {
 	struct mrc_requester requester;
 };
 
+/* What one hold of a QP's lock builds. */
+struct mrc_batch {
+	struct sk_buff_head skbs;
+	unsigned int started;		/* packets on their own, and bursts */
+	u32 bytes;
+	bool full;
+	bool last;			/* the caller will leave any further batch to the worker */
+	/* The payloads that are still to be copied, and the oldest request among them. */
+	bool copies_requests;
+	u32 oldest_copied;		/* its index in the ring */
+	struct mrc_copies copies;
+};
+
 /* What a QP has in flight, and what congestion control allows. */
 struct mrc_qp_load {
 	u32 window;
 	u32 in_flight;
+	u32 burst;
 	u32 rtt;
 	u8 reads_out;
 	u8 reads_in;
@@ -183,9 +203,12 @@ static inline struct mrc_held *mrc_qp_held(struct mrc_qp *qp, const struct mrc_r
 	return responder == &qp->responder ? &qp->held : &qp->responses->held;
 }
 
+/* The sending half for one stream, or NULL if the QP lacks it in its present state. */
 static inline struct mrc_requester *mrc_qp_requester(struct mrc_qp *qp, bool response_stream)
 {
-	return response_stream ? &qp->responses->sender : &qp->requester;
+	if (response_stream)
+		return qp->responses && mrc_qp_is_connected(qp) ? &qp->responses->sender : NULL;
+	return qp->state == IB_QPS_RTS ? &qp->requester : NULL;
 }
 
 /* Evaluates to the QP error @cause, after a debug line that says what is wrong with a request. */
@@ -249,8 +272,8 @@ void mrc_sq_destroy(struct mrc_send_queue *sq);
 void mrc_sq_reset(struct mrc_send_queue *sq);
 bool mrc_sq_can_fetch(const struct mrc_send_queue *sq);
 bool mrc_sq_fetch(struct mrc_qp *qp, struct mrc_message *message);
-bool mrc_sq_build_data(struct mrc_qp *qp, struct mrc_flow *flow,
-		       struct mrc_transmission *transmission, struct sk_buff_head *batch);
+bool mrc_sq_build_data(struct mrc_qp *qp, struct mrc_flow *flow, struct mrc_transmission *run,
+		       struct sk_buff_head *skbs, struct mrc_copies *copies);
 bool mrc_sq_complete(struct mrc_qp *qp, u32 end);
 void mrc_sq_flush(struct mrc_qp *qp, enum ib_wc_status status);
 
@@ -263,6 +286,10 @@ void mrc_sender_receive(struct mrc_qp *qp, struct mrc_incoming *in);
 void mrc_sender_react(struct mrc_qp *qp, u64 now);
 bool mrc_sender_send(struct mrc_qp *qp, u64 now, bool last);
 struct mrc_qp_load mrc_sender_load(const struct mrc_qp *qp);
+
+/* batch.c */
+void mrc_batch_build(struct mrc_qp *qp, struct mrc_batch *batch, u64 now);
+void mrc_batch_send(struct mrc_qp *qp, struct mrc_batch *batch);
 
 /* schedule.c */
 int mrc_workers_init(void);
@@ -295,6 +322,8 @@ void mrc_replies_quiesce(struct mrc_qp *qp);
 void mrc_replies_build(struct mrc_qp *qp, struct mrc_responder *responder,
 		       const struct mrc_incoming *in, const struct mrc_arrival *arrival,
 		       struct sk_buff_head *replies);
+void mrc_replies_end(struct mrc_qp *qp, struct mrc_responder *responder, bool was_burst,
+		     struct sk_buff_head *replies);
 void mrc_replies_build_probe(struct mrc_qp *qp, struct sk_buff_head *replies);
 
 /* responses.c */
@@ -303,8 +332,8 @@ int mrc_responses_start_receiver(struct mrc_qp *qp, const struct mrc_qp_attr *at
 void mrc_responses_destroy(struct mrc_qp *qp);
 enum mrc_qp_cause mrc_responses_execute(struct mrc_qp *qp, const struct mrc_packet *request,
 					u64 *found);
-void mrc_responses_build(struct mrc_qp *qp, struct mrc_transmission *transmission,
-			 struct sk_buff_head *batch);
+void mrc_responses_build(struct mrc_qp *qp, struct mrc_transmission *run, struct sk_buff_head *skbs,
+			 struct mrc_copies *copies);
 enum mrc_qp_cause mrc_responses_store(struct mrc_qp *qp, const struct mrc_packet *response,
 				      struct mrc_payload payload);
 

@@ -19,7 +19,7 @@ static struct mrc_held *mrc_responder_held(struct mrc_responder *responder)
 static enum mrc_qp_cause mrc_receiver_store(struct mrc_qp *qp, const struct mrc_packet *packet,
 					    struct mrc_payload payload)
 {
-	u32 length = packet->payload_length;
+	u32 length = mrc_run_bytes(packet);
 	struct mrc_span span;
 
 	if (mrc_op_is_send(packet->opcode))
@@ -46,9 +46,8 @@ static enum mrc_qp_cause mrc_receiver_place(struct mrc_responder *responder,
 					    const struct mrc_packet *packet, void *buffer)
 {
 	const struct mrc_incoming *in = buffer;
-	const struct mrc_payload payload = { .skb = in->skb, .offset = in->payload_offset };
 
-	return mrc_receiver_store(mrc_responder_qp(responder), packet, payload);
+	return mrc_receiver_store(mrc_responder_qp(responder), packet, in->payload);
 }
 
 static bool mrc_receiver_hold(struct mrc_responder *responder, const struct mrc_packet *packet,
@@ -167,11 +166,27 @@ static void mrc_receiver_establish(struct mrc_qp *qp, const struct mrc_packet *p
 	mrc_qp_raise_event(qp, IB_EVENT_COMM_EST);
 }
 
-/* Takes a request, a response or a probe. It may drop the lock. The caller sends @replies. */
+static void mrc_receiver_take(struct mrc_responder *responder, struct mrc_incoming *in,
+			      const struct mrc_arrival *arrival)
+{
+	bool had_failed = responder->error;
+	enum mrc_verdict verdict = mrc_responder_receive(responder, &in->packet, arrival);
+
+	if (arrival->ecn_marked)
+		mrc_count_many(in->port, MRC_RX_ECN_MARKED, mrc_run_packets(&in->packet));
+	if (responder->error && !had_failed)
+		mrc_receiver_count_error(in->port, responder->error);
+	else
+		mrc_incoming_count_verdict(in, verdict);
+}
+
+/*
+ * Takes a request, a response or a probe, and the like packets behind it in its burst.
+ * It may drop the lock. The caller sends @replies.
+ */
 void mrc_receiver_receive(struct mrc_qp *qp, struct mrc_incoming *in, struct sk_buff_head *replies)
 {
 	struct mrc_responder *responder = mrc_qp_responder(qp, in->packet.response_stream);
-	bool had_failed = responder->error;
 	const struct mrc_arrival arrival = {
 		.buffer = in,
 		.time = ktime_get_ns(),
@@ -179,7 +194,7 @@ void mrc_receiver_receive(struct mrc_qp *qp, struct mrc_incoming *in, struct sk_
 		.trim_reason = in->trim_reason,
 		.ecn_marked = (in->envelope.tos & MRC_ECN_MASK) == MRC_ECN_CE,
 	};
-	enum mrc_verdict verdict;
+	bool is_burst = skb_is_gso(in->skb);
 
 	if (mrc_owner_awaits_confirmation(qp)) {
 		mrc_incoming_count(in, MRC_RX_DROP_UNCONFIRMED);
@@ -190,15 +205,17 @@ void mrc_receiver_receive(struct mrc_qp *qp, struct mrc_incoming *in, struct sk_
 
 	if (qp->state == IB_QPS_RTR)
 		mrc_receiver_establish(qp, &in->packet);
-	verdict = mrc_responder_receive(responder, &in->packet, &arrival);
-	if (arrival.ecn_marked)
-		mrc_count(in->port, MRC_RX_ECN_MARKED);
-	mrc_replies_build(qp, responder, in, &arrival, replies);
+	do {
+		unsigned int most = is_burst ? mrc_responder_max_followers(responder, &in->packet) : 0;
 
-	if (responder->error && !had_failed)
-		mrc_receiver_count_error(in->port, responder->error);
-	else
-		mrc_incoming_count_verdict(in, verdict);
+		if (most)
+			mrc_incoming_take_followers(in, most);
+		mrc_receiver_take(responder, in, &arrival);
+		if (mrc_responder_owes_prompt_reply(responder))
+			mrc_replies_build(qp, responder, in, &arrival, replies);
+	} while (is_burst && !responder->error && mrc_incoming_next_alike(in));
+	mrc_replies_build(qp, responder, in, &arrival, replies);
+	mrc_replies_end(qp, responder, is_burst, replies);
 
 	if ((responder->error || responder->wakes_sender) && qp->state != IB_QPS_ERR) {
 		responder->wakes_sender = false;

@@ -11,20 +11,21 @@ void mrc_replies_build(struct mrc_qp *qp, struct mrc_responder *responder,
 		       const struct mrc_incoming *in, const struct mrc_arrival *arrival,
 		       struct sk_buff_head *replies)
 {
-	if (mrc_responder_owes_reply(responder)) {
-		u16 ev = mrc_paths_pick_reply(&qp->paths, arrival->entropy);
-		struct mrc_packet reply __uninitialized;
-		u64 now = ktime_get_ns();
+	struct mrc_packet reply __uninitialized;
+	u64 now;
+	u16 ev;
 
-		mrc_replies_note_pressure(qp, responder);
-		while (mrc_responder_reply(responder, &in->packet, arrival, now, &reply)) {
-			u16 udp_length = mrc_is_trim_nack(&reply) ? in->envelope.udp_length : 0;
+	if (!mrc_responder_owes_reply(responder))
+		return;
 
-			mrc_transmit_control(replies, &qp->flow, ev, &reply, udp_length);
-		}
+	ev = mrc_paths_pick_reply(&qp->paths, arrival->entropy);
+	now = ktime_get_ns();
+	mrc_replies_note_pressure(qp, responder);
+	while (mrc_responder_reply(responder, &in->packet, arrival, now, &reply)) {
+		u16 udp_length = mrc_is_trim_nack(&reply) ? in->envelope.udp_length : 0;
+
+		mrc_transmit_control(replies, &qp->flow, ev, &reply, udp_length);
 	}
-	if (responder->delayed_sacks == 1)
-		queue_work(system_bh_wq, &qp->sack_work);
 }
 
 /* Asks the remote QP to confirm the connection; see owner.c. This works in RTR too. */
@@ -53,6 +54,16 @@ static void mrc_replies_end_burst(struct mrc_qp *qp, struct mrc_responder *respo
 	if (mrc_responder_end_burst(responder, ktime_get_ns(), &sack))
 		mrc_transmit_control(replies, &qp->flow,
 				     mrc_paths_pick_reply(&qp->paths, sack.sack.entropy), &sack, 0);
+}
+
+/* Sees to a delayed SACK, after the last packet of an skb. */
+void mrc_replies_end(struct mrc_qp *qp, struct mrc_responder *responder, bool was_burst,
+		     struct sk_buff_head *replies)
+{
+	if (was_burst)
+		mrc_replies_end_burst(qp, responder, replies);
+	else if (responder->delayed_sacks == 1)
+		queue_work(system_bh_wq, &qp->sack_work);
 }
 
 /* Sends a delayed SACK, once the softirq that delayed it has taken all of its packets. */

@@ -81,26 +81,35 @@ enum mrc_qp_cause mrc_responses_execute(struct mrc_qp *qp, const struct mrc_pack
 	return MRC_QP_CAUSE_NONE;
 }
 
-void mrc_responses_build(struct mrc_qp *qp, struct mrc_transmission *transmission,
-			 struct sk_buff_head *batch)
+/* Builds a packet or a run of a response. */
+void mrc_responses_build(struct mrc_qp *qp, struct mrc_transmission *run, struct sk_buff_head *skbs,
+			 struct mrc_copies *copies)
 {
 	const struct mrc_message *response =
-		mrc_requester_message(&qp->responses->sender, transmission->message);
-	struct mrc_packet *packet = &transmission->packet;
+		mrc_requester_message(&qp->responses->sender, run->message);
+	struct mrc_packet *packet = &run->packet;
 	struct mrc_span span = {};
-	struct sk_buff *skb;
+	struct mrc_room room;
 
 	if (packet->payload_length &&
-	    !mrc_mr_access(&span, qp->ib.pd, response->rkey,
-			   response->remote_address + transmission->offset, packet->payload_length,
-			   IB_ACCESS_REMOTE_READ))
+	    !mrc_mr_access(&span, qp->ib.pd, response->rkey, response->remote_address + run->offset,
+			   mrc_run_bytes(packet), IB_ACCESS_REMOTE_READ)) {
+		/* It is now too short for its burst. Its followers go as lost, and come back singly. */
 		mrc_response_make_void(packet);
+		packet->followers = 0;
+		run->joins = false;
+		run->leads = false;
+	}
 
-	skb = mrc_transmit_begin(&qp->flow, transmission->ev, packet, 0);
-	if (!skb)
-		return;
-	mrc_span_copy_to_skb(span, skb, packet->payload_length);
-	mrc_transmit_end(batch, skb, packet);
+	do {
+		struct mrc_sink sink;
+
+		room = mrc_transmit_reserve(skbs, &qp->flow, run);
+		sink = mrc_sink_of(room, packet->payload_length);
+		if (room.payload)
+			mrc_copies_add(copies, span, &sink, room.count * packet->payload_length);
+		span.offset += room.count * packet->payload_length;
+	} while (mrc_transmission_advance(run, room.count));
 }
 
 /* The transport has matched @response with the oldest unanswered request, lengths included. */
@@ -114,7 +123,7 @@ enum mrc_qp_cause mrc_responses_store(struct mrc_qp *qp, const struct mrc_packet
 		payload = (struct mrc_payload){ .bytes = (const u8 *)&response->write.address };
 	} else {
 		range.offset = response->write.address;
-		range.length = response->payload_length;
+		range.length = mrc_run_bytes(response);
 	}
 	return mrc_sges_scatter(range, qp->ib.pd, payload) ? MRC_QP_CAUSE_NONE :
 							     MRC_QP_CAUSE_LOCAL_PROTECTION;

@@ -9,6 +9,7 @@
 
 #define KNOWN_SEND_FLAGS	(MRC_ABI_SEND_SIGNALED | MRC_ABI_SEND_SOLICITED | \
 				 MRC_ABI_SEND_INLINE | MRC_ABI_SEND_FENCE)
+#define SMALLEST_MTU		256
 #define ENTRY_ALIGNMENT		64
 #define SGE_SIZE		sizeof(struct mrc_abi_sge)
 
@@ -181,36 +182,34 @@ bool mrc_sq_fetch(struct mrc_qp *qp, struct mrc_message *message)
 }
 
 /*
- * The payload is copied under the QP's lock, which completions also take. So
- * whatever the program writes after a completion cannot be in any packet.
- *
- * Returns false if the request's memory has been deregistered. Needs RCU.
+ * Builds a packet or a run of a request. Returns false if its memory has been
+ * deregistered; then neither the last of @skbs nor @copies may be used. Needs RCU.
  */
-bool mrc_sq_build_data(struct mrc_qp *qp, struct mrc_flow *flow,
-		       struct mrc_transmission *transmission, struct sk_buff_head *batch)
+bool mrc_sq_build_data(struct mrc_qp *qp, struct mrc_flow *flow, struct mrc_transmission *run,
+		       struct sk_buff_head *skbs, struct mrc_copies *copies)
 {
-	const struct mrc_request *request = mrc_sq_request(&qp->sq, transmission->message);
-	struct mrc_packet *packet = &transmission->packet;
-	const struct mrc_sge_range range = {
-		request->sge, transmission->offset, packet->payload_length
-	};
-	struct sk_buff *skb;
+	const struct mrc_request *request = mrc_sq_request(&qp->sq, run->message);
+	u16 length = run->packet.payload_length;
+	struct mrc_room room;
 
-	if (mrc_op_is_atomic(packet->opcode)) {
-		packet->write.swap_add = request->operands.atomic.swap_add;
-		packet->write.compare = request->operands.atomic.compare;
+	if (mrc_op_is_atomic(run->packet.opcode)) {
+		run->packet.write.swap_add = request->operands.atomic.swap_add;
+		run->packet.write.compare = request->operands.atomic.compare;
 	}
-	skb = mrc_transmit_begin(flow, transmission->ev, packet, 0);
-	if (!skb)
-		return true;
+	do {
+		struct mrc_sge_range range = { request->sge, run->offset };
 
-	if (request->is_inline) {
-		skb_put_data(skb, (const u8 *)request->sge + range.offset, range.length);
-	} else if (!mrc_sges_gather(range, qp->ib.pd, skb)) {
-		kfree_skb_reason(skb, SKB_DROP_REASON_SKB_UCOPY_FAULT);
-		return false;
-	}
-	mrc_transmit_end(batch, skb, packet);
+		room = mrc_transmit_reserve(skbs, flow, run);
+		range.length = room.count * length;
+		if (!room.payload)
+			continue;
+		/* Inline data is too short to have a Middle packet, so it is never a run. */
+		BUILD_BUG_ON(MRC_MAX_INLINE > 2 * SMALLEST_MTU);
+		if (request->is_inline)
+			memcpy(room.payload, (const u8 *)request->sge + range.offset, length);
+		else if (!mrc_sges_gather(range, qp->ib.pd, mrc_sink_of(room, length), copies))
+			return false;
+	} while (mrc_transmission_advance(run, room.count));
 	return true;
 }
 

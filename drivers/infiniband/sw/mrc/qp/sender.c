@@ -1,16 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/*
- * Drives the requester and, on RC, the response sender. Packets are built under the
- * QP's lock and sent outside it, so several CPUs can be sending for one QP; MRC does
- * not mind their order.
- */
-#include <linux/sched/mm.h>
-
+/* Drives the requester and, on RC, the response sender. */
 #include "qp.h"
 #include "trace.h"
 
-/* Packets built for each hold of the lock. */
-#define BATCH_PACKETS	16
 /* A shorter silence is as likely to come from the hosts' scheduling as from a loss. */
 #define LEAST_WAIT_NS	(200 * NSEC_PER_USEC)
 /* Bounds the timer interrupts that one QP can cause, whatever its timeout. */
@@ -45,98 +37,22 @@ static bool mrc_sender_complete(struct mrc_qp *qp)
 	return !error;
 }
 
-/* Marks the packet's port busy if it is the last that the host's queues have room for. */
-static void mrc_sender_note_queue_use(struct mrc_qp *qp, const struct mrc_transmission *next)
-{
-	u8 port = qp->paths.evs[next->ev].port;
-
-	if (mrc_socket_fills_up(mrc_socket_of(&qp->sockets, port), mrc_nominal_size(&next->packet)))
-		qp->paths.busy_ports |= BIT(port);
-}
-
-/* Returns how many packets @requester gave, built or not, up to @room. The QP may fail. */
-static unsigned int mrc_sender_build_stream(struct mrc_qp *qp, struct mrc_requester *requester,
-					    struct sk_buff_head *batch, unsigned int room, u64 now,
-					    bool last)
-{
-	struct mrc_transmission next __uninitialized;
-	unsigned int count = 0;
-
-	for (; count < room && mrc_requester_next(requester, now, &next); count++) {
-		mrc_sender_note_queue_use(qp, &next);
-		if ((last && count == room - 1) || mrc_paths_blocked(&qp->paths))
-			mrc_requester_pause(requester, &next);
-		if (!mrc_op_is_data(next.packet.opcode)) {
-			mrc_transmit_control(batch, &qp->flow, next.ev, &next.packet, 0);
-			continue;
-		}
-
-		if (next.packet.resend)
-			trace_mrc_resend(qp->ib.qp_num, next.packet.psn, next.ev);
-		if (next.packet.response_stream) {
-			mrc_responses_build(qp, &next, batch);
-		} else if (!mrc_sq_build_data(qp, &qp->flow, &next, batch)) {
-			mrc_qp_fail(qp, MRC_QP_CAUSE_LOCAL_PROTECTION);
-			break;
-		}
-	}
-	return count;
-}
-
 /* Returns false if the QP has failed. */
 static bool mrc_sender_fetch(struct mrc_qp *qp)
 {
+	unsigned int most = qp->requester.burst.budget ? MRC_MAX_BURST : MRC_BATCH_SKBS;
 	struct mrc_message message __uninitialized;
 
 	/* Fetch one more than a batch, or the requester would ask for an ACK as if going idle. */
-	while (mrc_qp_unsent(qp) <= BATCH_PACKETS && mrc_sq_can_fetch(&qp->sq) &&
-	       mrc_sq_fetch(qp, &message))
+	while (mrc_qp_unsent(qp) <= most && mrc_sq_can_fetch(&qp->sq) && mrc_sq_fetch(qp, &message))
 		mrc_requester_post(&qp->requester, &message);
 	qp->requester.probes_only = mrc_owner_awaits_confirmation(qp);
 	return !qp->sq.error || mrc_sender_complete(qp);
 }
 
-/* The requester of one stream, or NULL if the QP lacks it in its present state. */
-static struct mrc_requester *mrc_sender_stream(struct mrc_qp *qp, bool response_stream)
-{
-	if (response_stream ? qp->responses && mrc_qp_is_connected(qp) : qp->state == IB_QPS_RTS)
-		return mrc_qp_requester(qp, response_stream);
-	return NULL;
-}
-
-/* Returns how many packets the requesters gave, built or not. The QP may fail. */
-static unsigned int mrc_sender_build_batch(struct mrc_qp *qp, struct sk_buff_head *batch, u64 now,
-					   bool last)
-{
-	bool first = qp->responses && (qp->responses->go_first ^= true);
-	struct mem_cgroup *previous;
-	struct mrc_qp_load load;
-	unsigned int count = 0;
-
-	if (qp->state == IB_QPS_RTS && !mrc_sender_fetch(qp))
-		return 0;
-
-	load = mrc_sender_load(qp);
-	mrc_sockets_limit(&qp->sockets, mrc_full_packet_size(qp->responder.config.mtu),
-			  load.in_flight, load.rtt);
-	qp->paths.busy_ports = mrc_sockets_busy_ports(&qp->sockets);
-
-	/* A scoreboard may grow. */
-	previous = set_active_memcg(qp->held.memcg);
-	for (unsigned int turn = 0; turn < 2; turn++) {
-		struct mrc_requester *requester = mrc_sender_stream(qp, first ^ turn);
-
-		if (requester)
-			count += mrc_sender_build_stream(qp, requester, batch,
-							 BATCH_PACKETS - count, now, last);
-	}
-	set_active_memcg(previous);
-	return count;
-}
-
 static u64 mrc_sender_deadline(struct mrc_qp *qp, bool response_stream)
 {
-	const struct mrc_requester *requester = mrc_sender_stream(qp, response_stream);
+	const struct mrc_requester *requester = mrc_qp_requester(qp, response_stream);
 
 	return requester ? mrc_requester_deadline(requester) : MRC_NEVER;
 }
@@ -153,30 +69,6 @@ static void mrc_sender_arm_timer(struct mrc_qp *qp, u64 now)
 	hrtimer_start(&qp->timer, ns_to_ktime(expiry), HRTIMER_MODE_ABS_SOFT);
 }
 
-/* Drops the QP's lock while the packets go down the stack. */
-static void mrc_sender_transmit(struct mrc_qp *qp, struct sk_buff_head *batch)
-	__must_hold(&qp->lock)
-{
-	u32 dropped[BATCH_PACKETS] __uninitialized;
-	unsigned int count = 0;
-	struct sk_buff *skb;
-
-	spin_unlock(&qp->lock);
-	while ((skb = __skb_dequeue(batch))) {
-		dropped[count] = mrc_transmit_one(skb);
-		count += dropped[count] != MRC_NO_PSN;
-	}
-	spin_lock(&qp->lock);
-
-	while (count--) {
-		struct mrc_requester *requester =
-			mrc_sender_stream(qp, dropped[count] & MRC_RESPONSE_PSN);
-
-		if (requester)
-			mrc_requester_host_dropped(requester, dropped[count] & MRC_PSN_MASK);
-	}
-}
-
 /**
  * mrc_sender_send - send a batch of packets
  * @qp: connected and locked, under RCU; the lock is dropped while they go out
@@ -187,28 +79,24 @@ static void mrc_sender_transmit(struct mrc_qp *qp, struct sk_buff_head *batch)
  */
 bool mrc_sender_send(struct mrc_qp *qp, u64 now, bool last)
 {
-	struct sk_buff_head batch;
-	unsigned int count;
+	struct mrc_batch batch __uninitialized;
 
 	lockdep_assert_held(&qp->lock);
 
-	__skb_queue_head_init(&batch);
-	count = mrc_sender_build_batch(qp, &batch, now, last);
-	if (!mrc_qp_is_connected(qp)) {
-		/* A QP that failed in mid-batch sends no more of it. */
-		__skb_queue_purge(&batch);
+	if (qp->state == IB_QPS_RTS && !mrc_sender_fetch(qp))
 		return false;
-	}
-	if (count) {
-		mrc_sender_transmit(qp, &batch);
-		if (!mrc_qp_is_connected(qp))
-			return false;
-	}
+	batch.last = last;
+	mrc_batch_build(qp, &batch, now);
+	if (batch.started)
+		mrc_batch_send(qp, &batch);
+	if (!mrc_qp_is_connected(qp))
+		return false;
+
 	mrc_sender_arm_timer(qp, now);
 	if (mrc_paths_blocked(&qp->paths))
 		return !mrc_sockets_await_room(&qp->sockets, qp->paths.active_ports);
 	/* Replies that came while unlocked may have opened the window, and left it to the worker. */
-	return count == BATCH_PACKETS || (count && qp->schedule.busy);
+	return batch.full || (batch.started && qp->schedule.busy);
 }
 
 /* Completes and sends what a packet has made possible. It may drop the lock. */
@@ -341,6 +229,7 @@ static void mrc_sender_add_load(struct mrc_qp_load *load, const struct mrc_reque
 		load->window = requester->cc.window;
 		load->rtt = min_t(u64, requester->rtt.mean, U32_MAX);
 	}
+	load->burst = max(load->burst, requester->burst.budget);
 	load->in_flight += requester->board.in_flight;
 }
 

@@ -37,7 +37,7 @@ void mrc_qp_init(struct mrc_qp *qp, const struct mrc_qp_type *type)
 	mutex_init(&qp->modify_lock);
 	spin_lock_init(&qp->lock);
 	spin_lock_init(&qp->post_lock);
-	mrc_qp_attr_reset(&qp->attr, type);
+	mrc_qp_attr_reset(&qp->attr);
 	mrc_qp_paths_init(qp);
 	mrc_held_init(&qp->held);
 	mrc_sender_init(qp);
@@ -82,6 +82,7 @@ void mrc_qp_fail(struct mrc_qp *qp, enum mrc_qp_cause error)
 
 	if (entering) {
 		qp->state = IB_QPS_ERR;
+		WRITE_ONCE(qp->stops, qp->stops + 1);
 		qp->error = error;
 		/* Any other error implies that the QP has a connection. */
 		if (error != MRC_QP_CAUSE_REQUESTED && !qp->type->datagram)
@@ -147,8 +148,9 @@ void mrc_qp_reset(struct mrc_qp *qp)
 {
 	spin_lock_bh(&qp->lock);
 	qp->state = IB_QPS_RESET;
+	WRITE_ONCE(qp->stops, qp->stops + 1);
 	qp->error = MRC_QP_CAUSE_NONE;
-	mrc_qp_attr_reset(&qp->attr, qp->type);
+	mrc_qp_attr_reset(&qp->attr);
 	if (qp->gsi)
 		qp->attr.port = qp->ib.port;
 	mrc_held_clear(&qp->held);

@@ -23,7 +23,6 @@ enum { V4_CHECKSUM = 10, V4_SOURCE = 12, V4_DESTINATION = 16 };
 enum { V6_LENGTH = 4, V6_NEXT = 6, V6_HOP_LIMIT, V6_SOURCE, V6_DESTINATION = 24 };
 enum { SRH_NEXT, SRH_LENGTH, SRH_TYPE, SRH_SEGMENTS_LEFT, SRH_SEGMENT = 8 };
 enum { UDP_SOURCE, UDP_DESTINATION = 2, UDP_LENGTH = 4, UDP_CHECKSUM = 6 };
-enum { BTH_VARIANT = 4 };
 
 #define V4_WITHOUT_OPTIONS	0x45
 #define V4_DONT_FRAGMENT	BIT(14)
@@ -239,6 +238,26 @@ enum mrc_verdict mrc_envelope_decode(struct mrc_envelope *envelope, struct mrc_l
 	return MRC_ACCEPTED;
 }
 
+/* Copies the IP and UDP headers. Fields that change on the way count as all ones. */
+static unsigned int mrc_icrc_mask_envelope(u8 *masked, const u8 *inner)
+{
+	unsigned int udp = MRC_IPV4_SIZE;
+
+	if (mrc_envelope_is_ipv6(inner)) {
+		udp = MRC_IPV6_SIZE;
+		memcpy(masked, inner, MRC_IPV6_SIZE + MRC_UDP_SIZE);
+		put_unaligned_be32(FIELD_PREP(V6_VERSION, 6) | V6_TOS | V6_FLOW_LABEL, masked);
+		masked[V6_HOP_LIMIT] = U8_MAX;
+	} else {
+		memcpy(masked, inner, MRC_IPV4_SIZE + MRC_UDP_SIZE);
+		masked[V4_TOS] = U8_MAX;
+		masked[V4_TTL] = U8_MAX;
+		put_unaligned_be16(U16_MAX, masked + V4_CHECKSUM);
+	}
+	put_unaligned_be16(U16_MAX, masked + udp + UDP_CHECKSUM);
+	return udp + MRC_UDP_SIZE;
+}
+
 /**
  * mrc_icrc_begin - run the iCRC over the start of a packet
  * @inner: the inner IP header
@@ -250,27 +269,37 @@ enum mrc_verdict mrc_envelope_decode(struct mrc_envelope *envelope, struct mrc_l
 u32 mrc_icrc_begin(const u8 *inner, unsigned int size)
 {
 	u8 masked[MRC_IPV6_SIZE + MRC_UDP_SIZE + MRC_BTH_SIZE];
-	unsigned int covered;
-	u8 *udp;
+	unsigned int bth = mrc_icrc_mask_envelope(masked, inner), covered = bth + MRC_BTH_SIZE;
 
-	/* Fields that change on the way count as all ones. */
-	if (mrc_envelope_is_ipv6(inner)) {
-		covered = sizeof(masked);
-		memcpy(masked, inner, covered);
-		put_unaligned_be32(FIELD_PREP(V6_VERSION, 6) | V6_TOS | V6_FLOW_LABEL, masked);
-		masked[V6_HOP_LIMIT] = U8_MAX;
-		udp = masked + MRC_IPV6_SIZE;
-	} else {
-		covered = MRC_IPV4_SIZE + MRC_UDP_SIZE + MRC_BTH_SIZE;
-		memcpy(masked, inner, covered);
-		masked[V4_TOS] = U8_MAX;
-		masked[V4_TTL] = U8_MAX;
-		put_unaligned_be16(U16_MAX, masked + V4_CHECKSUM);
-		udp = masked + MRC_IPV4_SIZE;
-	}
-	put_unaligned_be16(U16_MAX, udp + UDP_CHECKSUM);
-	udp[MRC_UDP_SIZE + BTH_VARIANT] = U8_MAX;
-
+	memcpy(masked + bth, inner + bth, MRC_BTH_SIZE);
+	masked[bth + MRC_BTH_VARIANT] = U8_MAX;
 	return crc32_le(crc32_le(ICRC_AFTER_PREAMBLE, masked, covered),
 			inner + covered, size - covered);
+}
+
+/*
+ * The CRC register at the BTH of one packet of a burst, whose IP and UDP headers are at
+ * @inner. That packet has @wire_size bytes from its BTH on, and an IPv4 ID of 0.
+ */
+u32 mrc_icrc_begin_segment(const u8 *inner, unsigned int wire_size)
+{
+	u8 masked[MRC_IPV6_SIZE + MRC_UDP_SIZE];
+	unsigned int bth = mrc_icrc_mask_envelope(masked, inner);
+
+	if (mrc_envelope_is_ipv6(inner)) {
+		put_unaligned_be16(MRC_UDP_SIZE + wire_size, masked + V6_LENGTH);
+	} else {
+		put_unaligned_be16(bth + wire_size, masked + V4_LENGTH);
+		put_unaligned_be16(0, masked + V4_ID);
+	}
+	put_unaligned_be16(MRC_UDP_SIZE + wire_size, masked + bth - MRC_UDP_SIZE + UDP_LENGTH);
+	return crc32_le(ICRC_AFTER_PREAMBLE, masked, bth);
+}
+
+/* A CRC is linear: XOR this into that register for an IPv4 ID of @id instead. */
+u32 mrc_icrc_of_ipv4_id(u16 id)
+{
+	u8 rest[MRC_IPV4_SIZE + MRC_UDP_SIZE - V4_ID] = { id >> 8, id };
+
+	return crc32_le(0, rest, sizeof(rest));
 }

@@ -15,6 +15,9 @@
 #define MRC_UDP_SIZE		8
 #define MRC_MAX_ENVELOPE	(2 * MRC_IPV6_SIZE + MRC_SRH_SIZE + MRC_UDP_SIZE)
 
+/* The byte of the BTH that the iCRC takes as all ones. */
+#define MRC_BTH_VARIANT		4
+
 #define MRC_MAX_DSCP		63
 #define MRC_DSCP_SHIFT		2
 #define MRC_ECN_MASK		3
@@ -107,5 +110,7 @@ void mrc_envelope_encode(const struct mrc_envelope *envelope, u8 *ip, unsigned i
 enum mrc_verdict mrc_envelope_decode(struct mrc_envelope *envelope, struct mrc_layout *layout,
 				     const u8 *ip, unsigned int size);
 u32 mrc_icrc_begin(const u8 *inner, unsigned int size);
+u32 mrc_icrc_begin_segment(const u8 *inner, unsigned int wire_size);
+u32 mrc_icrc_of_ipv4_id(u16 id);
 
 #endif /* MRC_TRANSPORT_ENVELOPE_H */

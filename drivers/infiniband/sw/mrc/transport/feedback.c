@@ -5,6 +5,7 @@
  */
 #include <linux/math64.h>
 
+#include "burst.h"
 #include "recovery.h"
 #include "rnr.h"
 
@@ -62,7 +63,8 @@ static void mrc_feedback_ack_packet(struct mrc_requester *requester, u32 seq,
 		u64 delay = mrc_feedback_elapsed(sent_at, arrivals->now);
 
 		requester->delivered_sent_at = max(requester->delivered_sent_at, sent_at);
-		if (arrivals->original)
+		/* An early packet earns its EV a turn, which may be a whole burst: count it once. */
+		if (arrivals->original && !slot->in_burst)
 			mrc_feedback_record_delay(requester, slot->ev, delay, arrivals);
 		if (slot->ack_requested)
 			mrc_paths_reply_missed(requester->config.paths, slot->ev,
@@ -177,6 +179,10 @@ static void mrc_feedback_probe_reply(struct mrc_requester *requester,
 	u64 sent_at = mrc_paths_probe_answered(requester->config.paths, reply->sack.probe_id,
 					       reply->sack.mark, now);
 
+	if (sent_at && requester->burst.may_ask) {
+		requester->burst.peer_answered = true;
+		requester->burst.peer_takes = reply->sack.takes_bursts;
+	}
 	if (sent_at <= requester->answered_probe_sent_at)
 		return;
 	requester->answered_probe_sent_at = sent_at;
@@ -206,6 +212,7 @@ static void mrc_feedback_notify_cc(struct mrc_requester *requester, const struct
 			.in_flight = requester->board.in_flight,
 			.penalty = sack->penalty,
 			.restore = sack->restore,
+			.host_limited = mrc_burst_is_host_limited(requester),
 			.marked = sack->mark == MRC_MARK_SKIP_ONCE,
 		});
 }
@@ -225,6 +232,7 @@ static enum mrc_verdict mrc_feedback_receive_sack(struct mrc_requester *requeste
 	if (requester->config.dynamic_mpr && sack->mpr && mrc_seq_after(cack, board->cack))
 		requester->psn_window = min(sack->mpr, requester->config.mpr) * MRC_PSNS_PER_MPR;
 
+	requester->burst.flight = board->in_flight;
 	if (sack->probe_reply)
 		mrc_feedback_probe_reply(requester, reply, now);
 	else

@@ -34,7 +34,7 @@ static u8 mrc_message_opcode(const struct mrc_message *message, bool first, bool
 }
 
 /* Describes packet @seq of message @number. The host adds the payload, or an atomic's operands. */
-void mrc_message_build_packet(struct mrc_requester *requester, u32 number, u32 seq, u16 ev,
+void mrc_message_build_packet(const struct mrc_requester *requester, u32 number, u32 seq,
 			      struct mrc_transmission *out)
 {
 	const struct mrc_message *message = mrc_requester_message(requester, number);
@@ -46,8 +46,6 @@ void mrc_message_build_packet(struct mrc_requester *requester, u32 number, u32 s
 
 	out->message = number;
 	out->offset = offset;
-	out->ev = ev;
-	config->paths->evs[ev].packets++;
 	out->packet = (struct mrc_packet){
 		.opcode = mrc_message_opcode(message, !offset, last),
 		.solicited = last && mrc_message_takes_receive(message) && message->solicited,

@@ -10,7 +10,7 @@ static inline bool mrc_message_takes_receive(const struct mrc_message *message)
 	return message->kind == MRC_SEND || message->has_immediate;
 }
 
-void mrc_message_build_packet(struct mrc_requester *requester, u32 number, u32 seq, u16 ev,
+void mrc_message_build_packet(const struct mrc_requester *requester, u32 number, u32 seq,
 			      struct mrc_transmission *out);
 
 #endif /* MRC_TRANSPORT_MESSAGE_H */

@@ -37,7 +37,7 @@ static bool mrc_request_offset_is_valid(const struct mrc_packet *request)
 	if (offset > total || mrc_op_starts_message(request->opcode) != !offset)
 		return false;
 	return mrc_op_ends_message(request->opcode) ? request->payload_length == total - offset :
-						      request->payload_length < total - offset;
+						      mrc_run_bytes(request) < total - offset;
 }
 
 bool mrc_request_is_valid(const struct mrc_packet *request,
@@ -91,7 +91,7 @@ bool mrc_request_begin(struct mrc_responder *responder, const struct mrc_packet 
 	}
 	if (has_offset) {
 		responder->offset = mrc_op_ends_message(request->opcode) ?
-				    0 : offset + request->payload_length;
+				    0 : offset + mrc_run_bytes(request);
 		responder->length = request->write.message_length;
 	}
 	return true;

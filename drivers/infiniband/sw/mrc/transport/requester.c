@@ -2,6 +2,7 @@
 /* Segments messages into packets and decides which packet to send next. */
 #include <linux/gfp.h>
 
+#include "burst.h"
 #include "envelope.h"
 #include "message.h"
 #include "recovery.h"
@@ -113,10 +114,24 @@ static bool mrc_requester_has_new_packet(const struct mrc_requester *requester)
 				       mrc_requester_message(requester, requester->sending));
 }
 
-static bool mrc_requester_can_send_new(const struct mrc_requester *requester)
+/* A new burst waits until it fits whole, or bursts would shrink to what each SACK frees. */
+static bool mrc_requester_burst_fits(const struct mrc_requester *requester)
 {
-	return mrc_requester_has_new_packet(requester) && mrc_requester_cwnd_allows(requester) &&
-	       mrc_requester_psn_window_allows(requester, requester->board.newest + 1);
+	const struct mrc_burst *burst = &requester->burst;
+
+	return burst->left || burst->budget < 2 * requester->cc.packet_size ||
+	       requester->board.in_flight + burst->budget <= requester->cc.window;
+}
+
+static bool mrc_requester_can_send_new(struct mrc_requester *requester)
+{
+	if (!mrc_requester_has_new_packet(requester))
+		return false;
+	if (mrc_requester_cwnd_allows(requester) && mrc_requester_burst_fits(requester) &&
+	    mrc_requester_psn_window_allows(requester, requester->board.newest + 1))
+		return true;
+	requester->burst.held_back_at = requester->board.newest;
+	return false;
 }
 
 static bool mrc_requester_completion_awaited(const struct mrc_requester *requester)
@@ -143,7 +158,8 @@ static bool mrc_requester_should_request_ack(const struct mrc_requester *request
 		return true;
 	if (!mrc_requester_psn_window_allows(requester, requester->board.newest + 1))
 		return requester->since_ack_request >= mrc_requester_psn_window(requester) / 2;
-	if (requester->board.in_flight + cc->packet_size <= cc->window)
+	if (requester->board.in_flight + cc->packet_size <= cc->window &&
+	    mrc_requester_burst_fits(requester))
 		return false;
 	return cc->window < LARGE_WINDOW || requester->unrequested_bytes >= cc->window / 2;
 }
@@ -170,12 +186,57 @@ static void mrc_requester_start_message(struct mrc_requester *requester,
 	message->rqmsn = requester->rqmsn;
 }
 
+/* How many more Middle packets of @size can go with the next one, which is a Middle too. */
+static u32 mrc_requester_count_followers(const struct mrc_requester *requester,
+					 const struct mrc_message *message, u32 size)
+{
+	const struct mrc_scoreboard *board = &requester->board;
+	u32 count = (message->length - requester->sending_offset - 1) / requester->config.mtu;
+
+	if (requester->peer_full || board->in_flight + size > requester->cc.window)
+		return 0;
+	count = min_t(u32, count, requester->burst.left);
+	count = min(count, (requester->cc.window - board->in_flight) / size);
+	return min(count, mrc_requester_psn_window(requester) - (board->newest - board->cack)) - 1;
+}
+
+/* Gives the new packet in @out its EV and any followers, and records them as sent. */
+static void mrc_requester_record_new(struct mrc_requester *requester,
+				     const struct mrc_message *message, u64 now,
+				     struct mrc_transmission *out)
+{
+	struct mrc_scoreboard *board = &requester->board;
+	struct mrc_burst *burst = &requester->burst;
+	u32 size = mrc_nominal_size(&out->packet), count;
+
+	out->joins = burst->left && size <= burst->size;
+	if (!out->joins)
+		mrc_burst_start(requester, mrc_paths_pick(requester->config.paths), size);
+	else if (size < burst->size)
+		burst->left = 1;
+	out->ev = burst->ev;
+	if (burst->left > 1 && mrc_op_is_middle(out->packet.opcode))
+		out->packet.followers = mrc_requester_count_followers(requester, message, size);
+	count = mrc_run_packets(&out->packet);
+
+	if (!out->joins)
+		mrc_scoreboard_sent(board, requester->sending, size, out->ev, now);
+	if (out->joins || count > 1)
+		mrc_scoreboard_sent_in_burst(board, requester->sending, size, out->ev,
+					     count - !out->joins);
+	mrc_requester_grow_if_full(requester);
+	burst->left -= count;
+	requester->config.paths->evs[out->ev].packets += count;
+	requester->since_ack_request += count;
+	requester->unrequested_bytes += count * size;
+}
+
 static void mrc_requester_send_new(struct mrc_requester *requester, u64 now,
 				   struct mrc_transmission *out)
 {
 	struct mrc_message *message = mrc_requester_message(requester, requester->sending);
+	struct mrc_burst *burst = &requester->burst;
 	u32 seq = requester->board.newest + 1;
-	u32 size;
 
 	if (!mrc_requester_busy(requester))
 		mrc_recovery_progress(requester, now);
@@ -183,15 +244,10 @@ static void mrc_requester_send_new(struct mrc_requester *requester, u64 now,
 
 	if (!requester->sending_offset)
 		mrc_requester_start_message(requester, message, seq);
-	mrc_message_build_packet(requester, requester->sending, seq,
-				 mrc_paths_pick(requester->config.paths), out);
-	size = mrc_nominal_size(&out->packet);
-	mrc_scoreboard_sent(&requester->board, requester->sending, size, out->ev, now);
-	mrc_requester_grow_if_full(requester);
-	requester->since_ack_request++;
-	requester->unrequested_bytes += size;
+	mrc_message_build_packet(requester, requester->sending, seq, out);
+	mrc_requester_record_new(requester, message, now, out);
 
-	requester->sending_offset += out->packet.payload_length;
+	requester->sending_offset += mrc_run_bytes(&out->packet);
 	if (mrc_op_ends_message(out->packet.opcode)) {
 		/* A Read or an atomic is acknowledged by its response. */
 		requester->ack_wanted |= mrc_message_takes_receive(message) ||
@@ -199,7 +255,12 @@ static void mrc_requester_send_new(struct mrc_requester *requester, u64 now,
 		requester->sending_offset = 0;
 		requester->sending++;
 	}
-	if (mrc_requester_should_request_ack(requester))
+
+	if (burst->left && !mrc_requester_can_send_new(requester))
+		burst->left = 0;
+	out->leads = !out->joins && (burst->left || out->packet.followers);
+	/* One reply serves a whole burst. */
+	if (!burst->left && mrc_requester_should_request_ack(requester))
 		mrc_requester_request_ack(requester, &out->packet);
 }
 
@@ -227,7 +288,9 @@ static void mrc_requester_resend_packet(struct mrc_requester *requester, u32 num
 	struct mrc_scoreboard *board = &requester->board;
 	u16 ev = mrc_requester_pick_resend_ev(requester, mrc_scoreboard_slot(board, seq));
 
-	mrc_message_build_packet(requester, number, seq, ev, out);
+	mrc_message_build_packet(requester, number, seq, out);
+	out->ev = ev;
+	requester->config.paths->evs[ev].packets++;
 	if (mrc_scoreboard_remembers(board, seq))
 		mrc_scoreboard_resent(board, seq, out->ev, now);
 	out->packet.resend = true;
@@ -283,6 +346,7 @@ static void mrc_requester_send_probe(struct mrc_requester *requester, u16 ev, u6
 		.dest_qp = config->remote_qpn,
 		.requester_id = config->local_qpn,
 		.responder_id = config->remote_qpn,
+		.probe.vendor = requester->burst.may_ask ? MRC_PROBE_ASKS_BURSTS : 0,
 		.probe.id = mrc_paths_probe_sent(config->paths, ev,
 						 mrc_recovery_reply_wait(requester), sent_at),
 	};
@@ -308,15 +372,25 @@ static void mrc_requester_block_writes(struct mrc_requester *requester, u64 now)
 	mrc_recovery_progress(requester, now);
 }
 
-/* Gets the next packet to send, if any. If the host then drops it, it is recovered as a loss. */
+/* Gets the next packet or run, if any. If the host then drops it, it is recovered as a loss. */
 bool mrc_requester_next(struct mrc_requester *requester, u64 now, struct mrc_transmission *out)
 {
 	struct mrc_paths *paths = requester->config.paths;
 	u16 ev;
 
-	if (requester->error || requester->dormant || requester->rnr_until ||
-	    mrc_paths_blocked(paths))
+	if (requester->burst.left) {
+		mrc_requester_send_new(requester, now, out);
+		return true;
+	}
+
+	if (requester->error || requester->dormant || requester->rnr_until)
 		return false;
+	if (mrc_paths_blocked(paths)) {
+		requester->burst.held_back_at = requester->board.newest;
+		return false;
+	}
+	out->joins = false;
+	out->leads = false;
 
 	if (requester->probes_only) {
 		mrc_requester_block_writes(requester, now);
@@ -325,6 +399,8 @@ bool mrc_requester_next(struct mrc_requester *requester, u64 now, struct mrc_tra
 		if (mrc_requester_resend(requester, now, out))
 			return true;
 	}
+	if (mrc_burst_should_ask(requester))
+		requester->probes_wanted = requester->probes_wanted ?: 1;
 	if (requester->probes_wanted) {
 		requester->probes_wanted--;
 		mrc_requester_send_probe(requester, mrc_requester_pick_recovery_ev(requester), now,

@@ -84,11 +84,28 @@ struct mrc_requester_config {
 	const struct mrc_responder *response_receiver;	/* needed if any are posted */
 };
 
-/* One packet to send. */
+/* One packet to send, or a run of them. */
 struct mrc_transmission {
 	struct mrc_packet packet;
 	u32 message;		/* for data: the message that has the payload */
 	u32 offset;		/* and the payload's offset in it */
+	u16 ev;
+	bool joins;		/* it continues the burst of the previous transmission */
+	bool leads;		/* it starts a burst */
+};
+
+/* See burst.h. */
+struct mrc_burst {
+	u32 budget;		/* the most bytes in one; 0 if none is allowed */
+	u32 flight;		/* bytes in flight when the latest SACK came */
+	u32 held_back_at;	/* the newest packet when the window or the host's queues last filled */
+	u32 since_asking;	/* packets sent since the peer was last asked */
+	bool may_ask;
+	bool peer_answered;
+	bool peer_takes;
+	/* The burst that is being sent. */
+	u8 left;		/* packets that may still join it */
+	u16 size;		/* of each but the last */
 	u16 ev;
 };
 
@@ -97,6 +114,7 @@ struct mrc_requester {
 	struct mrc_scoreboard board;
 	struct mrc_rtt rtt;
 	struct mrc_cc cc;
+	struct mrc_burst burst;
 
 	/* Messages are numbered from 0; done <= sending <= posted. */
 	u32 done;		/* those before it have been acknowledged */
@@ -159,6 +177,22 @@ static inline struct mrc_message *mrc_requester_message(const struct mrc_request
 							u32 number)
 {
 	return &requester->config.messages[number & (requester->config.max_messages - 1)];
+}
+
+/* Moves @run past its first @count packets. Returns false if that was all of them. */
+static inline bool mrc_transmission_advance(struct mrc_transmission *run, unsigned int count)
+{
+	struct mrc_packet *packet = &run->packet;
+
+	if (count > packet->followers)
+		return false;
+	packet->followers -= count;
+	packet->psn = (packet->psn + count) & MRC_PSN_MASK;
+	packet->write.address += count * packet->payload_length;
+	run->offset += count * packet->payload_length;
+	run->joins = true;
+	run->leads = false;
+	return true;
 }
 
 /* The responder has room for only max_immediates of these. */

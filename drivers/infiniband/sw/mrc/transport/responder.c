@@ -219,6 +219,7 @@ static void mrc_responder_accept_in_order(struct mrc_responder *responder,
 	bool ends_message = mrc_op_ends_message(request->opcode);
 	bool delivers = ends_message && (delivery.is_send || delivery.has_immediate);
 
+	responder->cack += request->followers;
 	if (mrc_responder_advance(responder, ends_message, delivers ? &delivery : NULL))
 		mrc_responder_drain_out_of_order(responder);
 }
@@ -255,9 +256,11 @@ static void mrc_responder_account_new(struct mrc_responder *responder,
 				      const struct mrc_packet *request,
 				      const struct mrc_arrival *arrival, u32 seq, bool moved_cack)
 {
-	responder->highest = mrc_seq_max(responder->highest, seq);
-	responder->received_bytes += mrc_nominal_size(request);
-	responder->bytes_since_sack += max_t(u32, request->payload_length, SACK_MIN_CHARGE);
+	unsigned int count = mrc_run_packets(request);
+
+	responder->highest = mrc_seq_max(responder->highest, seq + request->followers);
+	responder->received_bytes += count * mrc_nominal_size(request);
+	responder->bytes_since_sack += count * max_t(u32, request->payload_length, SACK_MIN_CHARGE);
 
 	responder->owes_ack |= request->ack_request;
 	responder->owes_sack |= request->ack_request || request->resend || arrival->ecn_marked ||
@@ -309,10 +312,25 @@ static enum mrc_verdict mrc_responder_receive_new(struct mrc_responder *responde
 	return must_wait ? MRC_HELD : MRC_ACCEPTED;
 }
 
+/* How many followers the host may give @request. A run must be in order, and all new. */
+unsigned int mrc_responder_max_followers(const struct mrc_responder *responder,
+					 const struct mrc_packet *request)
+{
+	u32 seq = responder->cack + 1;
+	u64 arrived;
+
+	if (!mrc_op_is_middle(request->opcode) || request->psn != (seq & MRC_PSN_MASK) ||
+	    request->payload_length != responder->config.mtu || request->ack_request ||
+	    request->resend || request->stamp.valid || responder->error)
+		return 0;
+	arrived = mrc_seq_read64(&responder->arrived, seq);
+	return arrived ? max_t(unsigned int, __ffs64(arrived), 1) - 1 : MRC_MAX_BURST - 1;
+}
+
 /**
  * mrc_responder_receive - process a request or probe that passed the host's checks
  * @responder: the connection's receiving half
- * @request: the decoded packet
+ * @request: the decoded packet, or run
  * @arrival: what the host knows about it beyond its MRC headers
  *
  * Return: the verdict. With MRC_HELD the hold operation has kept the

@@ -39,7 +39,7 @@ struct mrc_delivery {
 
 /**
  * struct mrc_responder_ops - how a responder reaches memory and queues
- * @place: check the key, rights and bounds of a packet and copy its payload. A
+ * @place: check the key, rights and bounds of a packet or run, and copy its payload. A
  *	Send's goes into the claimed receive, and a response's into the oldest
  *	unanswered request. A Read or an atomic has none.
  * @hold: keep an out-of-order packet for later; false if there is no room
@@ -145,6 +145,8 @@ struct mrc_responder {
 int mrc_responder_init(struct mrc_responder *responder, const struct mrc_responder_config *config);
 void mrc_responder_destroy(struct mrc_responder *responder);
 void mrc_responder_set_pressure(struct mrc_responder *responder, u8 level);
+unsigned int mrc_responder_max_followers(const struct mrc_responder *responder,
+					 const struct mrc_packet *request);
 enum mrc_verdict mrc_responder_receive(struct mrc_responder *responder,
 				       const struct mrc_packet *request,
 				       const struct mrc_arrival *arrival);
@@ -152,10 +154,16 @@ bool mrc_responder_reply(struct mrc_responder *responder, const struct mrc_packe
 			 const struct mrc_arrival *arrival, u64 now, struct mrc_packet *reply);
 bool mrc_responder_end_burst(struct mrc_responder *responder, u64 now, struct mrc_packet *reply);
 
+/* Any reply but an ACK, which is about no particular packet, and so can wait for later ones. */
+static inline bool mrc_responder_owes_prompt_reply(const struct mrc_responder *responder)
+{
+	return responder->owes_sack || responder->owes_error || responder->owes_rnr_nak ||
+	       responder->owed_nack_reason;
+}
+
 static inline bool mrc_responder_owes_reply(const struct mrc_responder *responder)
 {
-	return responder->owes_sack || responder->owes_ack || responder->owes_error ||
-	       responder->owes_rnr_nak || responder->owed_nack_reason;
+	return responder->owes_ack || mrc_responder_owes_prompt_reply(responder);
 }
 
 /*

@@ -112,6 +112,24 @@ void mrc_scoreboard_sent(struct mrc_scoreboard *board, u16 message, u16 size, u1
 	mrc_scoreboard_enter_state(board, seq, MRC_SLOT_SENT);
 }
 
+/* Records @count packets that follow the newest in its burst. */
+void mrc_scoreboard_sent_in_burst(struct mrc_scoreboard *board, u16 message, u16 size, u16 ev,
+				  unsigned int count)
+{
+	struct mrc_slot sent = { .message = message, .size = size, .ev = ev, .in_burst = true };
+
+	board->in_flight += count * size;
+	while (count--) {
+		u32 seq = ++board->newest;
+
+		sent.sent_tick = ++board->last_tick;
+		*mrc_scoreboard_slot(board, seq) = sent;
+		mrc_seq_test_and_clear(&board->arrived, seq);
+		mrc_list_append(&board->lists[MRC_SLOT_SENT], board->links,
+				seq & board->arrived.mask);
+	}
+}
+
 /* A packet that has arrived may be resent to trigger an ACK. It stays MRC_SLOT_ARRIVED. */
 void mrc_scoreboard_resent(struct mrc_scoreboard *board, u32 seq, u16 ev, u64 now)
 {

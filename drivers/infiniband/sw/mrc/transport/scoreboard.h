@@ -27,6 +27,7 @@ struct mrc_slot {
 	u8 ack_requested:1;	/* its latest copy requested an ACK */
 	u8 loss_inferred:1;	/* its latest loss was inferred, not reported by a NACK */
 	u8 host_dropped:1;	/* the host's own queue dropped its latest copy */
+	u8 in_burst:1;		/* it was first sent in a burst, and did not lead it */
 };
 
 struct mrc_scoreboard {
@@ -46,6 +47,8 @@ void mrc_scoreboard_grow(struct mrc_scoreboard *board, gfp_t gfp);
 void mrc_scoreboard_destroy(struct mrc_scoreboard *board);
 u64 mrc_scoreboard_stamp(struct mrc_scoreboard *board, u64 now);
 void mrc_scoreboard_sent(struct mrc_scoreboard *board, u16 message, u16 size, u16 ev, u64 now);
+void mrc_scoreboard_sent_in_burst(struct mrc_scoreboard *board, u16 message, u16 size, u16 ev,
+				  unsigned int count);
 void mrc_scoreboard_resent(struct mrc_scoreboard *board, u32 seq, u16 ev, u64 now);
 void mrc_scoreboard_move(struct mrc_scoreboard *board, u32 seq, enum mrc_slot_state state);
 

@@ -30,6 +30,7 @@
 
 #define SETH_MARK		GENMASK(22, 21)
 #define SETH_PROBE_REPLY	BIT(17)
+#define SETH_TAKES_BURSTS	BIT(31)	/* reserved in MRC */
 #define SETH_MPR		GENMASK(23, 16)
 #define CC_OUT_OF_ORDER		GENMASK(14, 0)
 #define CC_RESTORE		BIT(31)
@@ -42,6 +43,10 @@
 #define VENDOR_BYTE		GENMASK(7, 0)
 #define ERTH_OP			GENMASK(17, 16)
 #define EETH_OP			GENMASK(19, 18)
+
+/* Byte offsets in a run's headers: the address, then the key and the message's length. */
+#define RUN_ADDRESS		(MRC_BTH_SIZE + MRC_METH_SIZE)
+#define RUN_KEY			(RUN_ADDRESS + 8)
 
 #define AETH_SIZE		4
 #define ATOMIC_ETH_SIZE		28
@@ -239,7 +244,8 @@ static void mrc_wire_encode_sack(const struct mrc_packet *packet, u8 *header)
 	const struct mrc_sack *sack = &packet->sack;
 
 	mrc_wire_put_word(header, 0,
-			  FIELD_PREP(SETH_MARK, sack->mark) |
+			  FIELD_PREP(SETH_TAKES_BURSTS, sack->takes_bursts) |
+				  FIELD_PREP(SETH_MARK, sack->mark) |
 				  FIELD_PREP(SETH_PROBE_REPLY, sack->probe_reply) | sack->probe_id);
 	mrc_wire_put_word(header, 1, sack->entropy);
 	mrc_wire_put_word(header, 2, mrc_wire_encode_ids(packet));
@@ -263,6 +269,7 @@ static void mrc_wire_decode_sack(struct mrc_packet *packet, const u8 *header)
 
 	sack->mark = FIELD_GET(SETH_MARK, mrc_wire_get_word(header, 0));
 	sack->probe_reply = mrc_wire_get_word(header, 0) & SETH_PROBE_REPLY;
+	sack->takes_bursts = mrc_wire_get_word(header, 0) & SETH_TAKES_BURSTS;
 	sack->probe_id = FIELD_GET(LOW_HALF, mrc_wire_get_word(header, 0));
 	sack->entropy = mrc_wire_get_word(header, 1);
 	mrc_wire_decode_ids(packet, mrc_wire_get_word(header, 2));
@@ -349,7 +356,7 @@ static void mrc_wire_decode_endpoint_response(struct mrc_packet *packet, const u
 	packet->stamp.value = FIELD_GET(HIGH_HALF, mrc_wire_get_word(header, 7));
 }
 
-/* Writes mrc_wire_header_size() bytes. Only a PSN's low 24 bits are used. */
+/* Writes mrc_wire_header_size() bytes, and ignores followers. Only a PSN's low 24 bits are used. */
 void mrc_wire_encode(const struct mrc_packet *packet, u8 *bth)
 {
 	bool is_stamped = mrc_op_has_write_headers(packet->opcode) && packet->stamp.valid;
@@ -405,6 +412,47 @@ void mrc_wire_encode(const struct mrc_packet *packet, u8 *bth)
 		mrc_wire_encode_endpoint_response(packet, header);
 		break;
 	}
+}
+
+/* The BTH's last word, without an ACK request, for the packet @distance after @first. */
+static u32 mrc_wire_follower_word(const u8 *first, unsigned int distance)
+{
+	u32 word = mrc_wire_get_word(first, 2);
+
+	return (word & ~LOW_24 & ~BTH_ACK_REQUEST) | ((word + distance) & LOW_24);
+}
+
+/* Writes the headers of a run's first @count packets, mrc_wire_size() bytes apart. */
+void mrc_wire_encode_run(const struct mrc_packet *packet, u8 *bth, unsigned int count)
+{
+	unsigned int size = mrc_wire_size(packet);
+	u8 *next = bth;
+
+	mrc_wire_encode(packet, bth);
+	if (!packet->followers)
+		return;
+
+	mrc_wire_put_word(bth, 2, mrc_wire_follower_word(bth, 0));
+	for (unsigned int i = 1; i < count; i++) {
+		next += size;
+		memcpy(next, bth, MRC_RUN_HEADERS);
+		mrc_wire_put_word(next, 2, mrc_wire_follower_word(bth, i));
+		put_unaligned_be64(packet->write.address + i * packet->payload_length,
+				   next + RUN_ADDRESS);
+	}
+	if (packet->ack_request && count == mrc_run_packets(packet))
+		mrc_wire_put_word(next, 2, mrc_wire_get_word(next, 2) | BTH_ACK_REQUEST);
+}
+
+/* Whether @bth is the follower at @distance of the run that @first starts, with no ACK request. */
+bool mrc_wire_follows(const u8 *first, const u8 *bth, unsigned int distance, u16 payload_length)
+{
+	return get_unaligned_be64(bth) == get_unaligned_be64(first) &&
+	       mrc_wire_get_word(bth, 2) == mrc_wire_follower_word(first, distance) &&
+	       mrc_wire_get_word(bth, 3) == mrc_wire_get_word(first, 3) &&
+	       get_unaligned_be64(bth + RUN_ADDRESS) ==
+		       get_unaligned_be64(first + RUN_ADDRESS) + distance * payload_length &&
+	       get_unaligned_be64(bth + RUN_KEY) == get_unaligned_be64(first + RUN_KEY);
 }
 
 static enum mrc_verdict mrc_wire_decode_bth(struct mrc_packet *packet, const u8 *bth,

@@ -13,6 +13,8 @@
 #define MRC_ICRC_SIZE		4
 /* A BTH followed by the longest set of headers, a SACK's. */
 #define MRC_MAX_HEADERS		48
+/* Those of a Middle packet without a TSETH. */
+#define MRC_RUN_HEADERS		32
 /* The longest headers that come with a payload: BTH, METH, TSETH, RETH, ImmDt. */
 #define MRC_MAX_WRITE_HEADERS	40
 
@@ -20,6 +22,10 @@
 #define MRC_GSI_QPN		1
 #define MRC_ENDPOINT_QPN	2
 #define MRC_ATOMIC_SIZE		8
+/* The most packets that go down the stack together, and that a run may have. */
+#define MRC_MAX_BURST		64
+/* A probe's vendor byte that asks whether the peer takes bursts. */
+#define MRC_PROBE_ASKS_BURSTS	0xb5
 #define MRC_SACK_BITS		64
 #define MRC_PSNS_PER_MPR	128
 #define MRC_MAX_MPR		32
@@ -166,6 +172,7 @@ struct mrc_sack {
 	u8 penalty;
 	bool restore;
 	bool probe_reply;
+	bool takes_bursts;	/* only in the reply to a probe that asks */
 };
 
 struct mrc_nack {
@@ -193,6 +200,11 @@ struct mrc_packet {
 	bool resend;
 	bool response_stream;	/* a response, or a probe or reply that is about responses */
 	bool bth_only;		/* a request that is too short for our headers, such as RoCE's */
+	/*
+	 * A run: this many more Middle packets follow, each with the next PSN and the next
+	 * bytes. Only the last of them has @ack_request.
+	 */
+	u8 followers;
 	u16 pkey;
 	u16 payload_length;
 	u32 dest_qp;
@@ -327,6 +339,22 @@ static inline bool mrc_is_trim_nack(const struct mrc_packet *packet)
 		packet->nack.reason == MRC_NACK_TRIMMED_LAST_HOP);
 }
 
+static inline bool mrc_op_is_middle(u8 opcode)
+{
+	return mrc_op_as_write(opcode) == MRC_OP_WRITE_MIDDLE;
+}
+
+static inline unsigned int mrc_run_packets(const struct mrc_packet *packet)
+{
+	return packet->followers + 1;
+}
+
+/* The payload of a packet and its followers. */
+static inline u32 mrc_run_bytes(const struct mrc_packet *packet)
+{
+	return mrc_run_packets(packet) * packet->payload_length;
+}
+
 static inline unsigned int mrc_wire_pad(const struct mrc_packet *packet)
 {
 	return -packet->payload_length & 3;
@@ -357,6 +385,8 @@ static inline unsigned int mrc_wire_size(const struct mrc_packet *packet)
 }
 
 void mrc_wire_encode(const struct mrc_packet *packet, u8 *bth);
+void mrc_wire_encode_run(const struct mrc_packet *packet, u8 *bth, unsigned int count);
+bool mrc_wire_follows(const u8 *first, const u8 *bth, unsigned int distance, u16 payload_length);
 enum mrc_verdict mrc_wire_decode(struct mrc_packet *packet, const u8 *bth, unsigned int size);
 enum mrc_verdict mrc_wire_decode_trimmed(struct mrc_packet *packet, const u8 *bth,
 					 unsigned int size);

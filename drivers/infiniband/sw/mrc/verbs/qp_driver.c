@@ -60,6 +60,5 @@ const struct mrc_qp_type mrc_driver_qp_type = {
 	.check_change = mrc_driver_check_change,
 	.retry_policy = mrc_driver_retry_policy,
 	.opcodes = BIT(MRC_ABI_SEND_WRITE) | BIT(MRC_ABI_SEND_WRITE_IMM),
-	.default_mpr = MRC_DEFAULT_MPR,
 	.lowers_mtu = true,
 };

@@ -169,7 +169,7 @@ static int mrc_qp_take_change(struct mrc_qp_attr *attr, const struct mrc_qp_type
 		return mrc_refuse(ib, EINVAL, "%s: it is fixed in state %d", fixed, change->from);
 	err = mrc_qp_check_ranges(ib, &attr->settings);
 	if (!err && change->to == IB_QPS_RESET)
-		mrc_qp_attr_reset(attr, type);
+		mrc_qp_attr_reset(attr);
 	return err;
 }
 

@@ -3,8 +3,6 @@
 #include "debug.h"
 #include "qp_types.h"
 
-/* About what an RC receiver holds before it slows the sender. */
-#define RC_MPR			4
 /* RC's timeout unit is four times MRC's. */
 #define RC_TIMEOUT_SHIFT	2
 
@@ -45,13 +43,11 @@ const struct mrc_qp_type mrc_rc_qp_type = {
 	.check_change = mrc_standard_check_change,
 	.retry_policy = mrc_rc_retry_policy,
 	.opcodes = GENMASK(MRC_ABI_SEND_FETCH_ADD, 0),
-	.default_mpr = RC_MPR,
 	.rc = true,
 };
 
 const struct mrc_qp_type mrc_ud_qp_type = {
 	.check_change = mrc_standard_check_change,
 	.opcodes = BIT(MRC_ABI_SEND_SEND) | BIT(MRC_ABI_SEND_SEND_IMM),
-	.default_mpr = MRC_DEFAULT_MPR,
 	.datagram = true,
 };

@@ -13,7 +13,9 @@
 
 /* Room for an algorithm's own structs, which it checks with static_assert(). */
 #define MRC_CC_SETTINGS_SIZE	48
-#define MRC_CC_PRIV_SIZE	176
+#define MRC_CC_PRIV_SIZE	184
+/* The window at which bursts reach their full length. */
+#define MRC_CC_BURST_WINDOW	0x100000U
 
 struct mrc_cc;
 
@@ -26,6 +28,7 @@ struct mrc_cc_sack {
 	u8 penalty;		/* the responder asks for a smaller window; 0 to 127 */
 	bool restore;		/* the responder allows the earlier window again */
 	bool marked;		/* the packet that triggered the SACK was ECN-marked */
+	bool host_limited;	/* only the CPUs limit the rate, and longer bursts would raise it */
 };
 
 enum mrc_loss_cause {

@@ -28,14 +28,18 @@
 /* The window during that measurement, and its duration. */
 #define DRAIN_PACKETS		4
 #define DRAIN_RTTS		3
+/* The window grows for the CPUs' sake only this many RTTs after a loss or a mark. */
+#define CALM_RTTS		16
 
 struct mrc_nscc_auto {
 	struct mrc_nscc nscc;
 	u64 base_confirmed_at;
 	u64 drain_end;		/* 0 unless the base RTT is being measured again */
+	u64 congested_at;	/* the latest loss or mark */
 	u32 drain_min_rtt;
 	u32 marked_share;	/* the average ratio of bytes that are marked */
 	u8 cautious_periods;	/* left since the last loss */
+	bool grew_for_host;
 };
 
 static_assert(sizeof(struct mrc_nscc_auto) <= MRC_CC_PRIV_SIZE, "state does not fit");
@@ -68,6 +72,8 @@ static void mrc_nscc_auto_tune(struct mrc_cc *cc)
 	chosen->target_delay = max(target, cc->jitter);
 	chosen->max_cwnd = given->max_cwnd ?:
 			   max(mrc_nscc_link_window(cc, idle_rtt), START_PACKETS * cc->packet_size);
+	if (state->grew_for_host)
+		chosen->max_cwnd = max(chosen->max_cwnd, cc->window);
 	/* Kept small: when queues are full, each packet of growth causes a drop. */
 	chosen->fi = cc->packet_size / 2 * clamp_t(u32, rtt / FAIR_INCREASE_RTT, 1, MAX_FAIR_STEPS);
 	chosen->eta = cc->packet_size * 15 / 100;
@@ -185,6 +191,31 @@ static bool mrc_nscc_auto_remeasure_base(struct mrc_cc *cc, u32 delay, bool mark
 	return true;
 }
 
+/*
+ * When the CPUs are the limit, the delay is theirs and the window is not in use. But
+ * bursts are a fixed share of it, so let it grow until they have their full length.
+ * Should a link become the limit instead, the window fills and the usual rules shrink it.
+ */
+static bool mrc_nscc_auto_grow_for_host(struct mrc_cc *cc, u32 bytes, u64 now)
+{
+	const struct mrc_nscc_params *given = mrc_cc_settings(cc);
+	struct mrc_nscc_auto *state = mrc_cc_priv(cc);
+	u32 most = min(cc->window_limit, MRC_CC_BURST_WINDOW);
+	struct mrc_nscc *nscc = &state->nscc;
+
+	if (given->max_cwnd || state->drain_end || nscc->saved_window ||
+	    now - state->congested_at < CALM_RTTS * mrc_nscc_auto_loaded_rtt(nscc))
+		return false;
+
+	state->base_confirmed_at = now;
+	if (cc->window < most) {
+		cc->window = min(cc->window + bytes, most);
+		state->grew_for_host = true;
+		nscc->effective.max_cwnd = max(nscc->effective.max_cwnd, cc->window);
+	}
+	return true;
+}
+
 static void mrc_nscc_auto_on_sack(struct mrc_cc *cc, const struct mrc_cc_sack *sack)
 {
 	struct mrc_nscc_auto *state = mrc_cc_priv(cc);
@@ -200,6 +231,10 @@ static void mrc_nscc_auto_on_sack(struct mrc_cc *cc, const struct mrc_cc_sack *s
 
 	delay = mrc_nscc_auto_sample_rtt(cc, sack->rtt);
 	mrc_nscc_auto_average(cc, delay, sack->marked, bytes);
+	if (sack->marked)
+		state->congested_at = sack->now;
+	if (sack->host_limited && mrc_nscc_auto_grow_for_host(cc, bytes, sack->now))
+		return;
 	if (mrc_nscc_auto_remeasure_base(cc, delay, sack->marked, sack->now))
 		return;
 	/* Do not grow a window that is less than half used: it has not been validated. */
@@ -264,6 +299,7 @@ static void mrc_nscc_auto_on_loss(struct mrc_cc *cc, const struct mrc_cc_loss *l
 
 	nscc->ignored += loss->size;
 	state->cautious_periods = CAUTIOUS_PERIODS;
+	state->congested_at = loss->now;
 	if (loss->cause == MRC_LOSS_TRIMMED && mrc_nscc_auto_on_trim(cc, loss))
 		return;
 

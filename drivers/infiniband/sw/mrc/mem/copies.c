@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "copies.h"
+
+/* A shorter copy costs less than putting it off. */
+#define PUT_OFF_FROM	256
+
+/* Fills @length bytes of @to from @from or, if that is NULL, only moves past them. */
+static void mrc_sink_fill(struct mrc_sink *to, struct mrc_span *from, u32 length)
+{
+	while (length) {
+		u32 part = min_t(u32, length, to->left);
+
+		if (from)
+			mrc_span_read(from, to->next, part);
+		length -= part;
+		to->next += part;
+		to->left -= part;
+		if (!to->left) {
+			to->next += to->gap;
+			to->left = to->length;
+		}
+	}
+}
+
+/* Moves @to past the bytes. They are copied now, or else by mrc_copies_run(). @copies may be NULL. */
+void mrc_copies_add(struct mrc_copies *copies, struct mrc_span from, struct mrc_sink *to,
+		    u32 length)
+{
+	if (!copies || copies->count == MRC_MAX_COPIES || length < PUT_OFF_FROM) {
+		mrc_sink_fill(to, &from, length);
+		return;
+	}
+	copies->list[copies->count].from = from;
+	copies->list[copies->count].to = *to;
+	copies->list[copies->count++].length = length;
+	mrc_sink_fill(to, NULL, length);
+}
+
+/* Must be in the RCU section in which the regions were found. */
+void mrc_copies_run(struct mrc_copies *copies)
+{
+	for (unsigned int i = 0; i < copies->count; i++)
+		mrc_sink_fill(&copies->list[i].to, &copies->list[i].from, copies->list[i].length);
+}

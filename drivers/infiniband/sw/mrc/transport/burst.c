@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <linux/build_bug.h>
+#include <linux/math64.h>
+#include <linux/time64.h>
+
+#include "burst.h"
+
+/* A window must span this many bursts, or paths of unequal rates could not be balanced. */
+#define BURSTS_PER_WINDOW	16
+/* As for TCP's segmentation offload, a burst holds no more than the flow sends in this time. */
+#define BURST_NS		NSEC_PER_MSEC
+/* Packets sent before each question to the peer. A connection with few has nothing to gain. */
+#define ASK_SPACING		256
+
+/* Each packet counts an IP and a UDP header, so this many bytes fit in one datagram. */
+static_assert(MRC_CC_BURST_WINDOW / BURSTS_PER_WINDOW <= 0x10000, "a burst is too long");
+
+/* Sets the length of the next bursts. A @mode of off suits a host that cannot send any now. */
+void mrc_burst_plan(struct mrc_requester *requester, enum mrc_bursts mode)
+{
+	struct mrc_burst *burst = &requester->burst;
+	/* The mean would count the CPUs' own backlog, and so deny bursts to a slow host. */
+	u64 rtt = requester->rtt.least;
+
+	burst->left = 0;
+	burst->budget = 0;
+	burst->may_ask = mode == MRC_BURSTS_AUTO && requester->config.rc && !burst->peer_answered;
+	if (!rtt || !(mode == MRC_BURSTS_ALWAYS || (mode == MRC_BURSTS_AUTO && burst->peer_takes)))
+		return;
+
+	burst->budget = min_t(u64, div64_u64((u64)burst->flight * BURST_NS, rtt),
+			      min(requester->cc.window, MRC_CC_BURST_WINDOW) / BURSTS_PER_WINDOW);
+}
+
+/* A packet of @size is about to be sent on @ev, outside any burst. */
+void mrc_burst_start(struct mrc_requester *requester, u16 ev, u16 size)
+{
+	struct mrc_burst *burst = &requester->burst;
+	u32 most = min_t(u32, requester->psn_window / BURSTS_PER_WINDOW, MRC_MAX_BURST);
+
+	burst->ev = ev;
+	burst->size = size;
+	burst->left = burst->budget < 2U * size ? 1 : min(burst->budget / size, most);
+	burst->since_asking += burst->may_ask;
+}
+
+/* Whether to send a probe now, just to ask. Any probe asks while the answer is unknown. */
+bool mrc_burst_should_ask(struct mrc_requester *requester)
+{
+	struct mrc_burst *burst = &requester->burst;
+
+	if (burst->since_asking < ASK_SPACING || !burst->may_ask ||
+	    requester->sending == requester->posted)
+		return false;
+	burst->since_asking = 0;
+	return true;
+}
+
+/* Whether data is waiting, and for a round trip nothing but the host's CPUs has held it back. */
+bool mrc_burst_is_host_limited(const struct mrc_requester *requester)
+{
+	return requester->burst.budget && requester->sending != requester->posted &&
+	       !mrc_seq_within(requester->burst.held_back_at, requester->board.cack - 1,
+			       requester->board.newest);
+}
