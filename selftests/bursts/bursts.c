@@ -129,9 +129,9 @@ KTAP_TEST(one_damaged_packet_of_a_whole_burst_is_dropped_alone)
 {
 	connect_rc("true");
 	WAIT_UNTIL(exchange_in_bursts());
-	/* These bytes lie in the payload of the second packet. */
+	/* These bytes lie in the payload of the first packet. */
 	run(&h2, "nft 'add table t; add chain t c { type filter hook prerouting priority 0; };"
-		 " add rule t c udp length > 3000 numgen inc mod 4 0 @th,12000,32 set 0'");
+		 " add rule t c udp length > 3000 numgen inc mod 4 0 @th,800,32 set 0'");
 	counters_start();
 	WAIT_UNTIL((exchange_once(), counted(&h2, "rx_drop_bad_icrc") >= 3));
 	ASSERT_LE(counted(&h2, "rx_drop_bad_icrc"), counted(&h2, "rx_bursts") / 4 + 1);
