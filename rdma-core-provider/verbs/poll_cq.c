@@ -48,6 +48,7 @@ int mrc_verbs_poll_cq(struct ibv_cq *ibcq, int max, struct ibv_wc *wc)
 			.src_qp = cqe->src_qp,
 			.wc_flags = cqe->wc_flags,
 			.sl = cqe->sl,
+			.vendor_err = cqe->vendor_err,
 		};
 	}
 	mrc_ring_consume(ring, consumer);
@@ -129,7 +130,12 @@ static uint8_t read_sl(struct ibv_cq_ex *ibcq)
 	return ex_to_base_cq(ibcq)->current.sl;
 }
 
-/* For the vendor error, and for fields that only InfiniBand links have. */
+static uint32_t read_vendor_err(struct ibv_cq_ex *ibcq)
+{
+	return ex_to_base_cq(ibcq)->current.vendor_err;
+}
+
+/* For fields that only InfiniBand links have. */
 static uint32_t read_zero32(struct ibv_cq_ex *ibcq)
 {
 	(void)ibcq;
@@ -148,7 +154,7 @@ void mrc_set_poll_ops(struct ibv_cq_ex *ibcq)
 	ibcq->next_poll = next_poll;
 	ibcq->end_poll = end_poll;
 	ibcq->read_opcode = read_opcode;
-	ibcq->read_vendor_err = read_zero32;
+	ibcq->read_vendor_err = read_vendor_err;
 	ibcq->read_byte_len = read_byte_len;
 	ibcq->read_imm_data = read_imm_data;
 	ibcq->read_qp_num = read_qp_num;

@@ -107,7 +107,7 @@ KTAP_TEST(a_busy_port_is_passed_over_until_all_are_busy)
 
 KTAP_TEST(a_loss_that_a_probe_explains_is_no_event)
 {
-	mrc_paths_lost(&paths, 5);
+	mrc_paths_lost(&paths, 5, false);
 	pick(2 * EVS);
 	ASSERT_EQ(picks[5], 0);
 	ASSERT_EQ(probe_for(SECOND, 0, true), 1);
@@ -116,7 +116,7 @@ KTAP_TEST(a_loss_that_a_probe_explains_is_no_event)
 
 KTAP_TEST(one_loss_exposes_a_whole_dead_link_and_probes_bring_it_back)
 {
-	mrc_paths_lost(&paths, 0);
+	mrc_paths_lost(&paths, 0, false);
 	probe_for(20 * REPLY_WAIT, 3, true);
 	ASSERT_EQ(paths.active, EVS - 3);
 	ASSERT_EQ(probe_for(320 * REPLY_WAIT, 3, true), 30);
@@ -127,7 +127,7 @@ KTAP_TEST(one_loss_exposes_a_whole_dead_link_and_probes_bring_it_back)
 
 KTAP_TEST(a_silent_peer_condemns_no_ev)
 {
-	mrc_paths_lost(&paths, 0);
+	mrc_paths_lost(&paths, 0, false);
 	ASSERT_LE(probe_for(SECOND, EVS, false), 32);
 	ASSERT(paths.active == EVS - 1 && !turned_bad[0]);
 }
@@ -148,7 +148,7 @@ KTAP_TEST(a_denied_ev_carries_nothing)
 	mrc_paths_answered(&paths, 0, US);
 	mrc_paths_early(&paths, 0, 1, US);
 	mrc_paths_early(&paths, 0, 1, US);
-	mrc_paths_lost(&paths, 1);
+	mrc_paths_lost(&paths, 1, false);
 	for (u16 ev = 0; ev < EVS - 1; ev++)
 		mrc_paths_deny(&paths, ev, true);
 	mrc_paths_probe_answered(&paths, probe, MRC_MARK_NONE, now);
@@ -210,7 +210,7 @@ KTAP_TEST(a_repeated_probe_moves_its_replies_to_an_ev_that_worked)
 KTAP_TEST(a_small_window_slows_the_probes)
 {
 	for (u16 ev = 0; ev < EVS; ev++)
-		mrc_paths_lost(&paths, ev);
+		mrc_paths_lost(&paths, ev, false);
 	mrc_paths_pace_probes(&paths, 1);
 
 	/* Four in each wait, after a first burst. */
@@ -221,7 +221,7 @@ KTAP_TEST(a_small_window_slows_the_probes)
 KTAP_TEST(probes_slow_down_while_nothing_arrives)
 {
 	for (u16 ev = 0; ev < EVS; ev++)
-		mrc_paths_lost(&paths, ev);
+		mrc_paths_lost(&paths, ev, false);
 	mrc_paths_pace_probes(&paths, 1);
 
 	probe_for(40 * REPLY_WAIT, EVS, false);

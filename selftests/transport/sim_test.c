@@ -296,5 +296,6 @@ int main(int argc, char **argv)
 {
 	add_quick(datacentre_scenarios);
 	add_quick(software_scenarios);
+	add_quick(ordinary_scenarios);
 	return ktap_main(argc, argv);
 }

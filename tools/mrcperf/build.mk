@@ -6,7 +6,8 @@ MRCPERF := $(BUILD)/bin/mrcperf
 
 mrcperf_sources := $(wildcard tools/mrcperf/*.c)
 mrcperf_objects := $(mrcperf_sources:%.c=$(BUILD)/%.o)
-mrcperf_cflags = $(USER_CFLAGS) -D_GNU_SOURCE -pthread -Irdma-core-provider/include
+mrcperf_cflags = $(USER_CFLAGS) -D_GNU_SOURCE -pthread -Irdma-core-provider/include \
+		 -Ikernel-include/uapi
 
 $(mrcperf_objects): $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)

@@ -3,6 +3,8 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <netinet/ip.h>
+#include <netinet/ip6.h>
 #include <string.h>
 
 #include "tcp.h"
@@ -11,6 +13,8 @@
 
 #define QPN_MASK 0xffffff
 #define HOP_LIMIT 64
+/* UDP, the longest MRC headers and the iCRC. */
+#define PACKET_OVERHEAD 52
 
 static struct ibv_ah_attr address_vector(const struct session *session, const struct in6_addr *peer)
 {
@@ -35,6 +39,22 @@ static int query_path_mtu(struct mrc_qp *qp, uint32_t *mtu)
 	return err;
 }
 
+/* If the TCP connection has the QPs' own address, its route has the MTU that the host knows of. */
+static void fit_route(struct session *session)
+{
+	struct in6_addr local = tcp_local_address(session->oob.fd);
+	bool ipv4 = IN6_IS_ADDR_V4MAPPED(&local);
+	int overhead = PACKET_OVERHEAD + (ipv4 ? sizeof(struct ip) : sizeof(struct ip6_hdr)), mtu;
+	socklen_t size = sizeof(mtu);
+
+	if (session->options->mtu || !IN6_ARE_ADDR_EQUAL(&local, &session->device.gid) ||
+	    getsockopt(session->oob.fd, ipv4 ? IPPROTO_IP : IPPROTO_IPV6, ipv4 ? IP_MTU : IPV6_MTU,
+		       &mtu, &size))
+		return;
+	while (session->local.mtu > mtu_bytes(IBV_MTU_256) && (int)session->local.mtu + overhead > mtu)
+		session->local.mtu /= 2;
+}
+
 /*
  * A device lowers a QP's path MTU at RTR if the EV profile's SRv6 headers leave
  * no room for it. Both ends need the same MTU, so find ours before offering it,
@@ -55,6 +75,7 @@ void connect_probe_mtu(struct session *session)
 	struct mrc_qp *qp = mrc_create_qp(session->context, &init);
 	uint32_t mtu;
 
+	fit_route(session);
 	if (!qp)
 		return;
 	if (!mrc_get_qpn(qp, &verbs.dest_qp_num) &&

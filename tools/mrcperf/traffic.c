@@ -4,6 +4,7 @@
 #include <endian.h>
 #include <errno.h>
 #include <poll.h>
+#include <rdma/mrc_netlink.h>
 #include <string.h>
 
 #include "tcp.h"
@@ -68,9 +69,13 @@ static int explain_completion(const struct session *session, const struct ibv_wc
 {
 	struct in6_addr peer = offer_gid(&session->remote);
 
+	if (wc->status == IBV_WC_RETRY_EXC_ERR && wc->vendor_err == MRC_QP_CAUSE_MTU)
+		return fail("MTU too small: small packets reach %s, but not those of %u bytes; "
+			    "raise the MTU of the links on the way, or try --mtu 1024",
+			    address_text(&peer).text, session->agreed.mtu);
 	if (wc->status == IBV_WC_RETRY_EXC_ERR)
 		return fail("peer unreachable: %s stopped acknowledging MRC packets on QP %u; "
-			    "check the routes, the MTU and any firewall on MRC's UDP port",
+			    "check the routes and any firewall on MRC's UDP port",
 			    address_text(&peer).text, traffic_qp_index(wc));
 	if (wc->status == IBV_WC_WR_FLUSH_ERR)
 		return fail("QP %u went into the error state", traffic_qp_index(wc));

@@ -52,6 +52,7 @@ definitions:
       - { name: denied, doc: By a controller; in a QP also because its port is down. }
       - { name: skip, doc: Only in a QP. Passed over for one turn. }
       - { name: suspect, doc: Only in a QP. Out of use until a probe is answered. }
+      - { name: mtu-too-small, doc: Only in a QP. Assumed bad because it drops large packets. }
   -
     type: flags
     name: event-mask
@@ -93,6 +94,7 @@ definitions:
       - receive-length
       - receive-protection
       - bad-response
+      - mtu
 
 attribute-sets:
   -
@@ -220,6 +222,7 @@ attribute-sets:
       - { name: qa-threshold, type: u32 }
       - { name: qa-gate, type: u32, checks: { max: 31 }, doc: A shift. }
       - { name: disable-qa, type: u32, checks: { max: 1 } }
+      - { name: disable-flow-control, type: u32, checks: { max: 1 } }
   -
     name: cc-profile
     attributes:
@@ -272,6 +275,7 @@ attribute-sets:
       - { name: timeout, type: u32, doc: ns. }
       - { name: request, type: nest, nested-attributes: request, multi-attr: true }
       - { name: response, type: nest, nested-attributes: response, multi-attr: true }
+      - { name: full-size, type: flag, doc: Pad EV probes to the size of a full data packet. }
   -
     name: request
     attributes:
@@ -462,7 +466,7 @@ operations:
       attribute-set: endpoint
       flags: [ admin-perm ]
       do:
-        request: { attributes: [ dev, type, dscp, timeout, request ] }
+        request: { attributes: [ dev, type, dscp, timeout, request, full-size ] }
         reply: { attributes: [ dev, response ] }
     -
       name: ev-ntf

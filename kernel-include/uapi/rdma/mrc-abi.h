@@ -132,7 +132,8 @@ struct mrc_abi_cqe {
 	__u8 opcode;		/* enum ibv_wc_opcode */
 	__u16 wc_flags;		/* enum ibv_wc_flags */
 	__u8 sl;		/* of a datagram: 1 for IPv6 and 2 for IPv4, as RoCE NICs report */
-	__u8 reserved[3];
+	__u8 vendor_err;	/* enum mrc_qp_cause, from mrc_netlink.h */
+	__u8 reserved[2];
 };
 
 /* An entry of a CQ that was created with MRC_ABI_CQ_EV_EVENTS. */

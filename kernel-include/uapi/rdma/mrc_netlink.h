@@ -52,6 +52,8 @@ enum mrc_ev_mode {
  *   down.
  * @MRC_EV_STATUS_SKIP: Only in a QP. Passed over for one turn.
  * @MRC_EV_STATUS_SUSPECT: Only in a QP. Out of use until a probe is answered.
+ * @MRC_EV_STATUS_MTU_TOO_SMALL: Only in a QP. Assumed bad because it drops
+ *   large packets.
  */
 enum mrc_ev_status {
 	MRC_EV_STATUS_GOOD = 1,
@@ -59,6 +61,7 @@ enum mrc_ev_status {
 	MRC_EV_STATUS_DENIED,
 	MRC_EV_STATUS_SKIP,
 	MRC_EV_STATUS_SUSPECT,
+	MRC_EV_STATUS_MTU_TOO_SMALL,
 };
 
 enum mrc_event_mask {
@@ -107,6 +110,7 @@ enum mrc_qp_cause {
 	MRC_QP_CAUSE_RECEIVE_LENGTH,
 	MRC_QP_CAUSE_RECEIVE_PROTECTION,
 	MRC_QP_CAUSE_BAD_RESPONSE,
+	MRC_QP_CAUSE_MTU,
 };
 
 enum {
@@ -242,6 +246,7 @@ enum {
 	MRC_A_NSCC_QA_THRESHOLD,
 	MRC_A_NSCC_QA_GATE,
 	MRC_A_NSCC_DISABLE_QA,
+	MRC_A_NSCC_DISABLE_FLOW_CONTROL,
 
 	__MRC_A_NSCC_MAX,
 	MRC_A_NSCC_MAX = (__MRC_A_NSCC_MAX - 1)
@@ -295,6 +300,7 @@ enum {
 	MRC_A_ENDPOINT_TIMEOUT,
 	MRC_A_ENDPOINT_REQUEST,
 	MRC_A_ENDPOINT_RESPONSE,
+	MRC_A_ENDPOINT_FULL_SIZE,
 
 	__MRC_A_ENDPOINT_MAX,
 	MRC_A_ENDPOINT_MAX = (__MRC_A_ENDPOINT_MAX - 1)

@@ -60,6 +60,53 @@ typedef long long s64;
 #define max_t(type, a, b) max((type)(a), (type)(b))
 #define clamp_t(type, value, low, high) clamp((type)(value), (type)(low), (type)(high))
 
+#define READ_ONCE(variable) (variable)
+#define WRITE_ONCE(variable, value) ((variable) = (value))
+
+/* There is one thread. This only catches a lock that is taken twice. */
+typedef bool spinlock_t;
+
+#define spin_lock_init(lock) (*(lock) = false)
+#define spin_lock(lock) (assert(!*(lock)), *(lock) = true)
+#define spin_unlock(lock) (assert(*(lock)), *(lock) = false)
+
+struct list_head {
+	struct list_head *next, *prev;
+};
+
+#define list_empty(head) ((head)->next == (head))
+#define list_first_entry_or_null(head, type, member) \
+	(list_empty(head) ? NULL : container_of((head)->next, type, member))
+
+static inline void INIT_LIST_HEAD(struct list_head *head)
+{
+	head->next = head->prev = head;
+}
+
+static inline void list_add_tail(struct list_head *node, struct list_head *head)
+{
+	*node = (struct list_head){ head, head->prev };
+	head->prev->next = node;
+	head->prev = node;
+}
+
+static inline void list_del_init(struct list_head *node)
+{
+	node->prev->next = node->next;
+	node->next->prev = node->prev;
+	INIT_LIST_HEAD(node);
+}
+
+static inline const void *memchr_inv(const void *start, int value, size_t size)
+{
+	for (const u8 *byte = start; size--; byte++)
+		if (*byte != value)
+			return byte;
+	return NULL;
+}
+
+#define is_power_of_2(n) (__builtin_popcountl(n) == 1)
+
 typedef unsigned int gfp_t;
 
 #define GFP_KERNEL_ACCOUNT 0

@@ -173,9 +173,16 @@ static struct flow_config draw_flow(struct chaos *chaos)
 static void add_connection(struct chaos *chaos)
 {
 	struct flow_config config = draw_flow(chaos);
-	struct flow *forward = flow_add(chaos->sim, &config), *backward;
+	struct flow *forward, *backward;
 
+	config.sharing = sharing_new(chaos->sim);
+	forward = flow_add(chaos->sim, &config);
 	chaos->flows[chaos->flow_count++] = forward;
+	if (sim_chance(chaos->sim, 0.25)) {
+		config.start *= 2;
+		chaos->flows[chaos->flow_count++] = flow_add(chaos->sim, &config);
+		return;
+	}
 	if (coin(chaos->sim))
 		return;
 	config = draw_flow(chaos);
@@ -291,4 +298,8 @@ void chaos_run(struct sim *sim)
 
 	run_to_the_end(&chaos);
 	shim_nowait_failures = 0;
+	for (unsigned int i = 0; i < chaos.flow_count; i++)
+		if (flows[i]->config.sharing && flows[i]->requests.requester.member.counted &&
+		    !mrc_requester_busy(&flows[i]->requests.requester))
+			sim_violate(sim, "an idle flow holds part of the shared window");
 }

@@ -33,6 +33,7 @@ struct link_config {
 	u64 packet_cost; /* time for each packet, besides that for its bytes */
 	u64 stall_gap; /* the link freezes this often on average, */
 	u64 stall; /* for up to this long */
+	u32 mtu; /* it silently drops larger packets */
 	u32 queue_limit;
 	u32 ecn_min;
 	u32 ecn_max;

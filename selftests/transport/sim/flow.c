@@ -191,7 +191,9 @@ static int start_requester(struct sim *sim, struct flow *flow)
 	const struct mrc_requester_config settings = {
 		.cc = config->cc,
 		.retry = config->retry,
+		.owner = &flow->requests,
 		.paths = &flow->paths,
+		.share = config->sharing ? &config->sharing->share : NULL,
 		.messages = sim_alloc(sim, config->queue_depth * sizeof(struct mrc_message), NULL),
 		.max_messages = config->queue_depth,
 		.first_psn = config->first_psn,
@@ -247,6 +249,7 @@ static int start_responses(struct sim *sim, struct flow *flow)
 	u32 depth = flow->config.max_dest_rd_atomic;
 
 	sender.paths = &flow->responder_paths;
+	sender.share = NULL;
 	mrc_response_sender_configure(&sender,
 				      sim_alloc(sim, depth * sizeof(*sender.messages), NULL),
 				      depth);
@@ -283,6 +286,23 @@ struct flow_config flow_defaults(void)
 	};
 }
 
+static void wake_member(struct mrc_requester *requester)
+{
+	struct stream *stream = requester->config.owner;
+	struct sim *sim = stream->flow->ledger.sim;
+
+	sim_schedule(sim, sim->now, stream_wake, stream);
+}
+
+struct sharing *sharing_new(struct sim *sim)
+{
+	struct sharing *sharing = sim_alloc(sim, sizeof(*sharing), NULL);
+
+	mrc_share_init(&sharing->share, wake_member);
+	sharing->first_port = FIRST_PORT | sim_random(sim);
+	return sharing;
+}
+
 struct flow *flow_add(struct sim *sim, const struct flow_config *config)
 {
 	struct flow *flow = sim_alloc(sim, sizeof(*flow), release);
@@ -299,6 +319,11 @@ struct flow *flow_add(struct sim *sim, const struct flow_config *config)
 	    (config->rc && start_responses(sim, flow)))
 		errx(EXIT_FAILURE, "out of memory");
 	flow->paths.health_changed = count_condemnation;
+	if (config->sharing) {
+		config->sharing->share.connections++;
+		flow->paths.found_dead = config->sharing->found_dead;
+		flow->first_port = config->sharing->first_port;
+	}
 
 	if (config->waits_for_link) {
 		fabric_host_link(sim, config->source)->on_idle = stream_wake;

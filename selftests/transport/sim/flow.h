@@ -6,7 +6,15 @@
 #include "ledger.h"
 #include "stream.h"
 
+/* What the flows between two hosts may share. They must have one MTU and one number of EVs. */
+struct sharing {
+	struct mrc_share share;
+	u32 found_dead[MRC_MAX_EVS];
+	u16 first_port;
+};
+
 struct flow_config {
+	struct sharing *sharing; /* optional */
 	unsigned int source;
 	unsigned int destination;
 	u64 start;
@@ -69,6 +77,7 @@ struct flow {
 /* The settings that the module gives a QP, and 64 KiB Writes without end. */
 struct flow_config flow_defaults(void);
 
+struct sharing *sharing_new(struct sim *sim);
 struct flow *flow_add(struct sim *sim, const struct flow_config *config);
 
 /* Makes two opposite flows one connection, whose ends each have one set of EVs. */

@@ -30,6 +30,7 @@ struct scenario {
 /* Each ends with an entry that has no name. */
 extern const struct scenario datacentre_scenarios[];
 extern const struct scenario software_scenarios[];
+extern const struct scenario ordinary_scenarios[];
 
 static inline bool figure_met(const struct figure *figure, double value)
 {

@@ -12,11 +12,14 @@ static bool carries_responses(const struct stream *stream)
 /* As in the module, a Read's bytes are fetched anew for each copy of a packet. */
 static const u8 *payload_of(const struct stream *stream, const struct packet *packet)
 {
+	static const u8 padding[MRC_MOST_MTU + MRC_FULL_PROBE_EXTRA];
 	const struct ledger *ledger = &stream->flow->ledger;
 	const struct mrc_message *response;
 
 	if (!packet->header.payload_length)
 		return NULL;
+	if (packet->header.opcode == MRC_OP_PROBE)
+		return padding;
 	if (!carries_responses(stream))
 		return ledger->source + ledger->entries[packet->message].start + packet->offset;
 	response = mrc_requester_message(&stream->requester, packet->message);

@@ -9,12 +9,14 @@
 
 /* A burst that queues on the way can hold. */
 #define BATCH 512
+#define FULL_SIZE_BATCH 32
 #define MAX_ROUNDS 1000
 #define RATE_LIMIT_PAUSE_MS 50
 #define RATE_LIMIT_PAUSES 100
 
 struct tally {
 	uint32_t sent, received, least_rtt;
+	bool carries_full;
 };
 
 struct probe {
@@ -25,6 +27,7 @@ struct probe {
 	struct ev_list evs;
 	/* One for each EV, whose index is also the id of its requests. */
 	struct tally *tallies;
+	bool full_size; /* the probes that are being sent */
 };
 
 static int take_option(struct words *words, struct probe *probe)
@@ -80,7 +83,9 @@ static int count_responses(const struct mrc_nl_attrs *attrs, void *data)
 		if (id >= probe->evs.count)
 			return fail("the kernel answered a probe that was not sent");
 		tally = &probe->tallies[id];
-		if (!tally->received++ || rtt < tally->least_rtt)
+		if (probe->full_size)
+			tally->carries_full = true;
+		else if (!tally->received++ || rtt < tally->least_rtt)
 			tally->least_rtt = rtt;
 	}
 	return 0;
@@ -94,6 +99,8 @@ static int try_batch(struct probe *probe, const uint16_t *ids, size_t count)
 	mrc_nl_put_u32(&request, MRC_A_ENDPOINT_TYPE, MRC_ENDPOINT_TYPE_EV_PROBE);
 	mrc_nl_put_u8(&request, MRC_A_ENDPOINT_DSCP, probe->dscp);
 	mrc_nl_put_u32(&request, MRC_A_ENDPOINT_TIMEOUT, probe->timeout);
+	if (probe->full_size)
+		mrc_nl_put(&request, MRC_A_ENDPOINT_FULL_SIZE, "", 0);
 	for_each(id, ids, count) {
 		size_t nest = mrc_nl_nest_begin(&request, MRC_A_ENDPOINT_REQUEST);
 		const struct ev *ev = &probe->evs.items[*id];
@@ -118,18 +125,25 @@ static int send_batch(struct probe *probe, const uint16_t *ids, size_t count)
 	return err ? -1 : 0;
 }
 
-/* Once the count is done, only the paths that have stayed silent are tried. */
+/* Once the count is done, only paths that have stayed silent are tried. Then live ones at full size. */
+static bool is_due(const struct probe *probe, const struct tally *tally, uint32_t round)
+{
+	if (probe->full_size)
+		return tally->received && !tally->carries_full;
+	return round < probe->count || !tally->received;
+}
+
 static int send_round(struct probe *probe, uint32_t round)
 {
 	uint16_t ids[BATCH];
 	size_t count = 0;
 
 	for (size_t i = 0; i < probe->evs.count; i++) {
-		if (round < probe->count || !probe->tallies[i].received) {
-			probe->tallies[i].sent++;
+		if (is_due(probe, &probe->tallies[i], round)) {
+			probe->tallies[i].sent += !probe->full_size;
 			ids[count++] = i;
 		}
-		if (count == BATCH || (count && i + 1 == probe->evs.count)) {
+		if (count == (probe->full_size ? FULL_SIZE_BATCH : BATCH) || (count && i + 1 == probe->evs.count)) {
 			if (send_batch(probe, ids, count))
 				return -1;
 			count = 0;
@@ -138,19 +152,29 @@ static int send_round(struct probe *probe, uint32_t round)
 	return 0;
 }
 
+static const char *result_of(const struct tally *tally)
+{
+	if (!tally->received)
+		return "dead";
+	return tally->carries_full ? "alive" : "MTU-too-small";
+}
+
 static int report(const struct probe *probe)
 {
 	json_object *result = new_record(probe->device), *paths;
-	size_t alive = 0;
+	size_t alive = 0, small = 0;
 	int status = 0;
 
-	for_each(tally, probe->tallies, probe->evs.count)
+	for_each(tally, probe->tallies, probe->evs.count) {
 		alive += !!tally->received;
+		small += tally->received && !tally->carries_full;
+	}
 	put_number(result, "profile", probe->profile);
 	put_text(result, "source", gid_text(&probe->source).chars);
 	put_text(result, "peer", gid_text(&probe->peer).chars);
 	put_number(result, "alive", alive);
 	put_number(result, "dead", probe->evs.count - alive);
+	put_number(result, "mtu_too_small", small);
 	paths = put_array(result, "paths");
 
 	for (size_t i = 0; i < probe->evs.count; i++) {
@@ -158,17 +182,20 @@ static int report(const struct probe *probe)
 		json_object *path = new_object();
 
 		put_ev(path, &probe->evs.items[i]);
-		put_text(path, "result", tally->received ? "alive" : "dead");
+		put_text(path, "result", result_of(tally));
 		put_number(path, "sent", tally->sent);
 		put_number(path, "received", tally->received);
 		put_rtt(path, tally->least_rtt);
 		push(paths, path);
-		if (!tally->received && probe->evs.items[i].status != MRC_EV_STATUS_DENIED)
+		if (!tally->carries_full && probe->evs.items[i].status != MRC_EV_STATUS_DENIED)
 			status = STATUS_FINDING;
 	}
 	print_result(result, LAYOUT_RECORDS);
 	/* The first line has scrolled away by now. */
-	if (status && !output_options.json)
+	if (status && small && !output_options.json)
+		printf("%zu of %zu paths drop full-size packets: a link's MTU is too small%s\n", small,
+		       probe->evs.count, small < alive ? "" : ", or the peer ignores padded probes");
+	if (status && alive < probe->evs.count && !output_options.json)
 		printf("%zu of %zu paths are dead\n", probe->evs.count - alive, probe->evs.count);
 	return status;
 }
@@ -179,6 +206,9 @@ static int run(struct probe *probe)
 
 	probe->tallies = must(calloc(probe->evs.count + 1, sizeof(*probe->tallies)));
 	for (uint32_t round = 0; !err && round < MAX(probe->count, probe->attempts); round++)
+		err = send_round(probe, round);
+	probe->full_size = true;
+	for (uint32_t round = 0; !err && round < probe->attempts; round++)
 		err = send_round(probe, round);
 	err = err ?: report(probe);
 	free(probe->tallies);

@@ -11,7 +11,7 @@ static const struct names causes = {
 	{ "none", "requested", "retries-exceeded", "remote-invalid-request", "remote-access",
 	  "remote-operation", "local-length", "local-protection", "local-operation",
 	  "invalid-request", "access", "no-receive", "cq-overrun", "rnr-retries-exceeded",
-	  "receive-length", "receive-protection", "bad-response" }
+	  "receive-length", "receive-protection", "bad-response", "MTU-too-small" }
 };
 
 struct qp_search {

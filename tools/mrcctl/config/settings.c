@@ -35,6 +35,7 @@ const struct setting nscc_settings[] = {
 	{ "qa-threshold", MRC_A_NSCC_QA_THRESHOLD, SETTING_TIME, 0, UINT32_MAX },
 	{ "qa-gate", MRC_A_NSCC_QA_GATE, SETTING_NUMBER, 0, 31 },
 	{ "disable-qa", MRC_A_NSCC_DISABLE_QA, SETTING_SWITCH, 0, 1 },
+	{ "disable-flow-control", MRC_A_NSCC_DISABLE_FLOW_CONTROL, SETTING_SWITCH, 0, 1 },
 	{},
 };
 

@@ -20,6 +20,7 @@ enum total {
 	RX_NOT_READY,
 	RX_BAD_QKEY,
 	TIMEOUTS,
+	MTU_FAULTS,
 	TOTALS,
 };
 
@@ -40,6 +41,7 @@ static const struct {
 	{ "rx_drop_not_ready", RX_NOT_READY },
 	{ "rx_drop_bad_qkey", RX_BAD_QKEY },
 	{ "timeouts", TIMEOUTS },
+	{ "mtu_faults", MTU_FAULTS },
 };
 
 static void add_counter(const char *name, uint64_t value, void *totals)
@@ -69,6 +71,12 @@ static bool check_connections(const struct check *check, const uint64_t *totals)
 		note(check, RESULT_WARNING,
 		     "its QPs have timed out, and no peer has ever answered");
 		fine = advise(check, "mrcctl probe %s PEER, and check the firewalls of both hosts",
+			      quoted(check->device->name).chars);
+	}
+	if (totals[MTU_FAULTS]) {
+		note(check, RESULT_WARNING,
+		     "its QPs have found paths that carry only small packets: a link's MTU is too small");
+		fine = advise(check, "mrcctl probe %s PEER names the paths; raise that MTU, or lower the route's",
 			      quoted(check->device->name).chars);
 	}
 	if (is_frequent(totals[TX_RNR_NAKS], excess(totals[RX_DATA], totals[RX_DATAGRAMS]))) {

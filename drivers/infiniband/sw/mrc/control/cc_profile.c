@@ -50,3 +50,9 @@ void mrc_cc_profile_configure(const struct mrc_cc_profile *profile, struct mrc_c
 	if (config->ops == &mrc_cc_nscc)
 		mrc_nscc_configure(config, &profile->settings.nscc);
 }
+
+/* Whether a QP's responder may ask its peer to slow down. */
+bool mrc_cc_profile_has_flow_control(const struct mrc_cc_profile *profile)
+{
+	return !profile->settings.nscc.disable_flow_control;
+}

@@ -22,6 +22,7 @@ struct mrc_cc_profile {
 #define to_mrc_cc_profile(profile) container_of_const(profile, struct mrc_cc_profile, base)
 
 int mrc_cc_profile_add_default(struct mrc_control *control);
+bool mrc_cc_profile_has_flow_control(const struct mrc_cc_profile *profile);
 void mrc_cc_profile_configure(const struct mrc_cc_profile *profile, struct mrc_cc_config *config);
 
 #endif /* MRC_CONTROL_CC_PROFILE_H */

@@ -39,7 +39,8 @@ int mrc_connection_open(struct mrc_control *control, struct mrc_connection *conn
 		if (!remote)
 			return -ENOMEM;
 		connection->remote = remote;
-		list_add_rcu(&connection->remote_node, &remote->connections);
+		scoped_guard(spinlock_bh, &remote->lock)
+			list_add(&connection->remote_node, &remote->connections);
 	}
 	return xa_insert(&control->connections, qpn, connection, GFP_KERNEL);
 }
@@ -56,7 +57,8 @@ void mrc_connection_close(struct mrc_control *control, struct mrc_connection *co
 
 	xa_erase(&control->connections, connection->qpn);
 	if (remote) {
-		list_del_rcu(&connection->remote_node);
+		scoped_guard(spinlock_bh, &remote->lock)
+			list_del(&connection->remote_node);
 		connection->remote = NULL;
 		mrc_remote_free_if_unused(remote);
 	}

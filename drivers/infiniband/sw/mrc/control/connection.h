@@ -18,7 +18,7 @@ struct mrc_connection;
  * @cc_changed: its CC profile has new settings
  * @ports_changed: mrc_connection_usable_ports() may give another answer
  * @send: send an endpoint packet on one of its EVs, if it is still a working
- *	connection to @remote; may be called under RCU without the control lock
+ *	connection to @remote; needs the control lock or the remote's
  */
 struct mrc_connection_ops {
 	void (*evs_changed)(struct mrc_connection *connection);

@@ -31,10 +31,11 @@ static enum mrc_encapsulation mrc_endpoint_encapsulation(enum mrc_format_mode mo
 
 void mrc_endpoint_transmit(struct mrc_nic *nic, const struct mrc_peer *peer,
 			   enum mrc_format_mode mode, const struct mrc_wire_ev *ev,
-			   const struct mrc_packet *packet)
+			   const struct mrc_packet *packet, bool full_size)
 {
 	DEFINE_FLEX(struct mrc_ev_table, table, evs, count, 1);
 	struct mrc_flow flow = { .nic = nic, .peer = *peer, .table = table };
+	struct mrc_packet padded = *packet;
 	struct sk_buff_head batch;
 
 	table->mode = mode;
@@ -44,7 +45,9 @@ void mrc_endpoint_transmit(struct mrc_nic *nic, const struct mrc_peer *peer,
 
 	local_bh_disable();
 	rcu_read_lock();
-	mrc_transmit_control(&batch, &flow, 0, packet, 0);
+	if (full_size)
+		padded.payload_length = mrc_flow_mtu(&flow, 0, true) + MRC_FULL_PROBE_EXTRA;
+	mrc_transmit_control(&batch, &flow, 0, &padded, 0);
 	mrc_transmit_batch(&batch);
 	rcu_read_unlock();
 	local_bh_enable();
@@ -60,7 +63,18 @@ static void mrc_endpoint_respond_routed(const struct mrc_incoming *in,
 	mrc_peer_from_packet(&peer, in->port, &in->envelope, in->skb);
 	put_unaligned_be16(MRC_FIRST_DYNAMIC_PORT + get_random_u32_below(MRC_DYNAMIC_PORTS),
 			   ev.value.bytes);
-	mrc_endpoint_transmit(in->port->nic, &peer, MRC_FORMAT_MODE_UDP, &ev, response);
+	mrc_endpoint_transmit(in->port->nic, &peer, MRC_FORMAT_MODE_UDP, &ev, response, false);
+}
+
+static bool mrc_endpoint_respond_on_qp(struct mrc_remote *remote, const struct mrc_packet *response)
+{
+	struct mrc_connection *connection;
+
+	guard(spinlock)(&remote->lock);
+
+	connection = list_first_entry_or_null(&remote->connections, struct mrc_connection,
+					      remote_node);
+	return connection && connection->ops->send(connection, remote, response);
 }
 
 /* Prefers a QP's EVs: in an SRv6 fabric, plain routing may not lead back to the peer. */
@@ -76,12 +90,8 @@ static void mrc_endpoint_respond(const struct mrc_incoming *in, struct mrc_remot
 		.stamp.value = request->stamp.valid ? request->stamp.value : 0,
 		.endpoint.op = request->endpoint.op,
 	};
-	struct mrc_connection *connection = NULL;
 
-	if (remote)
-		connection = list_first_or_null_rcu(&remote->connections, struct mrc_connection,
-						    remote_node);
-	if (!connection || !connection->ops->send(connection, remote, &response))
+	if (!remote || !mrc_endpoint_respond_on_qp(remote, &response))
 		mrc_endpoint_respond_routed(in, &response);
 }
 

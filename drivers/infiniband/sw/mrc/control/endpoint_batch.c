@@ -40,7 +40,8 @@ static int mrc_endpoint_request_send(struct mrc_control *control,
 		return err == -EBUSY ? -EAGAIN : err;
 
 	packet.psn = request->wire_id;
-	mrc_endpoint_transmit(control->nic, &request->peer, request->mode, &request->ev, &packet);
+	mrc_endpoint_transmit(control->nic, &request->peer, request->mode, &request->ev, &packet,
+			      request->batch->full_size);
 	cond_resched();
 	return 0;
 }

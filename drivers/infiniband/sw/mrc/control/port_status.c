@@ -20,6 +20,11 @@ void mrc_port_status_changed(struct mrc_control *control)
 /* Takes a peer's update, in softirq. */
 void mrc_port_status_heard(struct mrc_control *control, struct mrc_remote *remote, u32 ports)
 {
+	/* MRC has no port 0, so a peer that sets that bit numbers its ports from there. */
+	if (ports & BIT(0))
+		WRITE_ONCE(remote->counts_from_0, true);
+	ports <<= READ_ONCE(remote->counts_from_0);
+
 	/* If it has all of our planes up, there is nothing to avoid and nothing to expire. */
 	if (!(mrc_nic_port_mask(control->nic) & ~ports))
 		ports = MRC_ALL_PORTS;
@@ -45,7 +50,8 @@ static void mrc_port_status_announce(struct mrc_remote *remote, u32 ports)
 		.pkey = MRC_DEFAULT_PKEY,
 		.dest_qp = MRC_ENDPOINT_QPN,
 		.psn = MRC_UNAWAITED_REQUEST,
-		.endpoint = { .op = MRC_ENDPOINT_PORT_STATUS, .port_mask = ports },
+		.endpoint.op = MRC_ENDPOINT_PORT_STATUS,
+		.endpoint.port_mask = ports >> READ_ONCE(remote->counts_from_0),
 	};
 	struct mrc_connection *connection;
 

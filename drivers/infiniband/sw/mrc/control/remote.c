@@ -38,7 +38,9 @@ struct mrc_remote *mrc_remote_get(struct mrc_control *control, const struct mrc_
 	remote->destination = peer->destination;
 	remote->usable_ports = MRC_ALL_PORTS;
 	remote->heard_ports = MRC_ALL_PORTS;
+	spin_lock_init(&remote->lock);
 	INIT_LIST_HEAD(&remote->connections);
+	INIT_LIST_HEAD(&remote->shares);
 	hash_add_rcu(control->remotes, &remote->node, mrc_remote_hash(control, &peer->destination));
 	return remote;
 }

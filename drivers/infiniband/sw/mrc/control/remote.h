@@ -12,12 +12,15 @@ struct mrc_remote {
 	struct hlist_node node;
 	struct mrc_address source;
 	struct mrc_address destination;
-	/* Under RCU only the first may be read: a QP can move to another list at any time. */
+	/* Changed under both this lock and the control lock. QPs' locks nest inside. */
+	spinlock_t lock;
 	struct list_head connections;
+	struct list_head shares;	/* of congestion state; under the control lock */
 	u32 usable_ports;		/* the peer's, as last pushed to those QPs */
 	/* The peer's latest port status, from the receive path to the worker. */
 	u32 heard_ports;
 	unsigned long heard_at;
+	bool counts_from_0;		/* it puts port 1 in bit 0 of a port status */
 	struct rcu_head rcu;
 };
 

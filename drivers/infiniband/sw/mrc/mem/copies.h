@@ -18,6 +18,7 @@ struct mrc_sink {
 
 struct mrc_copies {
 	unsigned int count;
+	bool failed;
 	struct {
 		struct mrc_span from;
 		struct mrc_sink to;
@@ -32,8 +33,8 @@ static inline struct mrc_sink mrc_sink_of(struct mrc_room room, u16 payload_leng
 	};
 }
 
-void mrc_copies_add(struct mrc_copies *copies, struct mrc_span from, struct mrc_sink *to,
+bool mrc_copies_add(struct mrc_copies *copies, struct mrc_span from, struct mrc_sink *to,
 		    u32 length);
-void mrc_copies_run(struct mrc_copies *copies);
+bool mrc_copies_run(struct mrc_copies *copies);
 
 #endif /* MRC_MEM_COPIES_H */

@@ -116,6 +116,7 @@ static void mrc_cq_append_for_user(struct mrc_cq *cq, const struct ib_wc *wc, bo
 		.qp_num = wc->qp->qp_num,
 		.src_qp = wc->src_qp,
 		.status = wc->status,
+		.vendor_err = wc->vendor_err,
 		.opcode = wc->opcode,
 		.wc_flags = wc->wc_flags & (IB_WC_GRH | IB_WC_WITH_IMM),
 	};

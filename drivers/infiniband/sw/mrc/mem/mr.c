@@ -16,9 +16,12 @@
 /* Gives @mr its key, or frees it. */
 static struct mrc_mr *mrc_mr_publish(struct mrc_mr *mr)
 {
-	/* Programs use 0 and ~0 to mean "no key". */
-	int err = mrc_key_insert(to_mrc_pd(mr->pd)->mrs, &mr->keyed, 1, U32_MAX - 1);
+	int err;
 
+	rwlock_init(&mr->lock);
+	mr->generation = 1;
+	/* Programs use 0 and ~0 to mean "no key". */
+	err = mrc_key_insert(to_mrc_pd(mr->pd)->mrs, &mr->keyed, 1, U32_MAX - 1);
 	if (err) {
 		kvfree(mr);
 		return ERR_PTR(err);
@@ -67,18 +70,20 @@ struct mrc_mr *mrc_mr_create_dma(struct ib_pd *pd, int access)
 void mrc_mr_destroy(struct mrc_mr *mr)
 {
 	mrc_key_remove(to_mrc_pd(mr->pd)->mrs, &mr->keyed);
-	/* Expedited, because programs deregister thousands of regions in a row. */
-	synchronize_rcu_expedited();
+	/* New copies fail from here on, so they cannot keep the writer out for long. */
+	WRITE_ONCE(mr->generation, mr->generation + 1);
+	write_lock_bh(&mr->lock);
+	write_unlock_bh(&mr->lock);
 	ib_umem_release(mr->umem);
-	kvfree(mr);
+	kvfree_rcu(mr, rcu);
 }
 
-/* Checks a key, its rights and a range. @span is valid until the RCU section ends. */
+/* Checks a key, its rights and a range. @span may be used until the RCU section ends. */
 bool mrc_mr_access(struct mrc_span *span, struct ib_pd *pd, u32 key, u64 address,
 		   u32 length, int access)
 {
 	struct mrc_keyed *keyed = mrc_key_find(to_mrc_pd(pd)->mrs, key);
-	const struct mrc_mr *mr;
+	struct mrc_mr *mr;
 	u64 offset;
 
 	if (!keyed)
@@ -87,11 +92,12 @@ bool mrc_mr_access(struct mrc_span *span, struct ib_pd *pd, u32 key, u64 address
 	mr = container_of(keyed, struct mrc_mr, keyed);
 	/* An address below the region wraps to an offset beyond it. */
 	offset = address - mr->iova;
-	if (mr->pd != pd || (access & ~mr->access) || offset > mr->length ||
-	    length > mr->length - offset)
+	span->generation = READ_ONCE(mr->generation);
+	if (!(span->generation & 1) || mr->pd != pd || (access & ~mr->access) ||
+	    offset > mr->length || length > mr->length - offset)
 		return false;
 
-	span->pages = mr->umem ? mr->pages : NULL;
+	span->mr = mr;
 	span->offset = offset + offset_in_page(mr->iova);
 	return true;
 }
@@ -106,8 +112,8 @@ struct mrc_piece {
 static __always_inline struct mrc_piece mrc_span_next(struct mrc_span *span, u32 *length)
 {
 	struct mrc_piece piece = {
-		.page = span->pages ? span->pages[span->offset >> PAGE_SHIFT] :
-				      virt_to_page((void *)(uintptr_t)span->offset),
+		.page = span->mr->umem ? span->mr->pages[span->offset >> PAGE_SHIFT] :
+					 virt_to_page((void *)(uintptr_t)span->offset),
 		.offset = offset_in_page(span->offset),
 	};
 
@@ -202,7 +208,7 @@ static int mrc_span_fill_part(struct mrc_span *span, struct mrc_payload *payload
 	return err;
 }
 
-int mrc_span_fill(struct mrc_span span, struct mrc_payload payload, u32 length)
+static int mrc_span_fill_locked(struct mrc_span span, struct mrc_payload payload, u32 length)
 {
 	u32 bulk = length > ORDERED_UP_TO ? length - ORDERED_TAIL : 0;
 	int err = 0;
@@ -224,39 +230,33 @@ int mrc_span_fill(struct mrc_span span, struct mrc_payload payload, u32 length)
 	return err ?: mrc_span_fill_part(&span, &payload, length - bulk, true);
 }
 
-/* The span's 8 bytes are aligned, so they lie in one page. Unmap them with mrc_span_unmap(). */
-static atomic64_t *mrc_span_map_word(struct mrc_span span, struct page **page)
+int mrc_span_fill(struct mrc_span span, struct mrc_payload payload, u32 length)
 {
-	u32 length = sizeof(atomic64_t);
-	struct mrc_piece piece = mrc_span_next(&span, &length);
+	int err;
 
-	*page = piece.page;
-	return kmap_local_page(piece.page) + piece.offset;
+	mrc_span_lock(&span);
+	err = mrc_span_is_valid(&span) ? mrc_span_fill_locked(span, payload, length) : -EFAULT;
+	mrc_span_unlock(&span);
+	return err;
 }
 
-static void mrc_span_unmap(atomic64_t *word, struct page *page)
+/* Adds @operand or, if @compare is given, swaps it in. The 8 bytes are aligned, so in one page. */
+bool mrc_span_atomic(struct mrc_span span, u64 operand, const u64 *compare, u64 *found)
 {
-	kunmap_local(word);
-	flush_dcache_page(page);
-}
+	bool valid;
 
-/* Both atomics return the value that they found. */
-u64 mrc_span_fetch_add(struct mrc_span span, u64 add)
-{
-	struct page *page;
-	atomic64_t *word = mrc_span_map_word(span, &page);
-	u64 found = atomic64_fetch_add(add, word);
+	mrc_span_lock(&span);
+	valid = mrc_span_is_valid(&span);
+	if (valid) {
+		u32 length = sizeof(atomic64_t);
+		struct mrc_piece piece = mrc_span_next(&span, &length);
+		atomic64_t *word = kmap_local_page(piece.page) + piece.offset;
 
-	mrc_span_unmap(word, page);
-	return found;
-}
-
-u64 mrc_span_compare_swap(struct mrc_span span, u64 compare, u64 swap)
-{
-	struct page *page;
-	atomic64_t *word = mrc_span_map_word(span, &page);
-	u64 found = atomic64_cmpxchg(word, compare, swap);
-
-	mrc_span_unmap(word, page);
-	return found;
+		*found = compare ? atomic64_cmpxchg(word, *compare, operand) :
+				   atomic64_fetch_add(operand, word);
+		kunmap_local(word);
+		flush_dcache_page(piece.page);
+	}
+	mrc_span_unlock(&span);
+	return valid;
 }

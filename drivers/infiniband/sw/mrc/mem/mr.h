@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * Memory regions. The data path takes no reference: it finds a region and
- * finishes with it in one RCU section, which deregistration waits out.
+ * Memory regions. The data path finds one under RCU, and then holds its lock for reading
+ * during each copy. So taking the lock for writing is enough to stop all access, at once.
  */
 #ifndef MRC_MEM_MR_H
 #define MRC_MEM_MR_H
@@ -19,6 +19,9 @@ struct mrc_pd {
 struct mrc_mr {
 	struct ib_mr ib;
 	struct mrc_keyed keyed;
+	struct rcu_head rcu;
+	rwlock_t lock;
+	u32 generation;			/* odd while the region is valid */
 	/* The core fills in @ib only after the region is published, so we keep copies. */
 	struct ib_pd *pd;
 	u64 iova;
@@ -29,11 +32,12 @@ struct mrc_mr {
 };
 
 /*
- * Bytes that have passed mrc_mr_access(). @offset counts from the first of @pages or,
- * without those, is an address in the kernel's direct map.
+ * Bytes that have passed mrc_mr_access(). @offset counts from the region's first page or,
+ * in a DMA region, is an address in the kernel's direct map.
  */
 struct mrc_span {
-	struct page *const *pages;
+	struct mrc_mr *mr;
+	u32 generation;
 	u64 offset;
 };
 
@@ -47,9 +51,26 @@ struct mrc_mr *mrc_mr_create_dma(struct ib_pd *pd, int access);
 void mrc_mr_destroy(struct mrc_mr *mr);
 bool mrc_mr_access(struct mrc_span *span, struct ib_pd *pd, u32 key, u64 address,
 		   u32 length, int access);
+
+/* Then check mrc_span_is_valid(). Bottom halves must be off. */
+static inline void mrc_span_lock(const struct mrc_span *span) __acquires(&span->mr->lock)
+{
+	read_lock(&span->mr->lock);
+}
+
+static inline bool mrc_span_is_valid(const struct mrc_span *span)
+{
+	return READ_ONCE(span->mr->generation) == span->generation;
+}
+
+static inline void mrc_span_unlock(const struct mrc_span *span) __releases(&span->mr->lock)
+{
+	read_unlock(&span->mr->lock);
+}
+
+/* The span must be locked and valid for this one. The others see to that, or fail. */
 void mrc_span_read(struct mrc_span *span, u8 *to, u32 length);
 int mrc_span_fill(struct mrc_span span, struct mrc_payload payload, u32 length);
-u64 mrc_span_fetch_add(struct mrc_span span, u64 add);
-u64 mrc_span_compare_swap(struct mrc_span span, u64 compare, u64 swap);
+bool mrc_span_atomic(struct mrc_span span, u64 operand, const u64 *compare, u64 *found);
 
 #endif /* MRC_MEM_MR_H */

@@ -27,9 +27,9 @@ bool mrc_sges_gather(struct mrc_sge_range range, struct ib_pd *pd, struct mrc_si
 	struct mrc_span span;
 
 	while (mrc_sge_range_next(&range, &part)) {
-		if (!mrc_mr_access(&span, pd, part.lkey, part.addr, part.length, 0))
+		if (!mrc_mr_access(&span, pd, part.lkey, part.addr, part.length, 0) ||
+		    !mrc_copies_add(copies, span, &to, part.length))
 			return false;
-		mrc_copies_add(copies, span, &to, part.length);
 	}
 	return true;
 }

@@ -23,6 +23,7 @@ const struct rdma_stat_desc mrc_counter_names[MRC_COUNTERS] = {
 	[MRC_TX_ENDPOINT_REQUESTS].name = "tx_endpoint_requests",
 	[MRC_TX_ENDPOINT_RESPONSES].name = "tx_endpoint_responses",
 	[MRC_TIMEOUTS].name = "timeouts",
+	[MRC_MTU_FAULTS].name = "mtu_faults",
 	[MRC_RX_DATA_PACKETS].name = "rx_data_packets",
 	[MRC_RX_DATA_BYTES].name = "rx_data_bytes",
 	[MRC_RX_BURSTS].name = "rx_bursts",

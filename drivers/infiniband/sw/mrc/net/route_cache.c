@@ -6,6 +6,7 @@
  */
 #include <net/ip6_route.h>
 #include <net/route.h>
+#include <net/xfrm.h>
 
 #include "compat/compat.h"
 #include "route_cache.h"
@@ -116,6 +117,16 @@ struct dst_entry *mrc_route_lookup(struct mrc_route *route, struct net *net, con
 		route->cookie = envelope->ipv6 ? rt6_get_cookie(dst_rt6_info(dst)) : 0;
 	}
 	return dst;
+}
+
+/* Whether its MTU comes from an ICMP message, and not from the host's settings. */
+bool mrc_route_mtu_is_learnt(const struct dst_entry *dst)
+{
+	const struct dst_entry *path = xfrm_dst_path(dst);
+
+	if (path->ops->family == AF_INET)
+		return container_of(path, struct rtable, dst)->rt_pmtu;
+	return container_of(path, struct rt6_info, dst)->rt6i_flags & RTF_CACHE;
 }
 
 /* Whether the next hop's link address is known, so that a packet will not wait for it. */

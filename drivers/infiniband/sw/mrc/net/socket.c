@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <linux/file.h>
 #include <linux/hash.h>
+#include <linux/ipv6.h>
 #include <linux/sizes.h>
 #include <net/sch_generic.h>
 
@@ -57,6 +58,10 @@ static int mrc_socket_open(struct mrc_sockets *sockets, struct net *net, bool ip
 	sock->sk->sk_user_data = &mrc_socket_tag;
 	/* As for any bound UDP socket; it lets sock_wfree() take its fast path. */
 	sock_set_flag(sock->sk, SOCK_RCU_FREE);
+	/* An ICMP message about one path must not shut the others; see transport/path_mtu.c. */
+	inet_sk(sock->sk)->pmtudisc = IP_PMTUDISC_PROBE;
+	if (ipv6)
+		inet6_sk(sock->sk)->pmtudisc = IPV6_PMTUDISC_PROBE;
 	*socket = (struct mrc_socket){
 		.sk = sock->sk,
 		.qdiscs_seen_at = jiffies - QDISC_RECHECK_JIFFIES,

@@ -64,24 +64,58 @@ static bool mrc_flow_may_use(const struct mrc_flow *flow, u16 ev, const struct m
 	       !(flow->paths && flow->paths->evs[ev].state == MRC_EV_DENIED);
 }
 
-static struct sk_buff *mrc_flow_alloc_skb(struct mrc_flow *flow, u16 ev,
-					  const struct mrc_port *port,
-					  const struct mrc_envelope *envelope, unsigned int size)
+/* NULL if the EV has no route. If it was not cached, *@held is set to a reference to it. */
+static struct dst_entry *mrc_flow_route(struct mrc_flow *flow, u16 ev, const struct mrc_port *port,
+					const struct mrc_envelope *envelope,
+					struct dst_entry **held)
 {
 	struct sock *sk = flow->sockets ? mrc_socket_of(flow->sockets, port->number)->sk : NULL;
 	int ifindex = port->number == flow->peer.port ? flow->peer.ifindex : port->netdev->ifindex;
 	struct mrc_route *route = flow->routes ? &flow->routes[ev] : NULL;
+	struct dst_entry *dst = mrc_route_cached(route);
+
+	if (!dst) {
+		*held = mrc_route_lookup(route, flow->nic->net, sk, envelope, ifindex);
+		dst = *held;
+	}
+	return dst;
+}
+
+/**
+ * mrc_flow_mtu - the largest path MTU that the host's route for an EV allows
+ * @flow: needs RCU
+ * @ev: the EV
+ * @learnt: also honour what ICMP has said of the destination, which may be true of one path only
+ *
+ * Return: bytes of payload, a power of two. Without a route it is the most.
+ */
+unsigned int mrc_flow_mtu(struct mrc_flow *flow, u16 ev, bool learnt)
+{
+	const struct mrc_port *port = mrc_nic_port(flow->nic, flow->table->evs[ev].port);
+	struct dst_entry *held = NULL, *dst;
+	struct mrc_envelope envelope = {};
+	int room = MRC_MOST_MTU;
+
+	mrc_flow_address(&envelope, flow, ev);
+	envelope.tos = mrc_flow_tos(flow, &(struct mrc_packet){ .opcode = MRC_OP_WRITE_ONLY });
+	dst = mrc_flow_route(flow, ev, port, &envelope, &held);
+	if (dst)
+		room = (learnt || !mrc_route_mtu_is_learnt(dst) ? dst_mtu(dst) : dst->dev->mtu) -
+		       mrc_envelope_size(&envelope) - MRC_MAX_WRITE_HEADERS - MRC_ICRC_SIZE;
+	dst_release(held);
+	return rounddown_pow_of_two(clamp(room, MRC_LEAST_MTU, MRC_MOST_MTU));
+}
+
+static struct sk_buff *mrc_flow_alloc_skb(struct mrc_flow *flow, u16 ev,
+					  const struct mrc_port *port,
+					  const struct mrc_envelope *envelope, unsigned int size)
+{
 	struct dst_entry *dst = NULL, *held = NULL;
 	unsigned int headroom;
 	struct sk_buff *skb;
 
-	if (mrc_flow_may_use(flow, ev, port)) {
-		dst = mrc_route_cached(route);
-		if (!dst) {
-			held = mrc_route_lookup(route, flow->nic->net, sk, envelope, ifindex);
-			dst = held;
-		}
-	}
+	if (mrc_flow_may_use(flow, ev, port))
+		dst = mrc_flow_route(flow, ev, port, envelope, &held);
 	if (!dst) {
 		mrc_count(port, MRC_TX_NO_ROUTE);
 		return NULL;
@@ -245,11 +279,14 @@ struct mrc_room mrc_transmit_reserve(struct sk_buff_head *batch, struct mrc_flow
 	return mrc_transmit_frame(skb, packet, bth, count);
 }
 
-/* Builds a packet that has no payload. @udp_length is, for a trim NACK, the trimmed packet's. */
+/* Builds a packet whose payload, if any, is zeros. @udp_length is for a trim NACK. */
 void mrc_transmit_control(struct sk_buff_head *batch, struct mrc_flow *flow, u16 ev,
 			  const struct mrc_packet *packet, u16 udp_length)
 {
-	mrc_transmit_single(batch, flow, ev, packet, udp_length);
+	struct mrc_room room = mrc_transmit_single(batch, flow, ev, packet, udp_length);
+
+	if (room.payload && packet->payload_length)
+		memset(room.payload, 0, packet->payload_length);
 }
 
 /* Seals and consumes @skb. The result's count is 0 unless a full queue has dropped data. */

@@ -26,6 +26,7 @@ struct mrc_dropped {
 	bool response_stream;
 };
 
+unsigned int mrc_flow_mtu(struct mrc_flow *flow, u16 ev, bool learnt);
 struct mrc_room mrc_transmit_reserve(struct sk_buff_head *batch, struct mrc_flow *flow,
 				     const struct mrc_transmission *run);
 void mrc_transmit_control(struct sk_buff_head *batch, struct mrc_flow *flow, u16 ev,

@@ -34,6 +34,8 @@ static void mrc_nl_read_nscc(struct mrc_nscc_params *nscc, const struct nlattr *
 			nscc->qa_gate = nla_get_u32(attr);
 		else if (type == MRC_A_NSCC_DISABLE_QA)
 			nscc->disable_qa = nla_get_u32(attr);
+		else if (type == MRC_A_NSCC_DISABLE_FLOW_CONTROL)
+			nscc->disable_flow_control = nla_get_u32(attr);
 		else
 			*(u32 *)((void *)nscc + mrc_nscc_offsets[type]) = nla_get_u32(attr);
 	}
@@ -49,7 +51,8 @@ static int mrc_nl_put_nscc(struct sk_buff *skb, const struct mrc_nscc_params *ns
 		if (nla_put(skb, type, sizeof(u32), (const void *)nscc + mrc_nscc_offsets[type]))
 			return -EMSGSIZE;
 	if (nla_put_u32(skb, MRC_A_NSCC_QA_GATE, nscc->qa_gate) ||
-	    nla_put_u32(skb, MRC_A_NSCC_DISABLE_QA, nscc->disable_qa))
+	    nla_put_u32(skb, MRC_A_NSCC_DISABLE_QA, nscc->disable_qa) ||
+	    nla_put_u32(skb, MRC_A_NSCC_DISABLE_FLOW_CONTROL, nscc->disable_flow_control))
 		return -EMSGSIZE;
 	nla_nest_end(skb, nest);
 	return 0;

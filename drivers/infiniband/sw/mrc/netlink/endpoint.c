@@ -138,6 +138,7 @@ int mrc_nl_endpoint_send_doit(struct sk_buff *skb, struct genl_info *info)
 	if (!batch)
 		return -ENOMEM;
 
+	batch->full_size = probes && nla_get_flag(info->attrs[MRC_A_ENDPOINT_FULL_SIZE]);
 	err = mrc_nl_read_batch(device, batch, info);
 	if (err)
 		return err;

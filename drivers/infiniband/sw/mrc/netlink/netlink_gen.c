@@ -47,7 +47,7 @@ const struct nla_policy mrc_fields_nl_policy[MRC_A_FIELDS_FIELD + 1] = {
 	[MRC_A_FIELDS_FIELD] = NLA_POLICY_NESTED(mrc_field_nl_policy),
 };
 
-const struct nla_policy mrc_nscc_nl_policy[MRC_A_NSCC_DISABLE_QA + 1] = {
+const struct nla_policy mrc_nscc_nl_policy[MRC_A_NSCC_DISABLE_FLOW_CONTROL + 1] = {
 	[MRC_A_NSCC_BASE_RTT] = { .type = NLA_U32, },
 	[MRC_A_NSCC_TARGET_DELAY] = { .type = NLA_U32, },
 	[MRC_A_NSCC_MAX_CWND] = { .type = NLA_U32, },
@@ -61,6 +61,7 @@ const struct nla_policy mrc_nscc_nl_policy[MRC_A_NSCC_DISABLE_QA + 1] = {
 	[MRC_A_NSCC_QA_THRESHOLD] = { .type = NLA_U32, },
 	[MRC_A_NSCC_QA_GATE] = NLA_POLICY_MAX(NLA_U32, 31),
 	[MRC_A_NSCC_DISABLE_QA] = NLA_POLICY_MAX(NLA_U32, 1),
+	[MRC_A_NSCC_DISABLE_FLOW_CONTROL] = NLA_POLICY_MAX(NLA_U32, 1),
 };
 
 const struct nla_policy mrc_request_nl_policy[MRC_A_REQUEST_PORT_STATUS + 1] = {
@@ -228,12 +229,13 @@ static const struct nla_policy mrc_qp_ev_get_nl_policy[MRC_A_EV_QPN + 1] = {
 };
 
 /* MRC_CMD_ENDPOINT_SEND - do */
-static const struct nla_policy mrc_endpoint_send_nl_policy[MRC_A_ENDPOINT_REQUEST + 1] = {
+static const struct nla_policy mrc_endpoint_send_nl_policy[MRC_A_ENDPOINT_FULL_SIZE + 1] = {
 	[MRC_A_ENDPOINT_DEV] = { .type = NLA_U32, },
 	[MRC_A_ENDPOINT_TYPE] = NLA_POLICY_MAX(NLA_U32, 1),
 	[MRC_A_ENDPOINT_DSCP] = NLA_POLICY_MAX(NLA_U8, 63),
 	[MRC_A_ENDPOINT_TIMEOUT] = { .type = NLA_U32, },
 	[MRC_A_ENDPOINT_REQUEST] = NLA_POLICY_NESTED(mrc_request_nl_policy),
+	[MRC_A_ENDPOINT_FULL_SIZE] = { .type = NLA_FLAG, },
 };
 
 /* Ops table for mrc */
@@ -401,7 +403,7 @@ const struct genl_split_ops mrc_nl_ops[24] = {
 		.cmd		= MRC_CMD_ENDPOINT_SEND,
 		.doit		= mrc_nl_endpoint_send_doit,
 		.policy		= mrc_endpoint_send_nl_policy,
-		.maxattr	= MRC_A_ENDPOINT_REQUEST,
+		.maxattr	= MRC_A_ENDPOINT_FULL_SIZE,
 		.flags		= GENL_ADMIN_PERM | GENL_CMD_CAP_DO,
 	},
 };

@@ -15,7 +15,7 @@
 extern const struct nla_policy mrc_ev_change_nl_policy[MRC_A_EV_CHANGE_ALL_COPIES + 1];
 extern const struct nla_policy mrc_field_nl_policy[MRC_A_FIELD_MASK + 1];
 extern const struct nla_policy mrc_fields_nl_policy[MRC_A_FIELDS_FIELD + 1];
-extern const struct nla_policy mrc_nscc_nl_policy[MRC_A_NSCC_DISABLE_QA + 1];
+extern const struct nla_policy mrc_nscc_nl_policy[MRC_A_NSCC_DISABLE_FLOW_CONTROL + 1];
 extern const struct nla_policy mrc_request_nl_policy[MRC_A_REQUEST_PORT_STATUS + 1];
 
 /* Ops table for mrc */

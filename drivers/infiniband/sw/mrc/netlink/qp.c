@@ -27,7 +27,7 @@ int mrc_nl_fill_locked_qp(struct sk_buff *skb, struct mrc_device *device, const 
 	       (qp->connection.remote && mrc_nl_put_peer(skb, qp)) ||
 	       nla_put_u64_64bit(skb, MRC_A_QP_EV_PROFILE, settings->ev_profile, MRC_A_QP_PAD) ||
 	       nla_put_u64_64bit(skb, MRC_A_QP_CC_PROFILE, settings->cc_profile, MRC_A_QP_PAD) ||
-	       nla_put_u32(skb, MRC_A_QP_MTU, qp->responder.config.mtu) ||
+	       nla_put_u32(skb, MRC_A_QP_MTU, qp->attr.send_mtu) ||
 	       nla_put_u32(skb, MRC_A_QP_WINDOW, load.window) ||
 	       nla_put_u32(skb, MRC_A_QP_IN_FLIGHT, load.in_flight) ||
 	       nla_put_u32(skb, MRC_A_QP_RTT, load.rtt) ||
@@ -105,7 +105,8 @@ static enum mrc_ev_status mrc_nl_ev_status(const struct mrc_ev *ev)
 	case MRC_EV_GOOD:
 		return ev->skips ? MRC_EV_STATUS_SKIP : MRC_EV_STATUS_GOOD;
 	case MRC_EV_ASSUMED_BAD:
-		return MRC_EV_STATUS_ASSUMED_BAD;
+		return mrc_ev_is_too_small(ev) ? MRC_EV_STATUS_MTU_TOO_SMALL :
+						 MRC_EV_STATUS_ASSUMED_BAD;
 	case MRC_EV_DENIED:
 		return MRC_EV_STATUS_DENIED;
 	default:

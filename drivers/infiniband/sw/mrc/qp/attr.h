@@ -16,6 +16,7 @@ struct mrc_qp_attr {
 	bool has_peer;
 	u8 port;
 	enum ib_mtu path_mtu;		/* 0 until it is set or defaults */
+	u16 send_mtu;			/* bytes, from RTR on; an RC QP's may be below @path_mtu */
 	u32 dest_qpn;
 	u32 rq_psn;
 	u32 sq_psn;

@@ -95,8 +95,9 @@ void mrc_batch_build(struct mrc_qp *qp, struct mrc_batch *batch, u64 now)
 	batch->full = false;
 	batch->copies_requests = false;
 	batch->copies.count = 0;
+	batch->copies.failed = false;
 
-	mrc_sockets_limit(&qp->sockets, mrc_full_packet_size(qp->responder.config.mtu),
+	mrc_sockets_limit(&qp->sockets, mrc_full_packet_size(qp->attr.send_mtu),
 			  load.burst, load.in_flight, load.rtt);
 	qp->paths.busy_ports = mrc_sockets_busy_ports(&qp->sockets);
 
@@ -119,10 +120,11 @@ void mrc_batch_build(struct mrc_qp *qp, struct mrc_batch *batch, u64 now)
  */
 static bool mrc_batch_fill(struct mrc_qp *qp, struct mrc_batch *batch, u32 stops)
 {
+	if (!mrc_copies_run(&batch->copies))
+		return false;
 	if (!batch->copies.count)
 		return true;
 
-	mrc_copies_run(&batch->copies);
 	/* Pairs with the release that shows a completion, or with the unlock of a state change. */
 	smp_rmb();
 	return READ_ONCE(qp->stops) == stops &&

@@ -5,17 +5,20 @@
 #include "control/endpoint.h"
 #include "qp.h"
 
+/* The caller puts the QP. */
 static struct mrc_qp *mrc_demux_find_qp(const struct mrc_incoming *in, u32 qpn)
 {
-	struct mrc_qp *qp = mrc_qp_find(qpn);
+	struct mrc_qp *qp = mrc_qp_get(qpn);
 	const struct mrc_nic *nic;
 
 	if (!qp)
 		return NULL;
 	nic = &mrc_qp_device(qp)->nic;
 	if (!net_eq(nic->net, dev_net(in->skb->dev)) ||
-	    READ_ONCE(nic->udp_port) != in->envelope.destination_port)
+	    READ_ONCE(nic->udp_port) != in->envelope.destination_port) {
+		mrc_qp_put(qp);
 		return NULL;
+	}
 	return qp;
 }
 
@@ -106,8 +109,8 @@ static void mrc_demux_dispatch(struct mrc_qp *qp, struct mrc_incoming *in)
 		mrc_demux_to_qp(qp, in);
 }
 
-/* @qp is what the first packet's @qpn has found. GRO can merge packets for several QPs. */
-static void mrc_demux_dispatch_all(struct mrc_incoming *in, u32 qpn, struct mrc_qp *qp)
+/* *@qp is what the first packet's @qpn has found. GRO can merge packets for several QPs. */
+static void mrc_demux_dispatch_all(struct mrc_incoming *in, u32 qpn, struct mrc_qp **qp)
 {
 	if (skb_is_gso(in->skb))
 		mrc_count(in->port, MRC_RX_BURSTS);
@@ -115,9 +118,10 @@ static void mrc_demux_dispatch_all(struct mrc_incoming *in, u32 qpn, struct mrc_
 		while (mrc_incoming_next(in)) {
 			if (in->packet.dest_qp != qpn) {
 				qpn = in->packet.dest_qp;
-				qp = mrc_demux_find_qp(in, qpn);
+				mrc_qp_put(*qp);
+				*qp = mrc_demux_find_qp(in, qpn);
 			}
-			mrc_demux_dispatch(qp, in);
+			mrc_demux_dispatch(*qp, in);
 		}
 	}
 }
@@ -148,6 +152,7 @@ void mrc_demux(struct sk_buff *skb)
 	else if (verdict != MRC_ACCEPTED)
 		mrc_incoming_count_verdict(&in, verdict);
 	else
-		mrc_demux_dispatch_all(&in, qpn, qp);
+		mrc_demux_dispatch_all(&in, qpn, &qp);
+	mrc_qp_put(qp);
 	mrc_incoming_free(&in);
 }

@@ -11,7 +11,7 @@
 #include "held.h"
 #include "transport/responder.h"
 
-/* Pressure on the sender rises from 0 at this many bytes to its most at twice as many. */
+/* Pressure starts at half of the PSN window, or this if more, and is greatest at twice that. */
 #define PRESSURE_FROM	SZ_2M
 #define RECLAIM_BYTES	SZ_512K
 
@@ -109,9 +109,11 @@ void mrc_held_clear(struct mrc_held *held)
 }
 
 /* How hard to ask the sender to slow down, from 0 to MRC_MAX_PRESSURE. */
-u8 mrc_held_pressure(const struct mrc_held *held)
+u8 mrc_held_pressure(const struct mrc_held *held, u32 window_bytes)
 {
-	u32 excess = clamp_t(u32, held->bytes, PRESSURE_FROM, 2 * PRESSURE_FROM) - PRESSURE_FROM;
+	u32 from = max_t(u32, window_bytes / 2, PRESSURE_FROM);
 
-	return excess * MRC_MAX_PRESSURE / PRESSURE_FROM;
+	if (held->bytes <= from)
+		return 0;
+	return min(held->bytes - from, from) * MRC_MAX_PRESSURE / from;
 }

@@ -26,6 +26,6 @@ bool mrc_held_add(struct mrc_held *held, const struct mrc_incoming *in, u32 seq)
 struct mrc_held_packet *mrc_held_first(const struct mrc_held *held);
 void mrc_held_remove(struct mrc_held *held, struct mrc_held_packet *packet);
 void mrc_held_clear(struct mrc_held *held);
-u8 mrc_held_pressure(const struct mrc_held *held);
+u8 mrc_held_pressure(const struct mrc_held *held, u32 window_bytes);
 
 #endif /* MRC_QP_HELD_H */

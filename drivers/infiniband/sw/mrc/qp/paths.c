@@ -14,6 +14,8 @@ static void mrc_qp_health_changed(struct mrc_paths *paths, u16 ev, bool bad)
 	struct mrc_qp *qp = container_of(paths, struct mrc_qp, paths);
 
 	trace_mrc_ev_state(qp->ib.qp_num, ev, bad);
+	if (mrc_ev_is_too_small(&paths->evs[ev]))
+		mrc_count(mrc_nic_port(qp->flow.nic, paths->evs[ev].port), MRC_MTU_FAULTS);
 	mrc_qp_assume_bad(qp, ev, bad);
 }
 
@@ -79,6 +81,7 @@ static void mrc_qp_cc_changed(struct mrc_connection *connection)
 	struct mrc_qp *qp = mrc_connection_qp(connection);
 
 	spin_lock_bh(&qp->lock);
+	qp->flow_control = mrc_cc_profile_has_flow_control(connection->cc_profile);
 	if (qp->state == IB_QPS_RTS)
 		mrc_qp_restart_cc(qp, &qp->requester);
 	if (mrc_qp_is_connected(qp) && qp->responses)
@@ -138,6 +141,7 @@ int mrc_qp_paths_open(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
 	for (u16 i = 0; i < table->count; i++)
 		mrc_paths_set_port(&qp->paths, i, table->evs[i].port);
 	qp->paths.health_changed = mrc_qp_health_changed;
+	qp->flow_control = mrc_cc_profile_has_flow_control(qp->connection.cc_profile);
 	qp->flow.paths = &qp->paths;
 	qp->flow.sockets = &qp->sockets;
 	qp->flow.trimmable = !(attr->settings.caps & MRC_ABI_QP_PEER_LACKS_TRIM_NACK);

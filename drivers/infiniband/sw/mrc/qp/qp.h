@@ -6,6 +6,7 @@
  *   demux.c       finds and checks the QP of each received packet
  *   state.c       what starts and stops with each state, and failure
  *   paths.c       the QP's EVs and routes, which follow its profiles
+ *   sharing.c     joins QPs to one peer under one congestion window
  *   owner.c       keeps users out of each other's connections
  *   send_queue.c  work requests: fetching, payload and completion
  *   sender.c      drives the requesters: their replies, completions and timer
@@ -101,7 +102,7 @@ struct mrc_owner {
 struct mrc_qp {
 	struct ib_qp ib;
 	const struct mrc_qp_type *type;
-	struct mrc_keyed keyed;
+	struct mrc_qp_entry *entry;	/* NULL for QP1 */
 	struct ib_qp_cap cap;
 	/* Serialises state changes that user space asks for. */
 	struct mutex modify_lock;
@@ -123,6 +124,7 @@ struct mrc_qp {
 	/* Set up on the way to RTR, and unused in RESET and INIT. */
 	struct mrc_connection connection;	/* changed under the control lock */
 	struct mrc_owner owner;
+	struct mrc_sharing *sharing;		/* NULL if it has no peer */
 	struct mrc_sockets sockets;
 	struct mrc_flow flow;
 	struct mrc_paths paths;
@@ -130,6 +132,7 @@ struct mrc_qp {
 	struct mrc_held held;
 	struct mrc_responses *responses;	/* RC only */
 	struct work_struct sack_work;
+	bool flow_control;			/* it may ask the peer to slow down */
 	bool established;			/* a request has arrived */
 	u32 datagram_turn;
 	u64 timer_expiry;
@@ -241,7 +244,8 @@ int mrc_qp_table_init(void);
 void mrc_qp_table_exit(void);
 int mrc_qp_table_insert(struct mrc_qp *qp);
 void mrc_qp_table_remove(struct mrc_qp *qp);
-struct mrc_qp *mrc_qp_find(u32 qpn);
+struct mrc_qp *mrc_qp_get(u32 qpn);
+void mrc_qp_put(struct mrc_qp *qp);
 
 /* demux.c */
 void mrc_demux(struct sk_buff *skb);
@@ -259,6 +263,12 @@ void mrc_qp_deliver_events(struct mrc_qp *qp);
 void mrc_qp_paths_init(struct mrc_qp *qp);
 int mrc_qp_paths_open(struct mrc_qp *qp, const struct mrc_qp_attr *attr);
 void mrc_qp_paths_close(struct mrc_qp *qp);
+
+/* sharing.c */
+int mrc_sharing_open(struct mrc_qp *qp, const struct mrc_qp_attr *attr);
+struct mrc_share *mrc_sharing_share(struct mrc_qp *qp);
+void mrc_sharing_stop(struct mrc_qp *qp);
+void mrc_sharing_close(struct mrc_qp *qp);
 
 /* owner.c */
 void mrc_owner_note_user(struct mrc_device *device);

@@ -4,7 +4,10 @@
 
 static void mrc_replies_note_pressure(struct mrc_qp *qp, struct mrc_responder *responder)
 {
-	mrc_responder_set_pressure(responder, mrc_held_pressure(mrc_qp_held(qp, responder)));
+	u8 level = mrc_held_pressure(mrc_qp_held(qp, responder),
+				     responder->window * responder->config.mtu);
+
+	mrc_responder_set_pressure(responder, qp->flow_control ? level : 0);
 }
 
 void mrc_replies_build(struct mrc_qp *qp, struct mrc_responder *responder,

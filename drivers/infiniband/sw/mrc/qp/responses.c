@@ -74,10 +74,10 @@ enum mrc_qp_cause mrc_responses_execute(struct mrc_qp *qp, const struct mrc_pack
 			   access))
 		return MRC_QP_CAUSE_ACCESS;
 
-	if (request->opcode == MRC_OP_FETCH_ADD)
-		*found = mrc_span_fetch_add(span, header->swap_add);
-	else if (request->opcode == MRC_OP_COMPARE_SWAP)
-		*found = mrc_span_compare_swap(span, header->compare, header->swap_add);
+	if (mrc_op_is_atomic(request->opcode) &&
+	    !mrc_span_atomic(span, header->swap_add,
+			     request->opcode == MRC_OP_COMPARE_SWAP ? &header->compare : NULL, found))
+		return MRC_QP_CAUSE_ACCESS;
 	return MRC_QP_CAUSE_NONE;
 }
 
@@ -106,8 +106,9 @@ void mrc_responses_build(struct mrc_qp *qp, struct mrc_transmission *run, struct
 
 		room = mrc_transmit_reserve(skbs, &qp->flow, run);
 		sink = mrc_sink_of(room, packet->payload_length);
-		if (room.payload)
-			mrc_copies_add(copies, span, &sink, room.count * packet->payload_length);
+		if (room.payload && packet->payload_length &&
+		    !mrc_copies_add(copies, span, &sink, room.count * packet->payload_length))
+			copies->failed = true;
 		span.offset += room.count * packet->payload_length;
 	} while (mrc_transmission_advance(run, room.count));
 }

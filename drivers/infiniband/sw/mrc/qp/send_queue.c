@@ -9,7 +9,6 @@
 
 #define KNOWN_SEND_FLAGS	(MRC_ABI_SEND_SIGNALED | MRC_ABI_SEND_SOLICITED | \
 				 MRC_ABI_SEND_INLINE | MRC_ABI_SEND_FENCE)
-#define SMALLEST_MTU		256
 #define ENTRY_ALIGNMENT		64
 #define SGE_SIZE		sizeof(struct mrc_abi_sge)
 
@@ -204,7 +203,7 @@ bool mrc_sq_build_data(struct mrc_qp *qp, struct mrc_flow *flow, struct mrc_tran
 		if (!room.payload)
 			continue;
 		/* Inline data is too short to have a Middle packet, so it is never a run. */
-		BUILD_BUG_ON(MRC_MAX_INLINE > 2 * SMALLEST_MTU);
+		BUILD_BUG_ON(MRC_MAX_INLINE > 2 * MRC_LEAST_MTU);
 		if (request->is_inline)
 			memcpy(room.payload, (const u8 *)request->sge + range.offset, length);
 		else if (!mrc_sges_gather(range, qp->ib.pd, mrc_sink_of(room, length), copies))
@@ -221,6 +220,7 @@ static bool mrc_sq_push_cqe(struct mrc_qp *qp, u64 wr_id, u8 opcode, u32 length,
 		.byte_len = length,
 		.qp = &qp->ib,
 		.status = status,
+		.vendor_err = status && status != IB_WC_WR_FLUSH_ERR ? qp->error : 0,
 		.opcode = mrc_send_opcodes[opcode].completion,
 	}, false);
 }

@@ -14,6 +14,7 @@ static const struct {
 	enum ib_event_type event;
 } mrc_error_reports[] = {
 	[MRC_QP_CAUSE_RETRIES_EXCEEDED].status = IB_WC_RETRY_EXC_ERR,
+	[MRC_QP_CAUSE_MTU].status = IB_WC_RETRY_EXC_ERR,
 	[MRC_QP_CAUSE_RNR_RETRIES_EXCEEDED].status = IB_WC_RNR_RETRY_EXC_ERR,
 	[MRC_QP_CAUSE_REMOTE_INVALID_REQUEST].status = IB_WC_REM_INV_REQ_ERR,
 	[MRC_QP_CAUSE_REMOTE_ACCESS].status = IB_WC_REM_ACCESS_ERR,
@@ -81,9 +82,12 @@ void mrc_qp_fail(struct mrc_qp *qp, enum mrc_qp_cause error)
 	lockdep_assert_held(&qp->lock);
 
 	if (entering) {
+		mrc_sharing_stop(qp);
 		qp->state = IB_QPS_ERR;
 		WRITE_ONCE(qp->stops, qp->stops + 1);
 		qp->error = error;
+		if (error == MRC_QP_CAUSE_MTU)
+			mrc_count(mrc_nic_port(qp->flow.nic, qp->attr.port), MRC_MTU_FAULTS);
 		/* Any other error implies that the QP has a connection. */
 		if (error != MRC_QP_CAUSE_REQUESTED && !qp->type->datagram)
 			mrc_qp_device(qp)->events->qp_failed(qp);
@@ -103,6 +107,23 @@ void mrc_qp_fail(struct mrc_qp *qp, enum mrc_qp_cause error)
 		mrc_qp_raise_event(qp, IB_EVENT_QP_LAST_WQE_REACHED);
 }
 
+/* The least that any port's route to the peer allows. */
+static unsigned int mrc_qp_route_mtu(struct mrc_qp *qp, bool learnt)
+{
+	const struct mrc_ev_table *table = qp->flow.table;
+	unsigned int mtu = MRC_MOST_MTU;
+	u32 seen = 0;
+
+	mrc_qp_enter(qp);
+	for (u16 ev = 0; ev < table->count; ev++) {
+		if (!(seen & BIT(table->evs[ev].port)))
+			mtu = min(mtu, mrc_flow_mtu(&qp->flow, ev, learnt));
+		seen |= BIT(table->evs[ev].port);
+	}
+	mrc_qp_leave(qp, NULL);
+	return mtu;
+}
+
 /* Any packet may take any port, so the smallest MTU rules. */
 static int mrc_qp_fit_mtu(struct mrc_qp *qp, struct mrc_qp_attr *attr)
 {
@@ -117,11 +138,23 @@ static int mrc_qp_fit_mtu(struct mrc_qp *qp, struct mrc_qp_attr *attr)
 		return mrc_refuse(qp->ib.device, EINVAL, "path_mtu: %d, but a port carries only %d",
 				  ib_mtu_enum_to_int(attr->path_mtu), ib_mtu_enum_to_int(most));
 	attr->path_mtu = min_not_zero(attr->path_mtu, most);
+	attr->send_mtu = ib_mtu_enum_to_int(attr->path_mtu);
+	if (!attr->has_peer)
+		return 0;
+
+	/*
+	 * An RC peer takes smaller packets. An MRC peer must lower its own MTU alike, as it will
+	 * for a route that is set up alike, but not for an ICMP message that only we have had.
+	 */
+	attr->send_mtu = min_t(u32, attr->send_mtu, mrc_qp_route_mtu(qp, qp->type->rc));
+	if (!qp->type->rc)
+		attr->path_mtu = ib_mtu_int_to_enum(attr->send_mtu);
 	return 0;
 }
 
 static void mrc_qp_disconnect(struct mrc_qp *qp)
 {
+	mrc_sharing_close(qp);
 	mrc_qp_paths_close(qp);
 	mrc_held_stop(&qp->held);
 	mrc_responder_destroy(&qp->responder);
@@ -136,8 +169,8 @@ static int mrc_qp_connect(struct mrc_qp *qp, struct mrc_qp_attr *attr)
 		err = mrc_datagram_start(qp);
 	else
 		err = mrc_qp_paths_open(qp, attr) ?: mrc_owner_claim(qp, attr) ?:
-		      mrc_qp_fit_mtu(qp, attr) ?: mrc_responses_start_sender(qp, attr) ?:
-		      mrc_receiver_start(qp, attr);
+		      mrc_qp_fit_mtu(qp, attr) ?: mrc_sharing_open(qp, attr) ?:
+		      mrc_responses_start_sender(qp, attr) ?: mrc_receiver_start(qp, attr);
 	if (err)
 		mrc_qp_disconnect(qp);
 	return err;
@@ -147,6 +180,7 @@ static int mrc_qp_connect(struct mrc_qp *qp, struct mrc_qp_attr *attr)
 void mrc_qp_reset(struct mrc_qp *qp)
 {
 	spin_lock_bh(&qp->lock);
+	mrc_sharing_stop(qp);
 	qp->state = IB_QPS_RESET;
 	WRITE_ONCE(qp->stops, qp->stops + 1);
 	qp->error = MRC_QP_CAUSE_NONE;

@@ -6,6 +6,15 @@
 #define FIRST_QPN_PREFIX	1
 #define LAST_QPN_PREFIX		254
 
+/* The core frees a QP as soon as it is destroyed, so lookups under RCU find this instead. */
+struct mrc_qp_entry {
+	struct mrc_keyed keyed;
+	struct mrc_qp *qp;
+	refcount_t users;
+	struct completion unused;
+	struct rcu_head rcu;
+};
+
 static struct rhashtable mrc_qps;
 
 int mrc_qp_table_init(void)
@@ -25,7 +34,15 @@ void mrc_qp_table_exit(void)
 int mrc_qp_table_insert(struct mrc_qp *qp)
 {
 	unsigned long *ids = mrc_qp_device(qp)->qp_ids;
+	struct mrc_qp_entry *entry = kzalloc(sizeof(*entry), GFP_KERNEL_ACCOUNT);
 	int err = -EEXIST;
+
+	if (!entry)
+		return -ENOMEM;
+	entry->qp = qp;
+	refcount_set(&entry->users, 1);
+	init_completion(&entry->unused);
+	qp->entry = entry;
 
 	while (err == -EEXIST) {
 		u32 id = find_next_zero_bit(ids, MRC_MAX_QP, get_random_u16());
@@ -35,24 +52,43 @@ int mrc_qp_table_insert(struct mrc_qp *qp)
 			id = find_first_zero_bit(ids, MRC_MAX_QP);
 		if (id == MRC_MAX_QP || test_and_set_bit(id, ids))
 			continue;
-		err = mrc_key_insert_as(&mrc_qps, &qp->keyed, prefix << 16 | id);
+		qp->ib.qp_num = prefix << 16 | id;
+		err = mrc_key_insert_as(&mrc_qps, &entry->keyed, qp->ib.qp_num);
 		if (err)
 			clear_bit(id, ids);
 	}
+	if (err)
+		kfree(entry);
 	return err;
 }
 
-/* The receive path may still see the QP until an RCU grace period has passed. */
+/* When this returns, the receive path has finished with the QP. */
 void mrc_qp_table_remove(struct mrc_qp *qp)
 {
-	mrc_key_remove(&mrc_qps, &qp->keyed);
-	clear_bit((u16)qp->keyed.key, mrc_qp_device(qp)->qp_ids);
+	struct mrc_qp_entry *entry = qp->entry;
+
+	mrc_key_remove(&mrc_qps, &entry->keyed);
+	clear_bit((u16)entry->keyed.key, mrc_qp_device(qp)->qp_ids);
+	if (!refcount_dec_and_test(&entry->users))
+		wait_for_completion(&entry->unused);
+	kfree_rcu(entry, rcu);
 }
 
-/* The QP and its device are valid until the RCU section ends. */
-struct mrc_qp *mrc_qp_find(u32 qpn)
+/* Returns the QP, to be put within the same RCU section, or NULL. */
+struct mrc_qp *mrc_qp_get(u32 qpn)
 {
 	struct mrc_keyed *keyed = mrc_key_find(&mrc_qps, qpn);
+	struct mrc_qp_entry *entry;
 
-	return keyed ? container_of(keyed, struct mrc_qp, keyed) : NULL;
+	if (!keyed)
+		return NULL;
+	entry = container_of(keyed, struct mrc_qp_entry, keyed);
+	return refcount_inc_not_zero(&entry->users) ? entry->qp : NULL;
+}
+
+/* @qp may be NULL. */
+void mrc_qp_put(struct mrc_qp *qp)
+{
+	if (qp && refcount_dec_and_test(&qp->entry->users))
+		complete(&qp->entry->unused);
 }

@@ -7,8 +7,13 @@
 
 /* A window must span this many bursts, or paths of unequal rates could not be balanced. */
 #define BURSTS_PER_WINDOW	16
+/* On a congested network an even spread matters more than the CPUs' work, for some windows. */
+#define WARY_BURSTS_PER_WINDOW	64
+#define WARY_WINDOWS		4
 /* As for TCP's segmentation offload, a burst holds no more than the flow sends in this time. */
 #define BURST_NS		NSEC_PER_MSEC
+/* On a long path it holds less, or the queue that it makes would pass for congestion. */
+#define PACED_DIVISOR		16
 /* Packets sent before each question to the peer. A connection with few has nothing to gain. */
 #define ASK_SPACING		256
 
@@ -21,15 +26,20 @@ void mrc_burst_plan(struct mrc_requester *requester, enum mrc_bursts mode)
 	struct mrc_burst *burst = &requester->burst;
 	/* The mean would count the CPUs' own backlog, and so deny bursts to a slow host. */
 	u64 rtt = requester->rtt.least;
+	unsigned int share;
 
 	burst->left = 0;
 	burst->budget = 0;
-	burst->may_ask = mode == MRC_BURSTS_AUTO && requester->config.rc && !burst->peer_answered;
+	burst->may_ask = requester->config.rc && !burst->peer_answered;
 	if (!rtt || !(mode == MRC_BURSTS_ALWAYS || (mode == MRC_BURSTS_AUTO && burst->peer_takes)))
 		return;
 
+	share = burst->wary_for ? WARY_BURSTS_PER_WINDOW : BURSTS_PER_WINDOW;
+	if (requester->cc.pacing_rtt)
+		rtt = (u64)PACED_DIVISOR * requester->cc.pacing_rtt;
 	burst->budget = min_t(u64, div64_u64((u64)burst->flight * BURST_NS, rtt),
-			      min(requester->cc.window, MRC_CC_BURST_WINDOW) / BURSTS_PER_WINDOW);
+			      min(requester->cc.window / share,
+				  MRC_CC_BURST_WINDOW / BURSTS_PER_WINDOW));
 }
 
 /* A packet of @size is about to be sent on @ev, outside any burst. */
@@ -41,7 +51,14 @@ void mrc_burst_start(struct mrc_requester *requester, u16 ev, u16 size)
 	burst->ev = ev;
 	burst->size = size;
 	burst->left = burst->budget < 2U * size ? 1 : min(burst->budget / size, most);
-	burst->since_asking += burst->may_ask;
+	burst->wary_for -= min_t(u32, burst->wary_for, burst->left);
+	burst->since_asking += burst->may_ask * burst->left;
+}
+
+/* A packet has been lost or marked. */
+void mrc_burst_note_congestion(struct mrc_requester *requester)
+{
+	requester->burst.wary_for = WARY_WINDOWS * (requester->cc.window / requester->cc.packet_size);
 }
 
 /* Whether to send a probe now, just to ask. Any probe asks while the answer is unknown. */

@@ -66,6 +66,8 @@ static void mrc_feedback_ack_packet(struct mrc_requester *requester, u32 seq,
 		/* An early packet earns its EV a turn, which may be a whole burst: count it once. */
 		if (arrivals->original && !slot->in_burst)
 			mrc_feedback_record_delay(requester, slot->ev, delay, arrivals);
+		if (slot->size >= requester->cc.packet_size && !slot->in_burst)
+			mrc_paths_carried_full(requester->config.paths, slot->ev);
 		if (slot->ack_requested)
 			mrc_paths_reply_missed(requester->config.paths, slot->ev,
 					       delay > mrc_recovery_reply_wait(requester));
@@ -131,7 +133,7 @@ static u64 mrc_feedback_sample_rtt(struct mrc_requester *requester, const struct
 
 	/* Timers must allow for the service time; congestion control must not. */
 	mrc_rtt_sample(&requester->rtt, elapsed, now);
-	return elapsed > service ? elapsed - service : elapsed;
+	return elapsed > service && !requester->config.peer_lacks_service_time ? elapsed - service : elapsed;
 }
 
 /* Whether @reply can only have been triggered by the latest copy of the packet. */
@@ -182,7 +184,12 @@ static void mrc_feedback_probe_reply(struct mrc_requester *requester,
 	if (sent_at && requester->burst.may_ask) {
 		requester->burst.peer_answered = true;
 		requester->burst.peer_takes = reply->sack.takes_bursts;
+		if (reply->sack.takes_bursts && requester->config.grows) {
+			requester->psn_window = MRC_RC_WINDOW;
+			requester->cc.window_limit = MRC_RC_WINDOW * requester->cc.packet_size;
+		}
 	}
+	requester->heard |= !!sent_at;
 	if (sent_at <= requester->answered_probe_sent_at)
 		return;
 	requester->answered_probe_sent_at = sent_at;
@@ -201,20 +208,27 @@ static void mrc_feedback_notify_cc(struct mrc_requester *requester, const struct
 {
 	const struct mrc_cc_ops *ops = requester->cc.config.ops;
 	s32 advance = max(mrc_diff24(sack->received, requester->peer_received), 0);
+	const struct mrc_cc_sack news = {
+		.now = arrivals->now,
+		.rtt = rtt,
+		.received = (u32)advance << MRC_RECEIVED_SHIFT,
+		.spuriously_lost = arrivals->spuriously_lost,
+		.in_flight = requester->board.in_flight,
+		.burst = requester->burst.budget >= 2 * requester->cc.packet_size ?
+			 requester->burst.budget : 0,
+		.penalty = sack->penalty,
+		.restore = sack->restore,
+		.host_limited = mrc_burst_is_host_limited(requester),
+		.marked = sack->mark == MRC_MARK_SKIP_ONCE,
+	};
 
 	requester->peer_received += advance;
+	if (news.marked)
+		mrc_burst_note_congestion(requester);
 	if (ops->on_sack)
-		ops->on_sack(&requester->cc, &(struct mrc_cc_sack){
-			.now = arrivals->now,
-			.rtt = rtt,
-			.received = (u32)advance << MRC_RECEIVED_SHIFT,
-			.spuriously_lost = arrivals->spuriously_lost,
-			.in_flight = requester->board.in_flight,
-			.penalty = sack->penalty,
-			.restore = sack->restore,
-			.host_limited = mrc_burst_is_host_limited(requester),
-			.marked = sack->mark == MRC_MARK_SKIP_ONCE,
-		});
+		ops->on_sack(&requester->cc, &news);
+	if (mrc_requester_shares(requester))
+		mrc_share_on_sack(requester, &news);
 }
 
 static enum mrc_verdict mrc_feedback_receive_sack(struct mrc_requester *requester,
@@ -415,6 +429,7 @@ void mrc_requester_ack_through(struct mrc_requester *requester, u32 seq, u64 now
 	requester->duplicate_wanted = false;
 	mrc_feedback_complete_before(requester, mrc_feedback_seq_to_message(requester, seq + 1));
 	mrc_recovery_progress(requester, now);
+	mrc_share_settle(requester);
 }
 
 /* An RNR NAK also acknowledges everything before its packet. */
@@ -428,6 +443,20 @@ static enum mrc_verdict mrc_feedback_receive_rnr_nak(struct mrc_requester *reque
 	return MRC_ACCEPTED;
 }
 
+/* A NAK may carry cack instead of the bad packet's PSN. That matters if cack ends a message. */
+static bool mrc_feedback_nak_names_cack(const struct mrc_requester *requester,
+					const struct mrc_ack *nak, u32 seq)
+{
+	u32 next;
+
+	if (!mrc_seq_within(seq, requester->acked, requester->board.newest) ||
+	    seq == requester->board.newest)
+		return seq == requester->acked;
+	next = mrc_feedback_seq_to_message(requester, seq + 1);
+	return next != mrc_feedback_seq_to_message(requester, seq) &&
+	       nak->msn == (next & MRC_PSN_MASK);
+}
+
 static enum mrc_verdict mrc_feedback_receive_ack(struct mrc_requester *requester,
 						 const struct mrc_packet *reply, u64 now)
 {
@@ -435,6 +464,8 @@ static enum mrc_verdict mrc_feedback_receive_ack(struct mrc_requester *requester
 	/* The low five bits are RC's credit count, which MRC has no use for. */
 	bool is_ack = reply->ack.syndrome <= MRC_SYNDROME_ACK;
 
+	if (reply->ack.syndrome >= MRC_SYNDROME_INVALID_REQUEST)
+		seq += mrc_feedback_nak_names_cack(requester, &reply->ack, seq);
 	if (!mrc_seq_within(seq, requester->acked, requester->board.newest))
 		return is_ack && !mrc_seq_after(seq, requester->acked) ? MRC_ACCEPTED :
 									 MRC_DROP_STALE_REPLY;

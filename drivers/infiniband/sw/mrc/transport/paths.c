@@ -16,6 +16,9 @@
 #define PROBES_TO_SWEEP		3
 #define MAX_SWEPT		256
 #define MISSES_TO_SUSPECT	2
+/* Other connections avoid a dead EV for about a second. Its finder's probes renew that. */
+#define FOUND_DEAD_SHIFT	20
+#define FOUND_DEAD_TICKS	1024
 /*
  * A bad EV is probed every BAD_PROBE_WAITS reply waits; see mrc_paths_long_wait()
  * for the bounds.
@@ -162,6 +165,25 @@ static void mrc_paths_forget_known_good(struct mrc_paths *paths, u16 ev)
 		*entry = MRC_NO_INDEX;
 }
 
+static u32 mrc_paths_tick(u64 now)
+{
+	return now >> FOUND_DEAD_SHIFT | 1;
+}
+
+static void mrc_paths_tell_others(struct mrc_paths *paths, u16 ev, u32 found_dead)
+{
+	if (paths->found_dead)
+		WRITE_ONCE(paths->found_dead[ev], found_dead);
+}
+
+static bool mrc_paths_others_found_dead(const struct mrc_paths *paths, u16 ev)
+{
+	u32 tick = paths->found_dead ? READ_ONCE(paths->found_dead[ev]) : 0;
+
+	/* Another CPU's clock reading may be a little ahead. */
+	return tick && mrc_paths_tick(paths->now) + 2 - tick < FOUND_DEAD_TICKS;
+}
+
 /* Resets an EV's state and statistics when it is given another path. It stays denied if it was. */
 void mrc_paths_reset(struct mrc_paths *paths, u16 index)
 {
@@ -175,6 +197,7 @@ void mrc_paths_reset(struct mrc_paths *paths, u16 index)
 		.probe_serial = ev->probe_serial,
 	};
 	mrc_paths_forget_known_good(paths, index);
+	mrc_paths_tell_others(paths, index, 0);
 }
 
 static u16 mrc_paths_next_in_rotation(const struct mrc_paths *paths, u16 ev)
@@ -190,10 +213,10 @@ static bool mrc_paths_is_available(const struct mrc_paths *paths, const struct m
 	       (!(paths->busy_ports & BIT(ev->port)) || mrc_paths_blocked(paths));
 }
 
-/* Advances to the next usable EV. The loop terminates because each visit consumes a skip. */
+/* Advances to the next usable EV. The loop terminates because each visit uses something up. */
 static u16 mrc_paths_rotate(struct mrc_paths *paths)
 {
-	u16 index = paths->cursor;
+	u16 index = paths->cursor, may_avoid = paths->active - 1;
 
 	while (paths->active) {
 		struct mrc_ev *ev;
@@ -202,9 +225,12 @@ static u16 mrc_paths_rotate(struct mrc_paths *paths)
 		ev = &paths->evs[index];
 		if (!mrc_paths_is_available(paths, ev))
 			continue;
-		if (!ev->skips)
+		if (ev->skips)
+			ev->skips--;
+		else if (may_avoid && mrc_paths_others_found_dead(paths, index))
+			may_avoid--;
+		else
 			break;
-		ev->skips--;
 	}
 	paths->cursor = index;
 	return index;
@@ -318,9 +344,16 @@ void mrc_paths_marked(struct mrc_paths *paths, u16 ev, u8 mark)
 	}
 }
 
-void mrc_paths_lost(struct mrc_paths *paths, u16 ev)
+void mrc_paths_lost(struct mrc_paths *paths, u16 ev, bool in_burst)
 {
+	if (!paths->probing && mrc_list_empty(&paths->lists[MRC_EV_SUSPECT]))
+		paths->lost_in_bursts = 0;
+	if (in_burst && paths->lost_in_bursts < SUSPECTS_TO_SWEEP)
+		paths->lost_in_bursts++;
 	mrc_paths_retire(paths, ev, MRC_EV_SUSPECT);
+	/* A connection that waits for its turns sends too little to find dead paths by itself. */
+	if (paths->evs[ev].state == MRC_EV_SUSPECT)
+		mrc_paths_tell_others(paths, ev, mrc_paths_tick(paths->now));
 }
 
 /* An unanswered probe counts against an EV only if something sent later has been answered. */
@@ -383,6 +416,13 @@ static void mrc_paths_sweep(struct mrc_paths *paths, u64 *last_sweep, u64 reply_
 	}
 }
 
+/* For an EV that is about to join those being probed. Bursts meet fewer EVs, so packets count. */
+static bool mrc_paths_many_are_lost(const struct mrc_paths *paths)
+{
+	return paths->probing && paths->probing < SUSPECTS_TO_SWEEP &&
+	       paths->probing + 1 + paths->lost_in_bursts >= SUSPECTS_TO_SWEEP;
+}
+
 /*
  * Probes do not count against the congestion window. At their full rate they would
  * fill a slow link's queue and crowd out Writes, so scale the rate with the
@@ -415,7 +455,7 @@ u16 mrc_paths_probe_sent(struct mrc_paths *paths, u16 index, u64 reply_wait, u64
 	if (ev->state == MRC_EV_PROBING && mrc_paths_probe_overtaken(paths, index) &&
 	    ++ev->unanswered == PROBES_TO_SWEEP)
 		mrc_paths_sweep(paths, &paths->swept_for_silence_at, reply_wait, now);
-	else if (ev->state == MRC_EV_SUSPECT && paths->probing + 1 == SUSPECTS_TO_SWEEP)
+	else if (ev->state == MRC_EV_SUSPECT && mrc_paths_many_are_lost(paths))
 		mrc_paths_sweep(paths, &paths->swept_for_losses_at, reply_wait, now);
 
 	if (ev->state == MRC_EV_ASSUMED_BAD)
@@ -424,6 +464,9 @@ u16 mrc_paths_probe_sent(struct mrc_paths *paths, u16 index, u64 reply_wait, u64
 		mrc_paths_set_state(paths, index,
 				    ev->unanswered < PROBES_TO_ASSUME_BAD ? MRC_EV_PROBING :
 									    MRC_EV_ASSUMED_BAD);
+
+	if (ev->state < MRC_EV_GOOD && ev->unanswered)
+		mrc_paths_tell_others(paths, index, mrc_paths_tick(now));
 
 	if (now > paths->next_probe_at + PROBE_BURST * gap)
 		paths->next_probe_at = now - PROBE_BURST * gap;
@@ -444,11 +487,18 @@ u64 mrc_paths_probe_answered(struct mrc_paths *paths, u16 probe_id, u8 mark, u64
 		return 0;
 
 	ev = &paths->evs[index];
-	if (ev->state < MRC_EV_GOOD && mark != MRC_MARK_ALWAYS_SKIP)
+	if (ev->state < MRC_EV_GOOD && mark != MRC_MARK_ALWAYS_SKIP) {
 		mrc_paths_set_state(paths, index, MRC_EV_GOOD);
+		mrc_paths_tell_others(paths, index, 0);
+	}
 	mrc_paths_marked(paths, index, mark);
 	if (probe_id >> MRC_EV_INDEX_BITS != ev->probe_serial)
 		return 0;
+	if (ev->probed_full) {
+		paths->takes_full_probes = true;
+		paths->full_unanswered = 0;
+		mrc_paths_carried_full(paths, index);
+	}
 	mrc_paths_record_rtt(ev, max(now, ev->probed_at) - ev->probed_at);
 	return ev->probed_at;
 }

@@ -46,6 +46,8 @@ struct mrc_ev {
 	u8 probe_serial;
 	u8 unanswered;		/* consecutive unanswered probes */
 	u8 missed_replies;	/* consecutive ACK requests without their own reply */
+	u8 large_losses;	/* large packets lost since a full-size one arrived */
+	bool probed_full;	/* its latest probe was full-size */
 };
 
 /* How to answer the peer's EVs whose entropy hashes to one index. */
@@ -60,6 +62,12 @@ struct mrc_paths {
 	struct mrc_link *links;
 	/* Optional; called on each move into or out of ASSUMED_BAD, except by denial. */
 	void (*health_changed)(struct mrc_paths *paths, u16 ev, bool bad);
+	/*
+	 * Optional, and written without a lock: when a connection to the same peer last
+	 * found each EV dead, in units of 2^20 ns; or 0.
+	 */
+	u32 *found_dead;
+	u64 now;		/* set by the requester before it picks */
 	u64 answered_sent_at;	/* send time of the latest packet or probe that arrived */
 	u64 swept_for_losses_at;
 	u64 swept_for_silence_at;
@@ -75,6 +83,9 @@ struct mrc_paths {
 	u16 extra_credit;		/* a fraction of a turn, carried over */
 	u16 last_picked;
 	u8 probes_per_wait;
+	u8 lost_in_bursts;		/* packets behind a burst's first, since no EV was in doubt */
+	u8 full_unanswered;		/* full-size probes sent since one was answered */
+	bool takes_full_probes;		/* one has been answered; MRC does not require that */
 	u16 count;
 	u16 active;
 	u16 active_on_port[MRC_PORT_NUMBERS];
@@ -106,16 +117,32 @@ void mrc_paths_answered(struct mrc_paths *paths, u16 ev, u64 rtt);
 void mrc_paths_reply_missed(struct mrc_paths *paths, u16 ev, bool overdue);
 void mrc_paths_early(struct mrc_paths *paths, u16 ev, u64 delay, u64 average);
 void mrc_paths_marked(struct mrc_paths *paths, u16 ev, u8 mark);
-void mrc_paths_lost(struct mrc_paths *paths, u16 ev);
+void mrc_paths_lost(struct mrc_paths *paths, u16 ev, bool in_burst);
 
 u64 mrc_paths_probe_due(const struct mrc_paths *paths, u64 reply_wait, u16 *ev);
 void mrc_paths_pace_probes(struct mrc_paths *paths, u32 window_packets);
 u16 mrc_paths_probe_sent(struct mrc_paths *paths, u16 ev, u64 reply_wait, u64 now);
 u64 mrc_paths_probe_answered(struct mrc_paths *paths, u16 probe_id, u8 mark, u64 now);
 
+bool mrc_paths_lost_large(struct mrc_paths *paths, u16 ev);
+bool mrc_paths_needs_full_probe(const struct mrc_paths *paths, u16 ev);
+void mrc_paths_note_probe_size(struct mrc_paths *paths, u16 ev, bool full);
+bool mrc_paths_drop_full_probes(const struct mrc_paths *paths);
+
 u16 mrc_paths_pick_reply(const struct mrc_paths *paths, u32 trigger_entropy);
 void mrc_paths_peer_probed(struct mrc_paths *paths, u32 entropy);
 void mrc_paths_peer_wrote(struct mrc_paths *paths, u32 entropy);
+
+static inline void mrc_paths_carried_full(struct mrc_paths *paths, u16 ev)
+{
+	paths->evs[ev].large_losses = 0;
+}
+
+/* Whether the EV is out of use although small packets cross it. */
+static inline bool mrc_ev_is_too_small(const struct mrc_ev *ev)
+{
+	return ev->state == MRC_EV_ASSUMED_BAD && ev->probed_full;
+}
 
 static inline bool mrc_paths_need_probes(const struct mrc_paths *paths)
 {

@@ -98,6 +98,7 @@ bool mrc_rd_atomic_expects_response(struct mrc_responder *receiver)
 	/* Only the retry timer restarts. Probes must still find a lost request. */
 	initiator->timer_started = receiver->arrived_at;
 	initiator->timeouts = 0;
+	initiator->excused = 0;
 	return true;
 }
 

@@ -12,6 +12,7 @@
  *   three that can fail the connection. It also runs while an acknowledged Read
  *   or atomic awaits its response.
  */
+#include "burst.h"
 #include "recovery.h"
 #include "rnr.h"
 
@@ -21,12 +22,17 @@
 #define BACKOFF_AFTER		6
 #define MAX_PROBE_BACKOFF	16
 #define MIN_RETRY_WAITS		2
+/* On RC, a timeout does not count while the peer answers probes. The waits double up to a limit. */
+#define MAX_EXCUSED		12
+#define EXCUSED_WAIT_NS		1000000000ULL
 
 void mrc_recovery_progress(struct mrc_requester *requester, u64 now)
 {
 	requester->timer_started = now;
 	requester->last_activity = now;
 	requester->timeouts = 0;
+	requester->excused = 0;
+	requester->heard = false;
 	requester->probes = 0;
 }
 
@@ -36,18 +42,17 @@ void mrc_recovery_lose(struct mrc_requester *requester, u32 seq, enum mrc_loss_c
 	struct mrc_scoreboard *board = &requester->board;
 	struct mrc_slot *slot = mrc_scoreboard_slot(board, seq);
 	const struct mrc_cc_ops *ops = requester->cc.config.ops;
+	struct mrc_cc_loss loss = { .now = now, .rtt = rtt, .size = slot->size, .cause = cause };
 
 	mrc_scoreboard_move(board, seq, MRC_SLOT_LOST);
 	slot->loss_inferred = cause == MRC_LOSS_INFERRED;
 	requester->config.paths->evs[slot->ev].losses += !slot->host_dropped;
+	mrc_burst_note_congestion(requester);
+	loss.in_flight = board->in_flight;
 	if (ops->on_loss)
-		ops->on_loss(&requester->cc, &(struct mrc_cc_loss){
-			.now = now,
-			.rtt = rtt,
-			.size = slot->size,
-			.in_flight = board->in_flight,
-			.cause = cause,
-		});
+		ops->on_loss(&requester->cc, &loss);
+	if (mrc_requester_shares(requester))
+		mrc_share_on_loss(requester, &loss);
 }
 
 /* When the oldest packet in @state was sent, or MRC_NEVER. */
@@ -109,9 +114,26 @@ static u64 mrc_recovery_retry_time(const struct mrc_requester *requester)
 	unsigned int doublings = max(requester->timeouts, retry->linear) - retry->linear;
 	u64 wait = TIMEOUT_UNIT_NS << min_t(u32, retry->timeout + doublings, MRC_MAX_TIMEOUT);
 
+	if (requester->excused)
+		wait = max(wait, min(wait << requester->excused, EXCUSED_WAIT_NS));
 	/* A timeout meant for hardware may be shorter than a round trip in software. */
 	return requester->timer_started +
 	       max(wait, MIN_RETRY_WAITS * mrc_recovery_reply_wait(requester));
+}
+
+static bool mrc_recovery_is_large(const struct mrc_requester *requester, const struct mrc_slot *slot)
+{
+	return slot->size > requester->cc.packet_size / 4;
+}
+
+static void mrc_recovery_blame_path(struct mrc_requester *requester, const struct mrc_slot *slot)
+{
+	struct mrc_paths *paths = requester->config.paths;
+
+	/* The packets of a burst are lost together, which is one sign and not many. */
+	if (mrc_recovery_is_large(requester, slot) && (!slot->in_burst || slot->resends))
+		requester->full_probe_wanted |= mrc_paths_lost_large(paths, slot->ev);
+	mrc_paths_lost(paths, slot->ev, slot->in_burst);
 }
 
 void mrc_recovery_detect(struct mrc_requester *requester, u64 now)
@@ -125,7 +147,7 @@ void mrc_recovery_detect(struct mrc_requester *requester, u64 now)
 			const struct mrc_slot *slot = mrc_scoreboard_slot(board, seq);
 
 			if (!slot->host_dropped)
-				mrc_paths_lost(requester->config.paths, slot->ev);
+				mrc_recovery_blame_path(requester, slot);
 			mrc_recovery_lose(requester, seq, MRC_LOSS_INFERRED, 0, now);
 		}
 	}
@@ -158,6 +180,31 @@ static void mrc_recovery_idle_probe(struct mrc_requester *requester, u64 now)
 		requester->probes++;
 }
 
+/* Whether small packets get through, and large ones do not. */
+static bool mrc_recovery_large_is_stuck(const struct mrc_requester *requester)
+{
+	const struct mrc_scoreboard *board = &requester->board;
+
+	return requester->heard && board->cack != board->newest &&
+	       !mrc_recovery_next_is_held(board) &&
+	       mrc_recovery_is_large(requester, mrc_scoreboard_slot(board, board->cack + 1));
+}
+
+static bool mrc_recovery_blames_mtu(const struct mrc_requester *requester)
+{
+	return mrc_recovery_large_is_stuck(requester) &&
+	       mrc_paths_drop_full_probes(requester->config.paths);
+}
+
+/*
+ * RC's usual retries last half a second, which a crowded queue can outlast. So while
+ * the peer is known to be there, they are not spent.
+ */
+static bool mrc_recovery_is_excused(const struct mrc_requester *requester)
+{
+	return requester->config.rc && requester->heard && requester->excused < MAX_EXCUSED;
+}
+
 /* As in RC, only the side that made a request can time out. The other merely falls silent. */
 static void mrc_recovery_give_up(struct mrc_requester *requester)
 {
@@ -165,7 +212,8 @@ static void mrc_recovery_give_up(struct mrc_requester *requester)
 		requester->dormant = true;
 		return;
 	}
-	requester->error = MRC_QP_CAUSE_RETRIES_EXCEEDED;
+	requester->error = mrc_recovery_blames_mtu(requester) ? MRC_QP_CAUSE_MTU :
+								MRC_QP_CAUSE_RETRIES_EXCEEDED;
 	requester->failed_message = mrc_requester_completed(requester);
 }
 
@@ -174,12 +222,16 @@ static void mrc_recovery_retry_timeout(struct mrc_requester *requester, u64 now)
 	struct mrc_scoreboard *board = &requester->board;
 	enum mrc_slot_state state;
 
-	if (mrc_retries_spent(&requester->config.retry, requester->timeouts)) {
+	if (mrc_recovery_is_excused(requester)) {
+		requester->excused++;
+	} else if (mrc_retries_spent(&requester->config.retry, requester->timeouts)) {
 		mrc_recovery_give_up(requester);
 		return;
-	}
-	if (requester->timeouts < U8_MAX)
+	} else if (requester->timeouts < U8_MAX) {
 		requester->timeouts++;
+	}
+	requester->full_probe_wanted |= mrc_recovery_large_is_stuck(requester);
+	requester->heard = false;
 	requester->timer_started = now;
 
 	/* If only a response is missing, a probe wakes a response stream that has given up. */
@@ -224,6 +276,8 @@ u64 mrc_requester_deadline(const struct mrc_requester *requester)
 	if (mrc_paths_blocked(requester->config.paths))
 		return deadline;
 
+	if (requester->awaits_pace)
+		deadline = min(deadline, requester->paced_until + MRC_PACE_STEP_NS);
 	deadline = min(deadline, mrc_recovery_idle_probe_time(requester));
 	deadline = min(deadline, mrc_recovery_resend_probe_time(requester));
 	return min(deadline, mrc_paths_probe_due(requester->config.paths,

@@ -61,8 +61,7 @@ static void mrc_reply_build_sack(struct mrc_responder *responder, const struct m
 	};
 	if (sack->probe_reply) {
 		sack->probe_id = request->probe.id;
-		sack->takes_bursts = responder->config.rc &&
-				     request->probe.vendor == MRC_PROBE_ASKS_BURSTS;
+		sack->takes_bursts = mrc_responder_agrees(responder, request);
 		reply->psn = 0;
 	} else {
 		sack->trigger_offset = mrc_diff24(request->psn, cack);

@@ -1,16 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Checks a packet twice: by itself as it arrives and, on RC, in sequence when its turn comes. */
+#include <linux/log2.h>
+
 #include "rd_atomic.h"
 #include "request.h"
 
-static bool mrc_request_length_is_valid(const struct mrc_packet *request, u32 mtu)
+/* For a First or Middle packet. An RC sender may use a smaller MTU, to fit its route. */
+bool mrc_request_fills_packet(const struct mrc_packet *request,
+			      const struct mrc_responder_config *config)
 {
 	u32 length = request->payload_length;
+
+	return length == config->mtu ||
+	       (config->rc && length >= MRC_LEAST_MTU && length < config->mtu &&
+		is_power_of_2(length));
+}
+
+static bool mrc_request_length_is_valid(const struct mrc_packet *request,
+					const struct mrc_responder_config *config)
+{
+	u32 length = request->payload_length, mtu = config->mtu;
 
 	switch (mrc_op_as_write(request->opcode)) {
 	case MRC_OP_WRITE_FIRST:
 	case MRC_OP_WRITE_MIDDLE:
-		return length == mtu;
+		return mrc_request_fills_packet(request, config);
 	case MRC_OP_WRITE_LAST:
 	case MRC_OP_WRITE_LAST_IMM:
 		return length && length <= mtu;
@@ -44,14 +58,14 @@ bool mrc_request_is_valid(const struct mrc_packet *request,
 			  const struct mrc_responder_config *config)
 {
 	if (mrc_op_is_write(request->opcode))
-		return mrc_request_length_is_valid(request, config->mtu);
+		return mrc_request_length_is_valid(request, config);
 	if (!config->rc || request->bth_only)
 		return false;
 	if (mrc_op_is_rd_atomic(request->opcode) || mrc_response_is_void(request) ||
 	    request->opcode == MRC_OP_ATOMIC_RESPONSE)
 		return !request->payload_length;
 	return mrc_request_has_offset(request) && mrc_request_offset_is_valid(request) &&
-	       mrc_request_length_is_valid(request, config->mtu);
+	       mrc_request_length_is_valid(request, config);
 }
 
 static enum mrc_qp_cause mrc_request_check_turn(struct mrc_responder *responder,

@@ -5,6 +5,8 @@
 
 #include "responder.h"
 
+bool mrc_request_fills_packet(const struct mrc_packet *request,
+			      const struct mrc_responder_config *config);
 bool mrc_request_is_valid(const struct mrc_packet *request,
 			  const struct mrc_responder_config *config);
 bool mrc_request_begin(struct mrc_responder *responder, const struct mrc_packet *request);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Segments messages into packets and decides which packet to send next. */
 #include <linux/gfp.h>
+#include <linux/math64.h>
+#include <linux/string.h>
 
 #include "burst.h"
 #include "envelope.h"
@@ -28,6 +30,7 @@ int mrc_requester_init(struct mrc_requester *requester, const struct mrc_request
 		.cc.packet_size = mrc_full_packet_size(config->mtu),
 		.cc.jitter = config->least_wait,
 	};
+	INIT_LIST_HEAD(&requester->member.node);
 	requester->cc.window_limit = requester->psn_window * requester->cc.packet_size;
 	mrc_requester_reconfigure(requester, &config->cc, now);
 	return mrc_scoreboard_init(&requester->board,
@@ -48,7 +51,11 @@ void mrc_requester_reconfigure(struct mrc_requester *requester, const struct mrc
 {
 	requester->cc.config = *config;
 	requester->cc.config.concurrent_flows = config->concurrent_flows ?: 1;
+	requester->cc.pacing_rtt = 0;
 	config->ops->init(&requester->cc, now);
+	/* A controller's settings are for each QP, and are followed exactly. */
+	requester->member.takes_part = config->ops == &mrc_cc_nscc &&
+				       !memchr_inv(config->settings, 0, sizeof(config->settings));
 }
 
 /*
@@ -134,6 +141,36 @@ static bool mrc_requester_can_send_new(struct mrc_requester *requester)
 	return false;
 }
 
+/* Whether a packet that the windows allow may start a burst, or go alone, now. */
+static bool mrc_requester_is_due(struct mrc_requester *requester, u64 now)
+{
+	requester->awaits_pace = requester->cc.pacing_rtt && requester->board.in_flight &&
+				 requester->paced_until > now;
+	if (requester->awaits_pace) {
+		requester->burst.held_back_at = requester->board.newest;
+		return false;
+	}
+	if (!mrc_requester_shares(requester) || requester->member.credit > 0)
+		return true;
+	requester->member.wants_turn = !mrc_share_take_turn(requester, now);
+	if (requester->member.wants_turn)
+		requester->burst.held_back_at = requester->board.newest;
+	return !requester->member.wants_turn;
+}
+
+/* The pace is 1.5 windows in the time that congestion control gives, so the window still rules. */
+static void mrc_requester_charge(struct mrc_requester *requester, u32 bytes, u64 now)
+{
+	const struct mrc_cc *cc = &requester->cc;
+
+	if (mrc_requester_shares(requester))
+		requester->member.credit -= bytes;
+	if (cc->pacing_rtt)
+		requester->paced_until = max(requester->paced_until + 2 * MRC_PACE_STEP_NS, now) -
+					 2 * MRC_PACE_STEP_NS +
+					 div_u64((u64)bytes * cc->pacing_rtt, cc->window * 3 / 2);
+}
+
 static bool mrc_requester_completion_awaited(const struct mrc_requester *requester)
 {
 	u32 unsent = requester->posted - requester->sending;
@@ -155,6 +192,9 @@ static bool mrc_requester_should_request_ack(const struct mrc_requester *request
 
 	if (!mrc_requester_has_new_packet(requester) || cc->window < MRC_DEFAULT_SACK_THRESHOLD ||
 	    mrc_requester_completion_awaited(requester))
+		return true;
+	/* Only the very first packet is sure to show the RTT without our own queue. */
+	if (requester->member.takes_part && requester->board.newest == requester->config.first_psn)
 		return true;
 	if (!mrc_requester_psn_window_allows(requester, requester->board.newest + 1))
 		return requester->since_ack_request >= mrc_requester_psn_window(requester) / 2;
@@ -229,6 +269,14 @@ static void mrc_requester_record_new(struct mrc_requester *requester,
 	requester->config.paths->evs[out->ev].packets += count;
 	requester->since_ack_request += count;
 	requester->unrequested_bytes += count * size;
+	mrc_requester_charge(requester, count * size, now);
+}
+
+static bool mrc_requester_loses_turn(struct mrc_requester *requester, u64 now)
+{
+	return mrc_requester_shares(requester) && requester->member.credit <= 0 &&
+	       mrc_requester_can_send_new(requester) && !mrc_requester_is_due(requester, now) &&
+	       requester->member.wants_turn;
 }
 
 static void mrc_requester_send_new(struct mrc_requester *requester, u64 now,
@@ -259,8 +307,9 @@ static void mrc_requester_send_new(struct mrc_requester *requester, u64 now,
 	if (burst->left && !mrc_requester_can_send_new(requester))
 		burst->left = 0;
 	out->leads = !out->joins && (burst->left || out->packet.followers);
-	/* One reply serves a whole burst. */
-	if (!burst->left && mrc_requester_should_request_ack(requester))
+	/* One reply serves a whole burst. A wait for the next turn may be long. */
+	if (!burst->left && (mrc_requester_should_request_ack(requester) ||
+			     mrc_requester_loses_turn(requester, now)))
 		mrc_requester_request_ack(requester, &out->packet);
 }
 
@@ -329,7 +378,7 @@ static bool mrc_requester_resend_lost(struct mrc_requester *requester, u64 now,
 	return false;
 }
 
-static void mrc_requester_send_probe(struct mrc_requester *requester, u16 ev, u64 now,
+static void mrc_requester_send_probe(struct mrc_requester *requester, u16 ev, bool full, u64 now,
 				     struct mrc_transmission *out)
 {
 	const struct mrc_requester_config *config = &requester->config;
@@ -346,10 +395,12 @@ static void mrc_requester_send_probe(struct mrc_requester *requester, u16 ev, u6
 		.dest_qp = config->remote_qpn,
 		.requester_id = config->local_qpn,
 		.responder_id = config->remote_qpn,
+		.payload_length = full ? config->mtu + MRC_FULL_PROBE_EXTRA : 0,
 		.probe.vendor = requester->burst.may_ask ? MRC_PROBE_ASKS_BURSTS : 0,
 		.probe.id = mrc_paths_probe_sent(config->paths, ev,
 						 mrc_recovery_reply_wait(requester), sent_at),
 	};
+	mrc_paths_note_probe_size(config->paths, ev, full);
 }
 
 static bool mrc_requester_resend(struct mrc_requester *requester, u64 now,
@@ -372,25 +423,42 @@ static void mrc_requester_block_writes(struct mrc_requester *requester, u64 now)
 	mrc_recovery_progress(requester, now);
 }
 
-/* Gets the next packet or run, if any. If the host then drops it, it is recovered as a loss. */
-bool mrc_requester_next(struct mrc_requester *requester, u64 now, struct mrc_transmission *out)
+static bool mrc_requester_probe(struct mrc_requester *requester, u64 now,
+				struct mrc_transmission *out)
 {
 	struct mrc_paths *paths = requester->config.paths;
+	bool full = false;
 	u16 ev;
 
-	if (requester->burst.left) {
-		mrc_requester_send_new(requester, now, out);
-		return true;
-	}
+	if (mrc_burst_should_ask(requester))
+		requester->probes_wanted = requester->probes_wanted ?: 1;
 
+	if (requester->probes_wanted) {
+		requester->probes_wanted--;
+		ev = mrc_requester_pick_recovery_ev(requester);
+	} else if (requester->full_probe_wanted) {
+		requester->full_probe_wanted = false;
+		ev = mrc_requester_pick_recovery_ev(requester);
+		full = true;
+	} else if (mrc_paths_need_probes(paths) && mrc_requester_busy(requester) &&
+		   mrc_paths_probe_due(paths, mrc_recovery_reply_wait(requester), &ev) <= now) {
+		full = mrc_paths_needs_full_probe(paths, ev);
+	} else {
+		return false;
+	}
+	mrc_requester_send_probe(requester, ev, full, now, out);
+	return true;
+}
+
+static bool mrc_requester_choose(struct mrc_requester *requester, u64 now,
+				 struct mrc_transmission *out)
+{
 	if (requester->error || requester->dormant || requester->rnr_until)
 		return false;
-	if (mrc_paths_blocked(paths)) {
+	if (mrc_paths_blocked(requester->config.paths)) {
 		requester->burst.held_back_at = requester->board.newest;
 		return false;
 	}
-	out->joins = false;
-	out->leads = false;
 
 	if (requester->probes_only) {
 		mrc_requester_block_writes(requester, now);
@@ -399,23 +467,32 @@ bool mrc_requester_next(struct mrc_requester *requester, u64 now, struct mrc_tra
 		if (mrc_requester_resend(requester, now, out))
 			return true;
 	}
-	if (mrc_burst_should_ask(requester))
-		requester->probes_wanted = requester->probes_wanted ?: 1;
-	if (requester->probes_wanted) {
-		requester->probes_wanted--;
-		mrc_requester_send_probe(requester, mrc_requester_pick_recovery_ev(requester), now,
-					 out);
+	if (mrc_requester_probe(requester, now, out))
 		return true;
-	}
-	if (mrc_paths_need_probes(paths) && mrc_requester_busy(requester) &&
-	    mrc_paths_probe_due(paths, mrc_recovery_reply_wait(requester), &ev) <= now) {
-		mrc_requester_send_probe(requester, ev, now, out);
-		return true;
-	}
-	if (requester->probes_only || !mrc_requester_can_send_new(requester))
+	if (requester->probes_only || !mrc_requester_can_send_new(requester) ||
+	    !mrc_requester_is_due(requester, now))
 		return false;
 	mrc_requester_send_new(requester, now, out);
 	return true;
+}
+
+/* Gets the next packet or run, if any. If the host then drops it, it is recovered as a loss. */
+bool mrc_requester_next(struct mrc_requester *requester, u64 now, struct mrc_transmission *out)
+{
+	if (requester->burst.left) {
+		mrc_requester_send_new(requester, now, out);
+		return true;
+	}
+
+	out->joins = false;
+	out->leads = false;
+	requester->awaits_pace = false;
+	requester->member.wants_turn = false;
+	requester->config.paths->now = now;
+	if (mrc_requester_choose(requester, now, out))
+		return true;
+	mrc_share_settle(requester);
+	return false;
 }
 
 /*

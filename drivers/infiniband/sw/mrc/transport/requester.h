@@ -15,6 +15,7 @@
 #include "paths.h"
 #include "rtt.h"
 #include "scoreboard.h"
+#include "share.h"
 #include "wire.h"
 
 #define MRC_MAX_MESSAGE_SIZE	0x40000000U
@@ -22,6 +23,8 @@
 #define MRC_MAX_LINEAR_RETRIES	7
 #define MRC_RETRY_FOREVER	25
 #define MRC_RNR_RETRY_FOREVER	7
+/* A paced requester sends this much time's worth at once. */
+#define MRC_PACE_STEP_NS	1000000ULL
 
 struct mrc_responder;
 
@@ -64,7 +67,9 @@ struct mrc_retry_policy {
 struct mrc_requester_config {
 	struct mrc_cc_config cc;	/* initial; the requester's @cc has the current one */
 	struct mrc_retry_policy retry;
+	void *owner;		/* for the host */
 	struct mrc_paths *paths;
+	struct mrc_share *share;	/* optional; its members have one MTU and one set of EVs */
 	struct mrc_message *messages;	/* a ring that the host provides */
 	u32 max_messages;	/* a power of two up to 2^16 */
 	u32 local_qpn;
@@ -76,6 +81,7 @@ struct mrc_requester_config {
 	u16 max_immediates;
 	u8 mpr;
 	bool dynamic_mpr;
+	bool peer_lacks_service_time;
 	bool rc;		/* obeys RNR NAKs, which MRC lacks */
 	/* The scoreboard starts small, and grows with allocations that cannot sleep. */
 	bool grows;
@@ -99,6 +105,7 @@ struct mrc_burst {
 	u32 budget;		/* the most bytes in one; 0 if none is allowed */
 	u32 flight;		/* bytes in flight when the latest SACK came */
 	u32 held_back_at;	/* the newest packet when the window or the host's queues last filled */
+	u32 wary_for;		/* packets still to send in shorter bursts, after a loss or a mark */
 	u32 since_asking;	/* packets sent since the peer was last asked */
 	bool may_ask;
 	bool peer_answered;
@@ -115,6 +122,7 @@ struct mrc_requester {
 	struct mrc_rtt rtt;
 	struct mrc_cc cc;
 	struct mrc_burst burst;
+	struct mrc_member member;
 
 	/* Messages are numbered from 0; done <= sending <= posted. */
 	u32 done;		/* those before it have been acknowledged */
@@ -139,9 +147,14 @@ struct mrc_requester {
 	u64 probe_sent_at;	/* of the last probe sent to find losses */
 	u64 last_activity;	/* the last progress, transmission or probe */
 	u64 timer_started;
+	u64 paced_until;	/* when all that has been sent would have left, at the pace */
 	u8 probes;		/* since the last progress */
 	u8 timeouts;		/* likewise */
+	u8 excused;		/* timeouts that did not count, as the peer was answering */
 	u8 probes_wanted;
+	bool heard;		/* a probe has been answered since the retry timer started */
+	bool awaits_pace;
+	bool full_probe_wanted;
 	bool peer_full;		/* the responder can accept only the packet after cack */
 	bool duplicate_wanted;	/* everything has arrived, but an ACK is missing */
 	bool probes_only;	/* set by the host: no data may be sent yet */
@@ -177,6 +190,12 @@ static inline struct mrc_message *mrc_requester_message(const struct mrc_request
 							u32 number)
 {
 	return &requester->config.messages[number & (requester->config.max_messages - 1)];
+}
+
+static inline bool mrc_requester_shares(const struct mrc_requester *requester)
+{
+	return requester->config.share && requester->member.takes_part &&
+	       READ_ONCE(requester->config.share->connections) > 1;
 }
 
 /* Moves @run past its first @count packets. Returns false if that was all of them. */

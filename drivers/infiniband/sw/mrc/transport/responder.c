@@ -14,28 +14,61 @@
 /* A SACK is delayed for at most this many packets, so that one bitmap still covers them all. */
 #define MAX_DELAYED_SACKS	32
 
-int mrc_responder_init(struct mrc_responder *responder, const struct mrc_responder_config *config)
+/* Gives @responder empty bitmaps of @bits each, or changes nothing. */
+static bool mrc_responder_alloc_bitmaps(struct mrc_responder *responder, u32 bits, gfp_t gfp)
 {
-	u32 bits = roundup_pow_of_two(config->mpr * MRC_PSNS_PER_MPR);
-	u32 stash_size = roundup_pow_of_two(config->max_immediates ?: 1);
-	u32 cack = config->first_psn - 1;
-	u64 *words = kcalloc(3, bits / 8, GFP_KERNEL_ACCOUNT);
+	u64 *words = kcalloc(3, bits / 8, gfp);
 
 	if (!words)
-		return -ENOMEM;
+		return false;
+	responder->arrived = (struct mrc_seq_bits){ words, bits - 1 };
+	responder->ends_message = (struct mrc_seq_bits){ words + bits / 64, bits - 1 };
+	responder->wants_ack = (struct mrc_seq_bits){ words + 2 * bits / 64, bits - 1 };
+	return true;
+}
+
+/* Makes the bitmaps reach @seq. Only a window that has been widened can outgrow them. */
+static bool mrc_responder_make_room(struct mrc_responder *responder, u32 seq)
+{
+	const struct mrc_seq_bits old[] = {
+		responder->arrived, responder->ends_message, responder->wants_ack
+	};
+
+	if (seq - responder->cack - 1 <= responder->arrived.mask)
+		return true;
+	if (!mrc_responder_alloc_bitmaps(responder, MRC_RC_WINDOW,
+					 GFP_NOWAIT | __GFP_ACCOUNT | __GFP_NOWARN))
+		return false;
+
+	for (seq = responder->cack + 1; !mrc_seq_after(seq, responder->highest); seq++) {
+		if (mrc_seq_test(&old[0], seq))
+			mrc_seq_set(&responder->arrived, seq);
+		if (mrc_seq_test(&old[1], seq))
+			mrc_seq_set(&responder->ends_message, seq);
+		if (mrc_seq_test(&old[2], seq))
+			mrc_seq_set(&responder->wants_ack, seq);
+	}
+	kfree(old[0].words);
+	return true;
+}
+
+int mrc_responder_init(struct mrc_responder *responder, const struct mrc_responder_config *config)
+{
+	u32 stash_size = roundup_pow_of_two(config->max_immediates ?: 1);
+	u32 cack = config->first_psn - 1;
 
 	*responder = (struct mrc_responder){
 		.config = *config,
+		.window = config->mpr * MRC_PSNS_PER_MPR,
 		.cack = cack,
 		.highest = cack,
 		.unreported = cack,
-		.arrived = { words, bits - 1 },
-		.ends_message = { words + bits / 64, bits - 1 },
-		.wants_ack = { words + 2 * bits / 64, bits - 1 },
 		.stash = kcalloc(stash_size, sizeof(*responder->stash), GFP_KERNEL_ACCOUNT),
 		.stash_mask = stash_size - 1,
 	};
-	if (!responder->stash) {
+	if (!responder->stash ||
+	    !mrc_responder_alloc_bitmaps(responder, roundup_pow_of_two(responder->window),
+					 GFP_KERNEL_ACCOUNT)) {
 		mrc_responder_destroy(responder);
 		return -ENOMEM;
 	}
@@ -294,7 +327,8 @@ static enum mrc_verdict mrc_responder_receive_new(struct mrc_responder *responde
 		return responder->error ? MRC_ACCEPTED : MRC_DROP_NOT_READY;
 
 	if (must_wait) {
-		if (!ops->hold(responder, request, arrival->buffer, seq)) {
+		if (!mrc_responder_make_room(responder, seq) ||
+		    !ops->hold(responder, request, arrival->buffer, seq)) {
 			responder->owed_nack_reason = MRC_NACK_NO_PACKET_BUFFER;
 			return MRC_DROP_NO_BUFFER;
 		}
@@ -320,7 +354,7 @@ unsigned int mrc_responder_max_followers(const struct mrc_responder *responder,
 	u64 arrived;
 
 	if (!mrc_op_is_middle(request->opcode) || request->psn != (seq & MRC_PSN_MASK) ||
-	    request->payload_length != responder->config.mtu || request->ack_request ||
+	    !mrc_request_fills_packet(request, &responder->config) || request->ack_request ||
 	    request->resend || request->stamp.valid || responder->error)
 		return 0;
 	arrived = mrc_seq_read64(&responder->arrived, seq);
@@ -371,12 +405,14 @@ enum mrc_verdict mrc_responder_receive(struct mrc_responder *responder,
 	}
 
 	if (request->opcode == MRC_OP_PROBE) {
+		if (mrc_responder_agrees(responder, request))
+			responder->window = MRC_RC_WINDOW;
 		responder->owes_sack = true;
 		mrc_responder_retry_refused(responder);
 		return MRC_ACCEPTED;
 	}
 
-	if (!is_old && distance >= responder->config.mpr * MRC_PSNS_PER_MPR)
+	if (!is_old && distance >= responder->window)
 		return MRC_DROP_OUT_OF_WINDOW;
 
 	if (arrival->trim_reason) {
@@ -387,7 +423,8 @@ enum mrc_verdict mrc_responder_receive(struct mrc_responder *responder,
 		return MRC_TRIMMED;
 	}
 
-	if (is_old || (responder->out_of_order && mrc_seq_test(&responder->arrived, seq))) {
+	if (is_old || (responder->out_of_order && distance <= responder->arrived.mask &&
+		       mrc_seq_test(&responder->arrived, seq))) {
 		mrc_responder_retry_refused(responder);
 		if (responder->error)
 			return MRC_DUPLICATE;

@@ -94,6 +94,7 @@ struct mrc_responder_config {
 struct mrc_responder {
 	struct mrc_responder_config config;
 
+	u32 window;		/* in packets */
 	u32 cack;		/* everything up to here has arrived */
 	u32 highest;		/* the highest sequence number that has arrived */
 	u32 unreported;		/* where the next SACK's bitmap should start */
@@ -153,6 +154,13 @@ enum mrc_verdict mrc_responder_receive(struct mrc_responder *responder,
 bool mrc_responder_reply(struct mrc_responder *responder, const struct mrc_packet *request,
 			 const struct mrc_arrival *arrival, u64 now, struct mrc_packet *reply);
 bool mrc_responder_end_burst(struct mrc_responder *responder, u64 now, struct mrc_packet *reply);
+
+/* Whether @probe asks to send bursts and to use MRC_RC_WINDOW, and may. */
+static inline bool mrc_responder_agrees(const struct mrc_responder *responder,
+					const struct mrc_packet *probe)
+{
+	return responder->config.rc && probe->probe.vendor == MRC_PROBE_ASKS_BURSTS;
+}
 
 /* Any reply but an ACK, which is about no particular packet, and so can wait for later ones. */
 static inline bool mrc_responder_owes_prompt_reply(const struct mrc_responder *responder)

@@ -74,10 +74,11 @@ static u32 mrc_wire_halves(u16 high, u16 low)
 	return FIELD_PREP(HIGH_HALF, high) | low;
 }
 
-/* MRC's opcodes mirror RC's. These would be Sends with invalidate. */
+/* The opcodes in MRC's range that neither it nor our extension uses. */
 static bool mrc_wire_is_unsupported_request(u8 opcode)
 {
-	return opcode == 0xd6 || opcode == 0xd7;
+	return (opcode >= 0xd5 && opcode <= 0xd7) || opcode == 0xda || opcode == 0xdb ||
+	       opcode == 0xdf;
 }
 
 /* For packets that lack a Write's headers. */
@@ -494,7 +495,7 @@ enum mrc_verdict mrc_wire_decode(struct mrc_packet *packet, const u8 *bth, unsig
 {
 	enum mrc_verdict verdict = mrc_wire_decode_bth(packet, bth, size);
 	const u8 *header = bth + MRC_BTH_SIZE;
-	unsigned int header_size, body, pad;
+	unsigned int header_size, body, pad = 0;
 
 	if (verdict != MRC_ACCEPTED)
 		return verdict;
@@ -503,7 +504,9 @@ enum mrc_verdict mrc_wire_decode(struct mrc_packet *packet, const u8 *bth, unsig
 	if ((header_size == MRC_BTH_SIZE && !mrc_wire_is_unsupported_request(packet->opcode)) ||
 	    (mrc_op_is_response(packet->opcode) && !packet->response_stream))
 		return MRC_DROP_BAD_OPCODE;
-	pad = FIELD_GET(BTH_PAD, mrc_wire_get_word(bth, 0));
+	/* MRC says to ignore a control packet's pad count. */
+	if (mrc_op_is_data(packet->opcode) || mrc_op_is_datagram(packet->opcode))
+		pad = FIELD_GET(BTH_PAD, mrc_wire_get_word(bth, 0));
 	if ((mrc_op_is_send(packet->opcode) || mrc_op_is_rd_atomic(packet->opcode)) &&
 	    size < header_size + pad + MRC_ICRC_SIZE) {
 		packet->bth_only = true;
@@ -545,11 +548,12 @@ enum mrc_verdict mrc_wire_decode(struct mrc_packet *packet, const u8 *bth, unsig
 		mrc_wire_decode_nack(packet, header);
 		break;
 	case MRC_OP_PROBE:
+		/* Both kinds of probe may be padded, to test a path's MTU. */
 		mrc_wire_decode_probe(packet, header);
-		break;
+		return MRC_ACCEPTED;
 	case MRC_OP_ENDPOINT_REQUEST:
 		mrc_wire_decode_endpoint_request(packet, header);
-		break;
+		return MRC_ACCEPTED;
 	case MRC_OP_ENDPOINT_RESPONSE:
 		mrc_wire_decode_endpoint_response(packet, header);
 		break;

@@ -21,6 +21,8 @@
 #define MRC_DEFAULT_PKEY	0xffff
 #define MRC_GSI_QPN		1
 #define MRC_ENDPOINT_QPN	2
+#define MRC_LEAST_MTU		256
+#define MRC_MOST_MTU		4096
 #define MRC_ATOMIC_SIZE		8
 /* The most packets that go down the stack together, and that a run may have. */
 #define MRC_MAX_BURST		64
@@ -29,6 +31,10 @@
 #define MRC_SACK_BITS		64
 #define MRC_PSNS_PER_MPR	128
 #define MRC_MAX_MPR		32
+/* The PSN window between RC QPs once one has asked that, and the other agreed. */
+#define MRC_RC_WINDOW		8192
+/* A probe with this much more padding than the MTU is as long as any data packet. */
+#define MRC_FULL_PROBE_EXTRA	8
 /* Stamps and service times count 128 ns. */
 #define MRC_STAMP_SHIFT		7
 /* A SACK counts received bytes in units of 256. */

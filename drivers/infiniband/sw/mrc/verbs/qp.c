@@ -93,7 +93,8 @@ int mrc_create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init, struct ib_udat
 	}
 
 	init->cap = qp->cap;
-	ib->qp_num = is_gsi ? MRC_GSI_QPN : qp->keyed.key;
+	if (is_gsi)
+		ib->qp_num = MRC_GSI_QPN;
 	/* The core checks an address vector's port against this. MRC programs may not set it. */
 	ib->port = qp->attr.port;
 	return 0;
@@ -101,19 +102,20 @@ int mrc_create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init, struct ib_udat
 
 /*
  * The core calls no other verb on the QP from here on. In RESET nothing arms its
- * timer, queues its work or touches its rings. That leaves CPUs that found it in the
- * table earlier or are sending its packets, and all of those are under RCU.
+ * timer, queues its work or touches its rings. That leaves CPUs that found it
+ * earlier: they hold a reference or, for QP1, are under RCU.
  */
 int mrc_destroy_qp(struct ib_qp *ib, struct ib_udata *udata)
 {
 	struct mrc_qp *qp = to_mrc_qp(ib);
 
 	mrc_qp_reset(qp);
-	if (qp->gsi)
+	if (qp->gsi) {
 		mrc_gsi_unpublish(qp);
-	else
+		synchronize_rcu_expedited();
+	} else {
 		mrc_qp_table_remove(qp);
-	synchronize_rcu_expedited();
+	}
 	mrc_kernel_cq_flush(to_mrc_cq(ib->send_cq));
 	mrc_kernel_cq_flush(to_mrc_cq(ib->recv_cq));
 	mrc_qp_free(qp);

@@ -13,7 +13,7 @@
 
 /* Room for an algorithm's own structs, which it checks with static_assert(). */
 #define MRC_CC_SETTINGS_SIZE	48
-#define MRC_CC_PRIV_SIZE	184
+#define MRC_CC_PRIV_SIZE	224
 /* The window at which bursts reach their full length. */
 #define MRC_CC_BURST_WINDOW	0x100000U
 
@@ -25,6 +25,7 @@ struct mrc_cc_sack {
 	u32 received;		/* bytes newly acknowledged by this SACK */
 	u32 spuriously_lost;	/* bytes that arrived after being declared lost */
 	u32 in_flight;		/* after this SACK */
+	u32 burst;		/* the most that is being sent on one EV at once; 0 without bursts */
 	u8 penalty;		/* the responder asks for a smaller window; 0 to 127 */
 	bool restore;		/* the responder allows the earlier window again */
 	bool marked;		/* the packet that triggered the SACK was ECN-marked */
@@ -73,6 +74,7 @@ struct mrc_cc {
 	u32 window_limit;	/* the PSN window, in bytes */
 	u32 jitter;		/* delay that the hosts themselves may add */
 	u32 window;		/* set by the algorithm; at least @packet_size */
+	u32 pacing_rtt;		/* the algorithm may set this to spread a window over that time */
 	u64 priv[MRC_CC_PRIV_SIZE / sizeof(u64)];
 };
 

@@ -27,6 +27,7 @@ struct mrc_nscc_params {
 	u32 qa_threshold;		/* ns */
 	u8 qa_gate;			/* shift */
 	bool disable_qa;
+	bool disable_flow_control;	/* neither obey a responder's penalty nor ask for one */
 };
 
 struct mrc_cc_config;

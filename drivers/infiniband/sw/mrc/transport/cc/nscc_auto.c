@@ -9,6 +9,7 @@
 #include <linux/math64.h>
 #include <linux/time64.h>
 
+#include "backlog.h"
 #include "nscc_common.h"
 
 #define START_PACKETS		64
@@ -20,11 +21,13 @@
 /* The fair increase grows by a step per this much RTT, so that slow flows still converge. */
 #define FAIR_INCREASE_RTT	(20 * (u32)NSEC_PER_MSEC)
 #define MAX_FAIR_STEPS		8
-/* Delay without marks or loss reduces the window only if more packets than this are queued. */
-#define BACKLOG_PACKETS		64
+/* Bursts load the paths less evenly, so this many more may stand in queues. */
+#define BACKLOG_BURSTS		4
+/* On a longer path, a window sent at once would queue behind itself and look like congestion. */
+#define PACE_FROM_RTT		(4 * NSEC_PER_MSEC)
 /* The base RTT is measured again once no sample has come near it for both of these. */
 #define BASE_EXPIRY_NS		(10ULL * NSEC_PER_SEC)
-#define BASE_EXPIRY_RTTS	256
+#define BASE_EXPIRY_RTTS	64
 /* The window during that measurement, and its duration. */
 #define DRAIN_PACKETS		4
 #define DRAIN_RTTS		3
@@ -33,10 +36,13 @@
 
 struct mrc_nscc_auto {
 	struct mrc_nscc nscc;
+	struct mrc_backlog backlog;
 	u64 base_confirmed_at;
 	u64 drain_end;		/* 0 unless the base RTT is being measured again */
 	u64 congested_at;	/* the latest loss or mark */
 	u32 drain_min_rtt;
+	u32 window_before_drain;
+	u32 untimed_bytes;	/* acknowledged, and not yet reported to @backlog */
 	u32 marked_share;	/* the average ratio of bytes that are marked */
 	u8 cautious_periods;	/* left since the last loss */
 	bool grew_for_host;
@@ -81,6 +87,7 @@ static void mrc_nscc_auto_tune(struct mrc_cc *cc)
 	chosen->adjust_period_threshold = rtt;
 	chosen->qa_threshold = U32_MAX;
 	nscc->gain = mrc_nscc_scale(4 * cc->packet_size, a);
+	cc->pacing_rtt = nscc->base >= PACE_FROM_RTT ? nscc->base : 0;
 	mrc_nscc_apply_settings(cc);
 }
 
@@ -92,6 +99,7 @@ static void mrc_nscc_auto_init(struct mrc_cc *cc, u64 now)
 		.nscc = { .adjusted_at = now, .decreased_at = now },
 		.base_confirmed_at = now,
 	};
+	mrc_backlog_init(&state->backlog, now);
 	cc->window = START_PACKETS * cc->packet_size;
 	mrc_nscc_auto_tune(cc);
 	mrc_nscc_set_window(cc, cc->window / cc->config.concurrent_flows);
@@ -144,10 +152,11 @@ static bool mrc_nscc_auto_quick_adapt(struct mrc_cc *cc, bool marked, u32 delay,
 }
 
 /* Delay without a mark: a fair increase, unless too much of the window is queued already. */
-static void mrc_nscc_auto_above_target(struct mrc_cc *cc, u32 bytes, u64 now)
+static void mrc_nscc_auto_above_target(struct mrc_cc *cc, u32 bytes, u32 burst, u64 now)
 {
-	struct mrc_nscc *nscc = mrc_nscc_state(cc);
-	u64 allowed = BACKLOG_PACKETS * cc->packet_size;
+	struct mrc_nscc_auto *state = mrc_cc_priv(cc);
+	struct mrc_nscc *nscc = &state->nscc;
+	u64 allowed = state->backlog.packets * cc->packet_size + BACKLOG_BURSTS * burst;
 	u64 queued_times_rtt = (u64)cc->window * mrc_nscc_delay(nscc);
 	u64 rtt = mrc_nscc_auto_loaded_rtt(nscc);
 
@@ -159,36 +168,80 @@ static void mrc_nscc_auto_above_target(struct mrc_cc *cc, u32 bytes, u64 now)
 }
 
 /*
- * A route that has become longer looks like a standing queue. To tell them apart,
- * send almost nothing for a few RTTs so that any queue drains, then restart with
- * the minimum RTT seen meanwhile. Returns true while that is in progress.
+ * A route that has become longer looks like a standing queue. To tell them apart, send
+ * almost nothing for a few RTTs so that any queue drains, and take the least RTT meanwhile.
  */
+static void mrc_nscc_auto_start_drain(struct mrc_cc *cc, u32 delay, u64 now)
+{
+	struct mrc_nscc_auto *state = mrc_cc_priv(cc);
+
+	state->drain_end = now + DRAIN_RTTS * mrc_nscc_auto_loaded_rtt(&state->nscc);
+	state->drain_min_rtt = state->nscc.base + delay;
+	state->window_before_drain = cc->window;
+	mrc_nscc_set_window(cc, min(cc->window, DRAIN_PACKETS * cc->packet_size));
+}
+
+static void mrc_nscc_auto_end_drain(struct mrc_cc *cc, u64 now)
+{
+	struct mrc_nscc_auto *state = mrc_cc_priv(cc);
+	struct mrc_nscc *nscc = &state->nscc;
+
+	nscc->base = state->drain_min_rtt;
+	nscc->scaled_delay = 0;
+	state->drain_end = 0;
+	state->base_confirmed_at = now;
+	state->untimed_bytes = 0;
+	mrc_backlog_start_epoch(&state->backlog, now + (u64)DRAIN_RTTS * nscc->base);
+	mrc_nscc_auto_tune(cc);
+	mrc_nscc_set_window(cc, state->window_before_drain);
+}
+
+/* Returns true while the base RTT is being measured again. */
 static bool mrc_nscc_auto_remeasure_base(struct mrc_cc *cc, u32 delay, bool marked, u64 now)
 {
 	struct mrc_nscc_auto *state = mrc_cc_priv(cc);
 	struct mrc_nscc *nscc = &state->nscc;
-	u64 loaded_rtt = mrc_nscc_auto_loaded_rtt(nscc);
-	u32 rtt = nscc->base + delay;
 
 	if (state->drain_end) {
-		state->drain_min_rtt = min(state->drain_min_rtt, rtt);
-		if (now >= state->drain_end) {
-			rtt = state->drain_min_rtt;
-			mrc_nscc_auto_init(cc, now);
-			mrc_nscc_auto_sample_rtt(cc, rtt);
-		}
+		state->drain_min_rtt = min(state->drain_min_rtt, nscc->base + delay);
+		if (now >= state->drain_end)
+			mrc_nscc_auto_end_drain(cc, now);
 		return true;
 	}
 
 	if (marked || delay < nscc->effective.target_delay)
 		state->base_confirmed_at = now;
-	if (now - state->base_confirmed_at < max(BASE_EXPIRY_NS, BASE_EXPIRY_RTTS * loaded_rtt))
+	if (now - state->base_confirmed_at <
+	    max(BASE_EXPIRY_NS, BASE_EXPIRY_RTTS * mrc_nscc_auto_loaded_rtt(nscc)))
 		return false;
-
-	state->drain_end = now + DRAIN_RTTS * loaded_rtt;
-	state->drain_min_rtt = rtt;
-	mrc_nscc_set_window(cc, min(cc->window, DRAIN_PACKETS * cc->packet_size));
+	mrc_nscc_auto_start_drain(cc, delay, now);
 	return true;
+}
+
+static void mrc_nscc_auto_watch_rate(struct mrc_cc *cc, u32 delay, u64 now)
+{
+	struct mrc_nscc_auto *state = mrc_cc_priv(cc);
+	u32 allowed = state->backlog.packets * cc->packet_size;
+	struct mrc_nscc *nscc = &state->nscc;
+	u64 rtt = mrc_nscc_auto_loaded_rtt(nscc);
+	const struct mrc_backlog_sample sample = {
+		.now = now,
+		.bytes = state->untimed_bytes,
+		.rtt = nscc->base + delay,
+		.mean_rtt = mrc_nscc_saturate(rtt),
+		.base_rtt = nscc->base,
+		.packet_size = cc->packet_size,
+		.allowance_used = cc->window * mrc_nscc_delay(nscc) >= allowed * 3 / 4 * rtt,
+	};
+	bool slowed = mrc_backlog_update(&state->backlog, &sample);
+	u32 new = state->backlog.packets * cc->packet_size;
+
+	state->untimed_bytes = 0;
+	/* The fair increase would take too long to reach a larger allowance. */
+	if (new > allowed && sample.allowance_used)
+		mrc_nscc_set_window(cc, (s64)cc->window + new - allowed);
+	if (slowed && delay >= nscc->effective.target_delay)
+		mrc_nscc_auto_start_drain(cc, delay, now);
 }
 
 /*
@@ -208,6 +261,8 @@ static bool mrc_nscc_auto_grow_for_host(struct mrc_cc *cc, u32 bytes, u64 now)
 		return false;
 
 	state->base_confirmed_at = now;
+	state->untimed_bytes = 0;
+	mrc_backlog_init(&state->backlog, now);
 	if (cc->window < most) {
 		cc->window = min(cc->window + bytes, most);
 		state->grew_for_host = true;
@@ -223,6 +278,7 @@ static void mrc_nscc_auto_on_sack(struct mrc_cc *cc, const struct mrc_cc_sack *s
 	struct mrc_nscc *nscc = &state->nscc;
 	u32 delay, target;
 
+	state->untimed_bytes = mrc_nscc_saturate((u64)state->untimed_bytes + bytes);
 	if (sack->spuriously_lost && !state->drain_end)
 		mrc_nscc_set_window(cc, (s64)cc->window + sack->spuriously_lost);
 	mrc_nscc_apply_penalty(cc, sack, bytes);
@@ -231,10 +287,14 @@ static void mrc_nscc_auto_on_sack(struct mrc_cc *cc, const struct mrc_cc_sack *s
 
 	delay = mrc_nscc_auto_sample_rtt(cc, sack->rtt);
 	mrc_nscc_auto_average(cc, delay, sack->marked, bytes);
-	if (sack->marked)
+	if (sack->marked) {
 		state->congested_at = sack->now;
+		mrc_backlog_congested(&state->backlog);
+	}
 	if (sack->host_limited && mrc_nscc_auto_grow_for_host(cc, bytes, sack->now))
 		return;
+	if (!state->drain_end)
+		mrc_nscc_auto_watch_rate(cc, delay, sack->now);
 	if (mrc_nscc_auto_remeasure_base(cc, delay, sack->marked, sack->now))
 		return;
 	/* Do not grow a window that is less than half used: it has not been validated. */
@@ -245,15 +305,15 @@ static void mrc_nscc_auto_on_sack(struct mrc_cc *cc, const struct mrc_cc_sack *s
 
 	target = nscc->effective.target_delay;
 	if (delay < target) {
-		if (!sack->marked && !sack->penalty) {
+		if (!sack->marked && !mrc_nscc_is_penalised(cc, sack)) {
 			mrc_nscc_fair_increase(nscc, bytes);
 			mrc_nscc_increase_below_target(cc, delay, bytes, target / 2);
 		}
 	} else if (sack->marked) {
 		mrc_nscc_decrease_for_mark(cc, state->marked_share, mrc_nscc_auto_loaded_rtt(nscc),
 					   sack->now);
-	} else if (!sack->penalty) {
-		mrc_nscc_auto_above_target(cc, bytes, sack->now);
+	} else if (!mrc_nscc_is_penalised(cc, sack)) {
+		mrc_nscc_auto_above_target(cc, bytes, sack->burst, sack->now);
 	}
 
 	if (mrc_nscc_adjust(cc, sack->now)) {
@@ -300,6 +360,8 @@ static void mrc_nscc_auto_on_loss(struct mrc_cc *cc, const struct mrc_cc_loss *l
 	nscc->ignored += loss->size;
 	state->cautious_periods = CAUTIOUS_PERIODS;
 	state->congested_at = loss->now;
+	if (mrc_nscc_delay(nscc) > nscc->effective.target_delay)
+		mrc_backlog_congested(&state->backlog);
 	if (loss->cause == MRC_LOSS_TRIMMED && mrc_nscc_auto_on_trim(cc, loss))
 		return;
 

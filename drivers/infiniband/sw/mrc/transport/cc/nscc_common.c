@@ -64,6 +64,7 @@ void mrc_nscc_apply_settings(struct mrc_cc *cc)
 	used->qa_threshold = given->qa_threshold ?: used->qa_threshold;
 	used->qa_gate = mrc_nscc_choose(given->qa_gate, DEFAULT_QA_GATE, 0, MAX_QA_GATE);
 	used->disable_qa = given->disable_qa;
+	used->disable_flow_control = given->disable_flow_control;
 }
 
 /* Moves @average towards @sample by the ratio @weight. */
@@ -97,7 +98,7 @@ void mrc_nscc_apply_penalty(struct mrc_cc *cc, const struct mrc_cc_sack *sack, u
 {
 	struct mrc_nscc *nscc = mrc_nscc_state(cc);
 
-	if (sack->penalty) {
+	if (mrc_nscc_is_penalised(cc, sack)) {
 		nscc->saved_window = nscc->saved_window ?: cc->window;
 		mrc_nscc_set_window(cc, (s64)min(cc->window, sack->in_flight) -
 					(s64)((u64)sack->penalty * bytes / 128));

@@ -82,6 +82,11 @@ static inline bool mrc_nscc_qa_period_over(const struct mrc_nscc *nscc, u64 now)
 	return !nscc->effective.disable_qa && now >= nscc->qa_end;
 }
 
+static inline bool mrc_nscc_is_penalised(const struct mrc_cc *cc, const struct mrc_cc_sack *sack)
+{
+	return sack->penalty && !mrc_nscc_state(cc)->effective.disable_flow_control;
+}
+
 u32 mrc_nscc_link_window(const struct mrc_cc *cc, u32 rtt);
 void mrc_nscc_apply_settings(struct mrc_cc *cc);
 

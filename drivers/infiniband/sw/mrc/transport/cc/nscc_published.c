@@ -97,11 +97,11 @@ static void mrc_nscc_published_on_sack(struct mrc_cc *cc, const struct mrc_cc_sa
 		return;
 
 	if (delay < target) {
-		if (!sack->marked && !sack->penalty)
+		if (!sack->marked && !mrc_nscc_is_penalised(cc, sack))
 			mrc_nscc_increase_below_target(cc, delay, bytes, target / 8);
 	} else if (sack->marked) {
 		mrc_nscc_decrease_for_mark(cc, MRC_NSCC_ONE, nscc->base, sack->now);
-	} else if (!sack->penalty) {
+	} else if (!mrc_nscc_is_penalised(cc, sack)) {
 		mrc_nscc_fair_increase(nscc, bytes);
 	}
 	mrc_nscc_adjust(cc, sack->now);
