@@ -6,6 +6,7 @@
 
 #include <rdma/ib_user_ioctl_cmds.h>
 
+#include "ah.h"
 #include "fail.h"
 #include "post.h"
 
@@ -122,6 +123,15 @@ static int modify_with_settings(struct ibv_qp *ibqp, struct ibv_qp_attr *attr, i
 	return err;
 }
 
+static int modify_with_address(struct ibv_qp *ibqp, struct ibv_qp_attr *attr, int mask)
+{
+	struct mrc_abi_modify_qp change = {};
+	struct mrc_abi_qp_settings unused;
+
+	mrc_hide_destination(&attr->ah_attr, change.dgid);
+	return modify_with_settings(ibqp, attr, mask, &change, &unused);
+}
+
 int mrc_base_qp_modify(struct mrc_base_qp *qp, const struct ibv_qp_attr *attr, int mask,
 		       const struct mrc_abi_modify_qp *change, struct mrc_abi_qp_settings *settings)
 {
@@ -136,6 +146,8 @@ int mrc_base_qp_modify(struct mrc_base_qp *qp, const struct ibv_qp_attr *attr, i
 
 	if (change)
 		err = modify_with_settings(ibqp, &wanted, mask, change, settings);
+	else if (mask & IBV_QP_AV)
+		err = modify_with_address(ibqp, &wanted, mask);
 	else
 		err = ibv_cmd_modify_qp(ibqp, &wanted, mask, &cmd, sizeof(cmd));
 	if (!err && mask & IBV_QP_STATE)

@@ -69,7 +69,8 @@ test_bad_link_requests_are_refused() {
 	add_spare_namespace
 	assert_fails 'File exists' fabric exec h1 rdma link add second type mrc netdev eth0
 	assert_fails 'Too many open files|File exists' in_spare rdma link add mrc1 type mrc netdev port
-	assert_fails 'Invalid argument|not supported' in_spare rdma link add loop type mrc netdev lo
+	in_spare ip link add link port name tagged type vlan id 7
+	assert_fails 'a VLAN; use its parent' in_spare mrcctl dev add vlan netdev tagged
 	assert_fails 'not permitted' in_spare as-user rdma link add mine type mrc netdev port
 	assert_eq "$(ls $devices)" $'mrc1\nmrc2'
 	add_spare_device fine

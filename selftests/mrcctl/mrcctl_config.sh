@@ -62,7 +62,6 @@ test_devices_and_ports() {
 	assert_fails 'named m exists already' mrcctl dev add m netdev d0
 	assert_fails 'd1 belongs to m' mrcctl dev add n netdev d1
 	assert_fails 'no netdev d9' mrcctl dev add n netdev d9
-	assert_fails 'lo is not Ethernet' mrcctl dev add n netdev lo
 	mrcctl dev del m
 	assert_fails 'no MRC device m' mrcctl dev del m
 	# Only the new device can tell that this clashes with a default.

@@ -19,6 +19,11 @@ finds_nothing() {
 	as-user mrcctl -j doctor | holds '.[].result == "ok"'
 }
 
+# says REGEX: the core adds GIDs from a work queue, so tests wait for this.
+says() {
+	[[ $(mrcctl doctor) =~ $1 ]]
+}
+
 # hidden FILE COMMAND...
 hidden() (
 	mv "$1" /tmp/hidden
@@ -90,6 +95,8 @@ test_healthy_host_and_provider_faults() {
 
 test_device_faults() {
 	healthy netdev d1
+	ip address add 10.9.0.1/24 dev d1
+	wait_until says 'ok +plane'
 	(ulimit -l 64 && finds warning memlock '64 KiB.*limits.conf')
 
 	# The limits are the driver's own, as its active MTU shows.
@@ -121,8 +128,22 @@ test_device_faults() {
 	mrcctl ev allow m 1
 
 	ip address flush dev d0 scope global
+	ip address flush dev d1 scope global
 	wait_until eval '! mrcctl doctor'
 	finds fault gid 'no GID that can be routed; ip address add'
+}
+
+test_unusable_planes() {
+	healthy netdev d1
+	finds warning plane 'plane 2 may be unusable: it lacks 10.9.0.1.*ip address add 10.9.0.1 dev d1'
+	ip address add 10.8.0.1/32 dev d1
+	wait_until says 'plane 2 is unusable: it has 10.8.0.1 but not 10.9.0.1'
+	ip address add 10.9.0.1/32 dev d1
+	wait_until says 'plane 2 is unusable: no IPv4 route leaves by d1'
+	ip route add 10.7.0.0/24 nexthop via 10.9.0.2 dev d0 nexthop via 10.8.0.2 dev d1 onlink
+	finds_nothing
+	sysctl -qw net.ipv4.conf.d1.rp_filter=1
+	finds warning plane 'plane 2 .*strict rp_filter.*d1/rp_filter=2'
 }
 
 test_rdma_cm_is_out_of_reach() {

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <glob.h>
 #include <ifaddrs.h>
+#include <net/if.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -23,6 +24,7 @@ enum match {
 	MATCH_LOCAL_ADDRESS,
 	MATCH_SAME_IP_VERSION,
 	MATCH_PREFERRED,
+	MATCH_PREFERRED_NETDEV, /* and not an equal address of another namespace */
 };
 
 struct search {
@@ -40,29 +42,51 @@ static bool same_ip_version(const struct in6_addr *a, const struct in6_addr *b)
 	return IN6_IS_ADDR_V4MAPPED(a) == IN6_IS_ADDR_V4MAPPED(b);
 }
 
-/* Devices of other network namespaces may be visible too. */
-static bool is_local(const struct search *search, const struct in6_addr *gid)
+/* Devices of other network namespaces may be visible too. An @ifindex of 0 means any. */
+static bool is_local(const struct search *search, const struct in6_addr *gid, unsigned int ifindex)
 {
 	struct in6_addr address;
 
 	for (const struct ifaddrs *at = search->local; at; at = at->ifa_next)
 		if (address_from_socket(&address, at->ifa_addr) &&
-		    IN6_ARE_ADDR_EQUAL(&address, gid))
+		    IN6_ARE_ADDR_EQUAL(&address, gid) &&
+		    (!ifindex || if_nametoindex(at->ifa_name) == ifindex))
 			return true;
 	return false;
 }
 
-static enum match match_gid(const struct search *search, const struct in6_addr *gid)
+/* A device lists the addresses of all containers on its ports, but each may use only its own. */
+static bool may_use(struct ibv_context *verbs, const struct ibv_gid_entry *entry)
+{
+	struct ibv_ah_attr to_itself = {
+		.is_global = 1,
+		.port_num = entry->port_num,
+		.grh = { .dgid = entry->gid, .sgid_index = entry->gid_index },
+	};
+	struct ibv_pd *pd = ibv_alloc_pd(verbs);
+	struct ibv_ah *ah = pd ? ibv_create_ah(pd, &to_itself) : NULL;
+	/* Any other failure says nothing of the address. */
+	bool usable = ah || errno != EADDRNOTAVAIL;
+
+	if (ah)
+		ibv_destroy_ah(ah);
+	if (pd)
+		ibv_dealloc_pd(pd);
+	return usable;
+}
+
+static enum match match_gid(const struct search *search, const struct in6_addr *gid,
+			    unsigned int ifindex)
 {
 	if (search->peer && !same_ip_version(gid, search->peer))
 		return MATCH_NO_GID;
 	if (IN6_ARE_ADDR_EQUAL(gid, search->preferred))
-		return MATCH_PREFERRED;
-	if (!IN6_IS_ADDR_LINKLOCAL(gid) && is_local(search, gid))
+		return is_local(search, gid, ifindex) ? MATCH_PREFERRED_NETDEV : MATCH_PREFERRED;
+	if (!IN6_IS_ADDR_LINKLOCAL(gid) && is_local(search, gid, 0))
 		return same_ip_version(gid, search->preferred) ? MATCH_SAME_IP_VERSION :
 								 MATCH_LOCAL_ADDRESS;
 	if (search->options->gid_index != ANY_GID_INDEX &&
-	    (search->options->device || is_local(search, gid)))
+	    (search->options->device || is_local(search, gid, 0)))
 		return MATCH_USABLE;
 	return MATCH_NO_GID;
 }
@@ -77,8 +101,8 @@ static void search_gid(struct search *search, struct device *device,
 	    entry->gid_index > UINT8_MAX || entry->gid_type != IBV_GID_TYPE_ROCE_V2)
 		return;
 	memcpy(&device->gid, &entry->gid, sizeof(device->gid));
-	match = match_gid(search, &device->gid);
-	if (match < MATCH_USABLE || match <= search->match)
+	match = match_gid(search, &device->gid, entry->ndev_ifindex);
+	if (match < MATCH_USABLE || match <= search->match || !may_use(device->verbs, entry))
 		return;
 	device->port = entry->port_num;
 	device->gid_index = entry->gid_index;
@@ -186,7 +210,7 @@ int device_open(struct device *device, const struct options *options,
 	if (getifaddrs(&search.local))
 		return fail("cannot list this host's addresses: %s", strerror(errno));
 	list = ibv_get_device_list(&listed);
-	for (int i = 0; list && i < listed && search.match < MATCH_PREFERRED; i++)
+	for (int i = 0; list && i < listed && search.match < MATCH_PREFERRED_NETDEV; i++)
 		if (!options->device || !strcmp(options->device, ibv_get_device_name(list[i])))
 			search_device(&search, list[i]);
 	if (list)

@@ -182,6 +182,15 @@ struct mrc_abi_resize_cq_resp {
 	struct mrc_abi_ring_info ring;
 };
 
+/*
+ * For an AH or an RC QP, the RDMA core resolves the destination's MAC address on the source
+ * GID's port, and fails if that one plane is dead. It resolves no multicast address. So the
+ * address vector may hold any of those, and @dgid the real destination. All zero if unused.
+ */
+struct mrc_abi_create_ah {
+	__u8 dgid[16];
+};
+
 struct mrc_abi_create_ah_resp {
 	__u32 id;
 	__u32 reserved;
@@ -241,11 +250,12 @@ struct mrc_abi_create_qp_resp {
 	struct mrc_abi_qp_settings settings;	/* the defaults */
 };
 
-/* Driver data of the extended MODIFY_QP command; for driver QPs only. */
+/* Driver data of the extended MODIFY_QP command. @mask is for driver QPs only. */
 struct mrc_abi_modify_qp {
 	__u32 mask;		/* enum mrc_abi_qp_settings_mask */
 	__u32 reserved;
 	struct mrc_abi_qp_settings settings;
+	__u8 dgid[16];		/* as in struct mrc_abi_create_ah */
 };
 
 struct mrc_abi_modify_qp_resp {

@@ -47,22 +47,28 @@ static int take_option(struct words *words, struct probe *probe)
 	return unexpected(words);
 }
 
+/* The one that routing would choose, or else one of this namespace, or else the first. */
 static int choose_source(struct probe *probe)
 {
+	struct gid_table gids = load_gid_table(probe->device->name, probe->device->port_count);
 	struct in6_addr routed = routed_source(&probe->peer);
-	struct gid_list gids = load_gids(probe->device);
-	bool found = false;
+	int best = 0;
 
 	for_each(gid, gids.items, gids.count) {
-		if (IN6_IS_ADDR_V4MAPPED(gid) != IN6_IS_ADDR_V4MAPPED(&probe->peer) ||
-		    IN6_IS_ADDR_LINKLOCAL(gid) != IN6_IS_ADDR_LINKLOCAL(&probe->peer))
+		const struct in6_addr *address = &gid->address;
+		int rank;
+
+		if (IN6_IS_ADDR_V4MAPPED(address) != IN6_IS_ADDR_V4MAPPED(&probe->peer) ||
+		    IN6_IS_ADDR_LINKLOCAL(address) != IN6_IS_ADDR_LINKLOCAL(&probe->peer))
 			continue;
-		if (!found || IN6_ARE_ADDR_EQUAL(gid, &routed))
-			probe->source = *gid;
-		found = true;
+		rank = IN6_ARE_ADDR_EQUAL(address, &routed) ? 3 : 1 + netdev_has(gid->netdev, address);
+		if (rank > best) {
+			best = rank;
+			probe->source = *address;
+		}
 	}
 	free(gids.items);
-	if (!found)
+	if (!best)
 		return fail("%s has no address of the same kind as %s",
 			    quoted(probe->device->name).chars, gid_text(&probe->peer).chars);
 	return 0;

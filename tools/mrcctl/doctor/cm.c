@@ -4,9 +4,7 @@
  * it as a GID on the right netdev. An iWARP device takes every address of its netdev. See
  * cma_acquire_dev_by_src_ip() in the kernel.
  */
-#include <arpa/inet.h>
 #include <errno.h>
-#include <net/if.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -16,17 +14,6 @@
 #include "kernel/rdma.h"
 
 #define CM_FILE "/dev/infiniband/rdma_cm"
-#define PORT_PATH SYSFS_DEVICES "/%s/ports/%u/"
-
-struct claim {
-	struct in6_addr address;
-	char netdev[IF_NAMESIZE + 1];
-};
-
-struct claim_list {
-	struct claim *items;
-	size_t count;
-};
 
 /* Only programs that use librdmacm need it, so these are warnings. */
 void check_cm_file(json_object *findings)
@@ -51,31 +38,12 @@ void check_cm_file(json_object *findings)
 	advise_on_device_file(check, CM_FILE, err);
 }
 
-/* The entries of its GID tables that are in use. The caller frees the items. */
-static struct claim_list load_claims(const struct rdma_device *device)
-{
-	struct claim_list claims = {};
-	struct claim claim;
-	char text[64];
-
-	for (unsigned int port = 1; port <= device->port_count; port++)
-		for (int i = 0; read_first_line(text, sizeof(text), PORT_PATH "gids/%d",
-						device->name, port, i);
-		     i++)
-			if (inet_pton(AF_INET6, text, &claim.address) == 1 &&
-			    !IN6_IS_ADDR_UNSPECIFIED(&claim.address) &&
-			    read_first_line(claim.netdev, sizeof(claim.netdev),
-					    PORT_PATH "gid_attrs/ndevs/%d", device->name, port, i))
-				*append(claims.items, claims.count) = claim;
-	return claims;
-}
-
 /* One of @ours that can be routed and that @other has too, or NULL. */
-static const struct claim *find_shared(const struct claim_list *ours,
+static const struct gid_entry *find_shared(const struct gid_table *ours,
 				       const struct rdma_device *other)
 {
-	struct claim_list theirs = load_claims(other);
-	const struct claim *shared = NULL;
+	struct gid_table theirs = load_gid_table(other->name, other->port_count);
+	const struct gid_entry *shared = NULL;
 
 	for_each(our, ours->items, ours->count)
 		for_each(their, theirs.items, theirs.count)
@@ -88,10 +56,10 @@ static const struct claim *find_shared(const struct claim_list *ours,
 }
 
 /* Returns false if they share no address. */
-static bool check_rival(const struct check *check, const struct claim_list *ours,
+static bool check_rival(const struct check *check, const struct gid_table *ours,
 			const struct rdma_device *other)
 {
-	const struct claim *shared = find_shared(ours, other);
+	const struct gid_entry *shared = find_shared(ours, other);
 	struct text name = quoted(other->name);
 
 	if (!shared)
@@ -115,12 +83,12 @@ void check_cm_choice(json_object *findings, const struct device *device)
 {
 	const struct check *check = &(struct check){ findings, "rdma-cm", device };
 	struct rdma_device_list all = load_rdma_devices();
-	struct claim_list ours = {};
+	struct gid_table ours = {};
 	bool contested = false;
 
 	for_each(each, all.items, all.count)
 		if (each->index == device->index && !ours.items)
-			ours = load_claims(each);
+			ours = load_gid_table(each->name, each->port_count);
 	for_each(other, all.items, all.count)
 		if (other->index != device->index && rdma_device_is_local(other->index))
 			contested |= check_rival(check, &ours, other);

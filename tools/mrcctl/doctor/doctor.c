@@ -143,7 +143,7 @@ static void print_findings(json_object *findings)
 static bool has_local_device(const struct config *config)
 {
 	for_each_device(device, config)
-		if (is_local(device))
+		if (serves_this_namespace(device))
 			return true;
 	return false;
 }

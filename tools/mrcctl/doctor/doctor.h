@@ -30,6 +30,8 @@ bool advise_on_device_file(const struct check *check, const char *path, int err)
 void check_verbs(json_object *findings, const struct config *config);
 /* Ports, GIDs, MTU, default profiles and UDP port. */
 void check_setup(json_object *findings, struct device *device);
+/* Whether one address can use all of the ports. */
+void check_planes(json_object *findings, const struct device *device);
 void check_free_port(json_object *findings);
 /* Whether librdmacm can work, and whether RDMA CM would give the device's addresses to another. */
 void check_cm_file(json_object *findings);

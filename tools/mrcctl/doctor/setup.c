@@ -46,12 +46,12 @@ static void check_ports(json_object *findings, const struct device *device)
 static void check_gids(json_object *findings, const struct device *device)
 {
 	const struct check *check = &(struct check){ findings, "gid", device };
-	struct gid_list gids = load_gids(device);
+	struct gid_table gids = load_gid_table(device->name, device->port_count);
 	const struct in6_addr *routable = NULL;
 
 	for_each(gid, gids.items, gids.count)
-		if (!routable && !IN6_IS_ADDR_LINKLOCAL(gid))
-			routable = gid;
+		if (!routable && !IN6_IS_ADDR_LINKLOCAL(&gid->address))
+			routable = &gid->address;
 	if (routable) {
 		note(check, RESULT_OK, "%s is among its GIDs", gid_text(routable).chars);
 	} else {
@@ -149,6 +149,8 @@ void check_setup(json_object *findings, struct device *device)
 {
 	check_ports(findings, device);
 	check_gids(findings, device);
+	if (device->port_count > 1)
+		check_planes(findings, device);
 	if (is_local(device))
 		check_mtu(findings, device);
 	else

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "apply.h"
 
-#include <net/if_arp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -308,8 +307,6 @@ int check_new_device(struct device *want, const struct config *present)
 		port->ifindex = if_nametoindex(port->netdev);
 		if (!port->ifindex)
 			return fail("there is no netdev %s", name.chars);
-		if (netdev_type(port->netdev) != ARPHRD_ETHER)
-			return fail("netdev %s is not Ethernet", name.chars);
 		for_each_device(other, present)
 			if (has_netdev(other, port->netdev) && is_local(other))
 				return fail("netdev %s belongs to %s already", name.chars,

@@ -2,10 +2,12 @@
 #include "host.h"
 
 #include <arpa/inet.h>
+#include <ifaddrs.h>
 #include <limits.h>
 #include <net/if.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -14,6 +16,7 @@
 
 #define IPV4_OFFSET 12
 #define DISCARD_PORT 9
+#define PORT_PATH SYSFS_DEVICES "/%s/ports/%u/"
 
 bool read_first_line(char *line, size_t size, const char *format, ...)
 {
@@ -60,13 +63,6 @@ static bool query_netdev(const char *name, unsigned long command, struct ifreq *
 	return answered;
 }
 
-int netdev_type(const char *name)
-{
-	struct ifreq answer = {};
-
-	return query_netdev(name, SIOCGIFHWADDR, &answer) ? answer.ifr_hwaddr.sa_family : -1;
-}
-
 int netdev_mtu(const char *name)
 {
 	struct ifreq answer = {};
@@ -74,20 +70,57 @@ int netdev_mtu(const char *name)
 	return query_netdev(name, SIOCGIFMTU, &answer) ? answer.ifr_mtu : -1;
 }
 
-struct gid_list load_gids(const struct device *device)
+static bool is_address(const struct sockaddr *socket, const struct in6_addr *address)
 {
-	struct gid_list gids = {};
-	struct in6_addr gid;
+	if (!socket || socket->sa_family != (IN6_IS_ADDR_V4MAPPED(address) ? AF_INET : AF_INET6))
+		return false;
+	if (socket->sa_family == AF_INET6)
+		return IN6_ARE_ADDR_EQUAL(&((const struct sockaddr_in6 *)socket)->sin6_addr, address);
+	return ((const struct sockaddr_in *)socket)->sin_addr.s_addr == address->s6_addr32[3];
+}
+
+bool netdev_has(const char *name, const struct in6_addr *address)
+{
+	/* Reading them takes long on a host with many netdevs, and mrcctl asks only briefly. */
+	static struct ifaddrs *all;
+
+	if (!all && getifaddrs(&all))
+		return false;
+	/* An IPv4 address may have a label such as "eth0:1". */
+	for (const struct ifaddrs *at = all; at; at = at->ifa_next)
+		if (is_address(at->ifa_addr, address) &&
+		    strcspn(at->ifa_name, ":") == strlen(name) &&
+		    !strncmp(at->ifa_name, name, strlen(name)))
+			return true;
+	return false;
+}
+
+struct gid_table load_gid_table(const char *name, unsigned int port_count)
+{
+	struct gid_table gids = {};
+	struct gid_entry gid;
 	char text[64];
 
-	for (size_t port = 1; port <= device->port_count; port++)
+	for (gid.port = 1; gid.port <= port_count; gid.port++)
 		for (int i = 0;
-		     read_first_line(text, sizeof(text), SYSFS_DEVICES "/%s/ports/%zu/gids/%d",
-				     device->name, port, i);
-		     i++)
-			if (inet_pton(AF_INET6, text, &gid) == 1 && !IN6_IS_ADDR_UNSPECIFIED(&gid))
+		     read_first_line(text, sizeof(text), PORT_PATH "gids/%d", name, gid.port, i); i++)
+			if (inet_pton(AF_INET6, text, &gid.address) == 1 &&
+			    !IN6_IS_ADDR_UNSPECIFIED(&gid.address) &&
+			    read_first_line(gid.netdev, sizeof(gid.netdev),
+					    PORT_PATH "gid_attrs/ndevs/%d", name, gid.port, i))
 				*append(gids.items, gids.count) = gid;
 	return gids;
+}
+
+bool serves_this_namespace(const struct device *device)
+{
+	struct gid_table gids = load_gid_table(device->name, device->port_count);
+	bool serves = is_local(device);
+
+	for_each(gid, gids.items, gids.count)
+		serves |= netdev_has(gid->netdev, &gid->address);
+	free(gids.items);
+	return serves;
 }
 
 struct text gid_text(const struct in6_addr *gid)

@@ -41,10 +41,9 @@ static struct nlmsghdr *start_for_port(struct request *request, int command, uin
 	return header;
 }
 
-/* Gives each reply to @take, if not NULL, until the ACK or the end of the dump. */
-static bool ask(const struct nlmsghdr *header, mnl_cb_t take, void *data)
+bool ask_netlink(int bus, const struct nlmsghdr *header, mnl_cb_t take, void *data)
 {
-	struct mnl_socket *socket = mnl_socket_open2(NETLINK_RDMA, SOCK_CLOEXEC);
+	struct mnl_socket *socket = mnl_socket_open2(bus, SOCK_CLOEXEC);
 	_Alignas(struct nlmsghdr) char reply[REPLY_SIZE];
 	int status = MNL_CB_ERROR;
 
@@ -59,6 +58,11 @@ static bool ask(const struct nlmsghdr *header, mnl_cb_t take, void *data)
 	}
 	mnl_socket_close(socket);
 	return status == MNL_CB_STOP;
+}
+
+static bool ask(const struct nlmsghdr *header, mnl_cb_t take, void *data)
+{
+	return ask_netlink(NETLINK_RDMA, header, take, data);
 }
 
 static int take_device(const struct nlmsghdr *message, void *data)

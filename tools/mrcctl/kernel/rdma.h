@@ -3,6 +3,8 @@
 #ifndef MRCCTL_RDMA_H
 #define MRCCTL_RDMA_H
 
+#include <libmnl/libmnl.h>
+
 #include "config/model.h"
 
 /* Of any driver. */
@@ -19,6 +21,8 @@ struct rdma_device_list {
 
 typedef void counter_fn(const char *name, uint64_t value, void *data);
 
+/* Gives each reply to @take, if not NULL, until the ACK or the end of the dump. */
+bool ask_netlink(int bus, const struct nlmsghdr *header, mnl_cb_t take, void *data);
 /* In the order in which they were added. The caller frees the items. */
 struct rdma_device_list load_rdma_devices(void);
 /* Whether its netdevs are in this namespace. Devices are seen from all, as a rule. */

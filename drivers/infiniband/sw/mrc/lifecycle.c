@@ -13,6 +13,8 @@
 #include "control/port_status.h"
 #include "lifecycle.h"
 #include "mem/key_table.h"
+#include "net/containers.h"
+#include "net/gids.h"
 #include "verbs/verbs.h"
 
 static DEFINE_MUTEX(mrc_devices_lock);
@@ -108,6 +110,12 @@ static int mrc_netdev_event(struct notifier_block *block, unsigned long event, v
 
 	guard(mutex)(&mrc_devices_lock);
 
+	/* These change what is stacked on a port, or where. Coming up retries what had failed. */
+	if (event == NETDEV_CHANGEUPPER || event == NETDEV_REGISTER || event == NETDEV_UNREGISTER ||
+	    event == NETDEV_UP)
+		list_for_each_entry(device, &mrc_devices, node)
+			mrc_containers_update(&device->nic);
+
 	port = mrc_devices_find_port(netdev_notifier_info_to_dev(info));
 	if (!port)
 		return NOTIFY_DONE;
@@ -146,15 +154,34 @@ static int mrc_device_refuse(const struct mrc_device_request *request, int err, 
 	return err;
 }
 
+static bool mrc_netdev_can_be_port(const struct net_device *netdev)
+{
+	switch (netdev->type) {
+	case ARPHRD_ETHER:
+	case ARPHRD_LOOPBACK:
+	case ARPHRD_NONE:	/* WireGuard, tun */
+	case ARPHRD_TUNNEL:
+	case ARPHRD_TUNNEL6:
+	case ARPHRD_SIT:
+	case ARPHRD_IPGRE:
+	case ARPHRD_IP6GRE:
+	case ARPHRD_PPP:
+	case ARPHRD_RAWIP:
+		return true;
+	default:
+		return false;
+	}
+}
+
 static int mrc_device_check_netdev(const struct mrc_device *device, struct net_device *netdev,
 				   const struct mrc_device_request *request)
 {
 	if (netdev->reg_state != NETREG_REGISTERED || !net_eq(dev_net(netdev), device->nic.net))
 		return mrc_device_refuse(request, -ENODEV, netdev->name,
 					 "it has left the namespace");
-	if (netdev->type != ARPHRD_ETHER)
+	if (!mrc_netdev_can_be_port(netdev))
 		return mrc_device_refuse(request, -EINVAL, netdev->name,
-					 "not an Ethernet interface");
+					 "not Ethernet, loopback or an IP tunnel");
 	/* The core would give it no GIDs; it lists a VLAN's under the parent. */
 	if (is_vlan_dev(netdev))
 		return mrc_device_refuse(request, -EINVAL, netdev->name,
@@ -179,6 +206,7 @@ static int mrc_device_claim_netdevs(struct mrc_device *device,
 	if (!err) {
 		list_add_tail(&device->node, &mrc_devices);
 		mrc_nic_publish(nic);
+		mrc_containers_update(nic);
 		for (struct mrc_port *port = nic->ports; port < mrc_nic_ports_end(nic); port++)
 			mrc_device_update_port(device, port);
 	}
@@ -259,6 +287,12 @@ static int mrc_device_register(struct mrc_device *device, const struct mrc_devic
 
 	guard(mutex)(&mrc_devices_lock);
 
+	/* An address may have come while it was being registered. It may also be gone again. */
+	if (ib_device_try_get(ib)) {
+		for (u8 port = 1; port <= device->nic.port_count; port++)
+			mrc_gids_rescan(mrc_nic_port(&device->nic, port));
+		ib_device_put(ib);
+	}
 	device->registered = true;
 	mrc_device_remove_if_orphaned(device);
 	return 0;

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Soft-MRC: OCP Multipath Reliable Connection on any Ethernet netdev.
+ * Soft-MRC: OCP Multipath Reliable Connection on any netdev that carries IP.
  * Documentation/architecture.md describes the parts and gives the lock order.
  */
 #include <linux/module.h>
 #include <rdma/rdma_netlink.h>
 
 #include "lifecycle.h"
+#include "net/gids.h"
 #include "net/gso.h"
 #include "net/icrc.h"
 #include "net/listener.h"
@@ -49,6 +50,7 @@ static const struct {
 	{ mrc_workers_init, mrc_workers_exit },
 	{ mrc_qp_table_init, mrc_qp_table_exit },
 	{ mrc_receive_init, mrc_listeners_exit },
+	{ mrc_gids_init, mrc_gids_exit },
 	{ mrc_devices_init, mrc_devices_exit },
 	{ mrc_nl_init, mrc_nl_exit },
 };

@@ -60,7 +60,7 @@ static void mrc_endpoint_respond_routed(const struct mrc_incoming *in,
 	struct mrc_wire_ev ev = { .port = in->port->number };
 	struct mrc_peer peer;
 
-	mrc_peer_from_packet(&peer, in->port, &in->envelope, in->skb);
+	mrc_peer_from_packet(&peer, in->port, &in->envelope, &in->ingress);
 	put_unaligned_be16(MRC_FIRST_DYNAMIC_PORT + get_random_u32_below(MRC_DYNAMIC_PORTS),
 			   ev.value.bytes);
 	mrc_endpoint_transmit(in->port->nic, &peer, MRC_FORMAT_MODE_UDP, &ev, response, false);
@@ -106,7 +106,8 @@ static enum mrc_counter mrc_endpoint_take_request(struct mrc_control *control,
 	if (!mrc_envelope_is_unicast(&in->envelope, in->skb))
 		return MRC_RX_DROP_WRONG_PEER;
 
-	remote = mrc_remote_find(control, &in->envelope.destination, &in->envelope.source);
+	remote = mrc_remote_find(control, &in->ingress.scope, &in->envelope.destination,
+				 &in->envelope.source);
 	if (remote && request->op == MRC_ENDPOINT_PORT_STATUS)
 		mrc_port_status_heard(control, remote, request->port_mask);
 

@@ -58,7 +58,7 @@ bool mrc_endpoint_batch_answer(struct mrc_control *control, const struct mrc_inc
 	request = xa_load(requests, (u16)in->packet.psn);
 	awaited = request && !request->response_port &&
 		  request->batch->op == in->packet.endpoint.op &&
-		  mrc_peer_sent(&request->peer, &in->envelope, in->skb);
+		  mrc_peer_sent(&request->peer, &in->envelope, &in->ingress);
 	if (awaited) {
 		u64 elapsed = ktime_get_ns() - request->sent_at;
 

@@ -9,7 +9,8 @@ static u32 mrc_remote_hash(const struct mrc_control *control, const struct mrc_a
 }
 
 /* Needs RCU or the control lock. */
-struct mrc_remote *mrc_remote_find(struct mrc_control *control, const struct mrc_address *source,
+struct mrc_remote *mrc_remote_find(struct mrc_control *control, const struct mrc_scope *scope,
+				   const struct mrc_address *source,
 				   const struct mrc_address *destination)
 {
 	struct mrc_remote *remote;
@@ -18,7 +19,8 @@ struct mrc_remote *mrc_remote_find(struct mrc_control *control, const struct mrc
 				   mrc_remote_hash(control, destination),
 				   lockdep_is_held(&control->lock))
 		if (!memcmp(&remote->destination, destination, sizeof(*destination)) &&
-		    !memcmp(&remote->source, source, sizeof(*source)))
+		    !memcmp(&remote->source, source, sizeof(*source)) &&
+		    mrc_scopes_equal(&remote->scope, scope))
 			return remote;
 	return NULL;
 }
@@ -26,7 +28,8 @@ struct mrc_remote *mrc_remote_find(struct mrc_control *control, const struct mrc
 /* Finds or makes it. The caller adds a connection before it drops the control lock. */
 struct mrc_remote *mrc_remote_get(struct mrc_control *control, const struct mrc_peer *peer)
 {
-	struct mrc_remote *remote = mrc_remote_find(control, &peer->source, &peer->destination);
+	struct mrc_remote *remote = mrc_remote_find(control, &peer->scope, &peer->source,
+						    &peer->destination);
 
 	if (remote)
 		return remote;
@@ -34,6 +37,7 @@ struct mrc_remote *mrc_remote_get(struct mrc_control *control, const struct mrc_
 	if (!remote)
 		return NULL;
 
+	remote->scope = peer->scope;
 	remote->source = peer->source;
 	remote->destination = peer->destination;
 	remote->usable_ports = MRC_ALL_PORTS;

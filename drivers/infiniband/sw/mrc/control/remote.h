@@ -10,6 +10,7 @@
 
 struct mrc_remote {
 	struct hlist_node node;
+	struct mrc_scope scope;
 	struct mrc_address source;
 	struct mrc_address destination;
 	/* Changed under both this lock and the control lock. QPs' locks nest inside. */
@@ -24,7 +25,8 @@ struct mrc_remote {
 	struct rcu_head rcu;
 };
 
-struct mrc_remote *mrc_remote_find(struct mrc_control *control, const struct mrc_address *source,
+struct mrc_remote *mrc_remote_find(struct mrc_control *control, const struct mrc_scope *scope,
+				   const struct mrc_address *source,
 				   const struct mrc_address *destination);
 struct mrc_remote *mrc_remote_get(struct mrc_control *control, const struct mrc_peer *peer);
 void mrc_remote_free_if_unused(struct mrc_remote *remote);

@@ -4,11 +4,12 @@
  * with any protocol that the kernel speaks for its users, sending such a packet
  * by hand takes CAP_NET_RAW.
  */
-#include <net/addrconf.h>
 #include <net/ip.h>
 #include <net/ipv6.h>
+#include <net/l3mdev.h>
 
 #include "forgery.h"
+#include "route_cache.h"
 #include "socket.h"
 
 static bool mrc_goes_to_port(const struct sk_buff *skb, u8 family, u16 udp_port)
@@ -48,9 +49,15 @@ static bool mrc_socket_is_privileged(struct sock *sk, const struct net *net)
 
 static bool mrc_has_local_source(const struct sk_buff *skb, const struct nf_hook_state *state)
 {
+	struct in6_addr source;
+
 	if (state->pf == NFPROTO_IPV4)
-		return inet_addr_type(state->net, ip_hdr(skb)->saddr) == RTN_LOCAL;
-	return ipv6_chk_addr(state->net, &ipv6_hdr(skb)->saddr, NULL, false);
+		ipv6_addr_set_v4mapped(ip_hdr(skb)->saddr, &source);
+	else
+		source = ipv6_hdr(skb)->saddr;
+	return mrc_address_is_local(state->net, NULL, &source) ||
+	       (l3mdev_master_ifindex_rcu(state->out) &&
+		mrc_address_is_local(state->net, state->out, &source));
 }
 
 /* Judges a packet at LOCAL_OUT or POST_ROUTING. */

@@ -4,7 +4,8 @@
  * are shorter than their UDP length, so UDP would discard them; a netfilter
  * hook takes those, after the firewall has seen them. It takes bursts too, which
  * UDP would cut into packets again, and unwraps packets that are still in their
- * SRv6 header. Other hooks, on the way out, stop local users from forging packets.
+ * SRv6 header. In a VRF, where UDP would not find our sockets, it takes all packets.
+ * Other hooks, on the way out, stop local users from forging packets.
  */
 #include <linux/netfilter.h>
 #include <linux/netfilter_ipv4.h>
@@ -72,7 +73,7 @@ static bool mrc_listener_must_take(const struct mrc_listener *listener, const st
 		return false;
 	if (skb_is_gso(skb))
 		return skb_shinfo(skb)->gso_type & SKB_GSO_UDP_L4;
-	return ntohs(udp->len) > skb->len - offset;
+	return ntohs(udp->len) > skb->len - offset || netif_is_l3_master(skb->dev);
 }
 
 static unsigned int mrc_listener_take(const struct mrc_listener *listener, struct sk_buff *skb,

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include <linux/if_vlan.h>
 #include <linux/units.h>
 
+#include "containers.h"
 #include "listener.h"
 #include "nic.h"
 
@@ -41,6 +41,7 @@ int mrc_nic_listen(struct mrc_nic *nic, u16 udp_port)
 	swap(nic->listener, listener);
 	if (listener)
 		mrc_listener_put(listener);
+	mrc_containers_follow_udp_port(nic);
 	return 0;
 }
 
@@ -62,6 +63,7 @@ void mrc_nic_destroy(struct mrc_nic *nic)
 {
 	for (struct mrc_port *port = nic->ports; port < mrc_nic_ports_end(nic); port++)
 		mrc_port_destroy(port);
+	mrc_containers_destroy(nic);
 	if (nic->listener)
 		mrc_listener_put(nic->listener);
 }
@@ -81,49 +83,43 @@ u64 mrc_nic_rate(struct mrc_nic *nic)
 	return rate;
 }
 
-/* The port that @netdev is, or is a VLAN of. NULL if there is none. */
-struct mrc_port *mrc_nic_ingress_port(struct mrc_nic *nic, const struct net_device *netdev)
+/* The port of any NIC whose own netdev is @netdev, or NULL. Needs RCU. */
+struct mrc_port *mrc_nics_port_on(const struct net_device *netdev)
 {
-	if (is_vlan_dev(netdev))
-		netdev = vlan_dev_real_dev(netdev);
-	for (struct mrc_port *port = nic->ports; port < mrc_nic_ports_end(nic); port++)
-		if (port->netdev == netdev)
+	struct mrc_nic *nic;
+
+	list_for_each_entry_rcu(nic, &mrc_nics, node) {
+		struct mrc_port *port = mrc_nic_port_on(nic, netdev);
+
+		if (port)
 			return port;
+	}
 	return NULL;
 }
 
-/* Walks the NICs of @net that listen on @udp_port, from NULL to NULL. Needs RCU. */
+/* Walks the NICs that listen on @udp_port in @net, from NULL to NULL. Needs RCU. */
 struct mrc_nic *mrc_nics_next(const struct net *net, u16 udp_port, struct mrc_nic *previous)
 {
 	struct mrc_nic *nic = list_prepare_entry(previous, &mrc_nics, node);
 
 	list_for_each_entry_continue_rcu(nic, &mrc_nics, node)
-		if (net_eq(nic->net, net) && READ_ONCE(nic->udp_port) == udp_port)
+		if (mrc_nic_serves(nic, net) && READ_ONCE(nic->udp_port) == udp_port)
 			return nic;
 	return NULL;
 }
 
 /*
- * The port on which to account a packet that belongs to no QP. If @netdev is not a
- * port, this is port 1 of a NIC in its namespace, preferably one that listens on
- * @udp_port. Needs RCU.
+ * Where to account a packet that belongs to no QP and came by no port: port 1 of a NIC
+ * that serves @net, preferably one that listens on @udp_port. Needs RCU.
  */
-struct mrc_port *mrc_nics_ingress_port(const struct net_device *netdev, u16 udp_port)
+struct mrc_port *mrc_nics_default_port(const struct net *net, u16 udp_port)
 {
-	struct mrc_port *listening = NULL, *any = NULL;
-	struct mrc_nic *nic;
+	struct mrc_nic *nic = mrc_nics_next(net, udp_port, NULL);
 
-	list_for_each_entry_rcu(nic, &mrc_nics, node) {
-		struct mrc_port *port;
-
-		if (!net_eq(nic->net, dev_net(netdev)))
-			continue;
-		port = mrc_nic_ingress_port(nic, netdev);
-		if (port)
-			return port;
-		if (READ_ONCE(nic->udp_port) == udp_port)
-			listening = listening ?: nic->ports;
-		any = any ?: nic->ports;
-	}
-	return listening ?: any;
+	if (nic)
+		return nic->ports;
+	list_for_each_entry_rcu(nic, &mrc_nics, node)
+		if (mrc_nic_serves(nic, net))
+			return nic->ports;
+	return NULL;
 }

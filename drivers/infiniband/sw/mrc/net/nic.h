@@ -3,6 +3,7 @@
 #ifndef MRC_NET_NIC_H
 #define MRC_NET_NIC_H
 
+#include <linux/hashtable.h>
 #include <uapi/rdma/mrc_netlink.h>
 
 #include "compat/compat.h"
@@ -27,6 +28,7 @@ struct mrc_nic {
 	struct mrc_net *shared;		/* with the other NICs of @net */
 	struct mrc_listener *listener;
 	struct list_head node;		/* in the list of published NICs, read under RCU */
+	DECLARE_HASHTABLE(containers, 6);	/* see containers.c */
 
 	/* Settings: changed under the control lock, read by the data path without it. */
 	u16 udp_port;
@@ -47,6 +49,15 @@ static inline struct mrc_port *mrc_nic_ports_end(struct mrc_nic *nic)
 static inline struct mrc_port *mrc_nic_port(struct mrc_nic *nic, u32 number)
 {
 	return &nic->ports[number - 1];
+}
+
+/* The port whose own netdev is @netdev, or NULL. */
+static inline struct mrc_port *mrc_nic_port_on(struct mrc_nic *nic, const struct net_device *netdev)
+{
+	for (struct mrc_port *port = nic->ports; port < mrc_nic_ports_end(nic); port++)
+		if (port->netdev == netdev)
+			return port;
+	return NULL;
 }
 
 /* Bit N stands for port N. */
@@ -73,8 +84,8 @@ void mrc_nic_publish(struct mrc_nic *nic);
 void mrc_nic_unpublish(struct mrc_nic *nic);
 void mrc_nic_destroy(struct mrc_nic *nic);
 u64 mrc_nic_rate(struct mrc_nic *nic);
-struct mrc_port *mrc_nic_ingress_port(struct mrc_nic *nic, const struct net_device *netdev);
+struct mrc_port *mrc_nics_port_on(const struct net_device *netdev);
 struct mrc_nic *mrc_nics_next(const struct net *net, u16 udp_port, struct mrc_nic *previous);
-struct mrc_port *mrc_nics_ingress_port(const struct net_device *netdev, u16 udp_port);
+struct mrc_port *mrc_nics_default_port(const struct net *net, u16 udp_port);
 
 #endif /* MRC_NET_NIC_H */

@@ -4,6 +4,7 @@
 #include <linux/rtnetlink.h>
 
 #include "counters.h"
+#include "gids.h"
 #include "nic.h"
 
 /* Everything in an IP packet but the payload, at its largest without SRv6. */
@@ -31,6 +32,7 @@ int mrc_port_init(struct mrc_port *port, struct mrc_nic *nic, u8 number, struct 
 	port->netdev = netdev;
 	port->enabled = true;
 	INIT_WORK(&port->speed_work, mrc_port_read_speed);
+	mrc_gids_init_port(port);
 	netdev_hold(netdev, &port->tracker, GFP_KERNEL);
 
 	port->counters = alloc_percpu(struct mrc_counters);
@@ -43,6 +45,7 @@ void mrc_port_destroy(struct mrc_port *port)
 	if (!port->nic)
 		return;
 	cancel_work_sync(&port->speed_work);
+	cancel_work_sync(&port->gid_work);
 	free_percpu(port->counters);
 	netdev_put(port->netdev, &port->tracker);
 }

@@ -12,6 +12,7 @@ struct mrc_port {
 	netdevice_tracker tracker;
 	struct mrc_counters __percpu *counters;
 	struct work_struct speed_work;
+	struct work_struct gid_work;
 	u32 speed;		/* Mb/s, or 0 if unknown */
 	u8 number;
 	/* Changed under mrc_devices_lock. */

@@ -8,6 +8,7 @@
 #include "counters.h"
 #include "nic.h"
 #include "payload.h"
+#include "stacking.h"
 
 /*
  * An skb on its way in, and the packet in it that is being handled. It has one packet, or
@@ -16,6 +17,7 @@
 struct mrc_incoming {
 	struct sk_buff *skb;		/* its data starts at the first IP header */
 	struct mrc_port *port;		/* where it is counted */
+	struct mrc_ingress ingress;
 	enum skb_drop_reason drop_reason;
 
 	/* Set by mrc_incoming_parse_envelope(). */

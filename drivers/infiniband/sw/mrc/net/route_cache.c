@@ -4,12 +4,15 @@
  * to one interface, since an EV belongs to one plane. Only an address of this
  * host is reached through loopback instead.
  */
+#include <net/addrconf.h>
 #include <net/ip6_route.h>
+#include <net/l3mdev.h>
 #include <net/route.h>
 #include <net/xfrm.h>
 
 #include "compat/compat.h"
 #include "route_cache.h"
+#include "stacking.h"
 
 static struct rtable *mrc_route_output_ipv4(struct net *net, const struct sock *sk,
 					    const struct mrc_envelope *envelope, int ifindex)
@@ -32,23 +35,27 @@ static struct rtable *mrc_route_output_ipv4(struct net *net, const struct sock *
 
 /*
  * With an interface named, IPv4 always takes the first next hop, and guesses
- * that an address without a route is on the link. A second lookup without it
- * restores the host's ECMP within the plane, and finds local addresses.
+ * that an address without a route is on the link. A second lookup that names only
+ * its VRF, if any, restores the host's ECMP within the plane, and finds local addresses.
  */
 static struct dst_entry *mrc_route_lookup_ipv4(struct net *net, const struct sock *sk,
 					       const struct mrc_envelope *envelope, int ifindex)
 {
 	struct rtable *bound = mrc_route_output_ipv4(net, sk, envelope, ifindex), *unbound;
+	int vrf = l3mdev_master_ifindex_by_index(net, ifindex);
 
-	if (!bound)
+	/* In a VRF nothing is guessed, so the first lookup can miss a local address. */
+	if (!bound && !vrf)
 		return NULL;
 
-	unbound = mrc_route_output_ipv4(net, sk, envelope, 0);
+	unbound = mrc_route_output_ipv4(net, sk, envelope, vrf);
 	if (unbound && (unbound->rt_type == RTN_LOCAL ||
-			(bound->rt_uses_gateway && unbound->dst.dev == bound->dst.dev)))
+			(bound && bound->rt_uses_gateway && unbound->dst.dev == bound->dst.dev)))
 		swap(bound, unbound);
 	if (unbound)
 		ip_rt_put(unbound);
+	if (!bound)
+		return NULL;
 
 	if (bound->rt_type == RTN_UNICAST || bound->rt_type == RTN_LOCAL)
 		return &bound->dst;
@@ -80,7 +87,7 @@ static struct dst_entry *mrc_route_lookup_ipv6(struct net *net, const struct soc
 
 	/* Without the flag the interface is only a preference. */
 	dst = ip6_route_output_flags(net, sk, &flow, 0);
-	if (!dst->error && dst->dev->ifindex != ifindex && !(dst->dev->flags & IFF_LOOPBACK)) {
+	if (!dst->error && dst->dev->ifindex != ifindex && !mrc_netdev_loops_back(dst->dev)) {
 		dst_release(dst);
 		dst = ip6_route_output_flags(net, sk, &flow, RT6_LOOKUP_F_IFACE);
 	}
@@ -127,6 +134,20 @@ bool mrc_route_mtu_is_learnt(const struct dst_entry *dst)
 	if (path->ops->family == AF_INET)
 		return container_of(path, struct rtable, dst)->rt_pmtu;
 	return container_of(path, struct rt6_info, dst)->rt6i_flags & RTF_CACHE;
+}
+
+/* Whether @address is one of this host's in the VRF of @netdev, or outside any if that is NULL. */
+bool mrc_address_is_local(struct net *net, const struct net_device *netdev,
+			  const struct in6_addr *address)
+{
+	if (ipv6_addr_v4mapped(address))
+		return inet_addr_type_dev_table(net, netdev, address->s6_addr32[3]) == RTN_LOCAL;
+	return ipv6_chk_addr_and_flags(net, address, netdev, true, false, IFA_F_TENTATIVE);
+}
+
+u8 mrc_route_hop_limit(struct dst_entry *dst, bool ipv6)
+{
+	return ipv6 ? ip6_dst_hoplimit(dst) : ip4_dst_hoplimit(dst);
 }
 
 /* Whether the next hop's link address is known, so that a packet will not wait for it. */

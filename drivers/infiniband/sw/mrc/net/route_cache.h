@@ -24,6 +24,9 @@ static inline struct in6_addr mrc_address_to_in6(const struct mrc_address *addre
 struct dst_entry *mrc_route_lookup(struct mrc_route *route, struct net *net, const struct sock *sk,
 				   const struct mrc_envelope *envelope, int ifindex);
 bool mrc_route_mtu_is_learnt(const struct dst_entry *dst);
+bool mrc_address_is_local(struct net *net, const struct net_device *netdev,
+			  const struct in6_addr *address);
+u8 mrc_route_hop_limit(struct dst_entry *dst, bool ipv6);
 bool mrc_route_is_resolved(const struct dst_entry *dst, const void *destination);
 
 static inline struct dst_entry *mrc_route_cached(const struct mrc_route *route)

@@ -46,8 +46,9 @@ static int mrc_socket_open(struct mrc_sockets *sockets, struct net *net, bool ip
 	struct file *file;
 	int err;
 
-	/* A kernel socket does not keep its namespace alive, but has the caller's cgroups. */
-	err = sock_create_kern(net, ipv6 ? AF_INET6 : AF_INET, SOCK_DGRAM, IPPROTO_UDP, &sock);
+	/* Either kind has the caller's cgroups, but a kernel socket does not hold its namespace. */
+	err = __sock_create(net, ipv6 ? AF_INET6 : AF_INET, SOCK_DGRAM, IPPROTO_UDP, &sock,
+			    !sockets->hold_net);
 	if (err)
 		return err;
 	/* Firewall rules take the user from the socket's file. */

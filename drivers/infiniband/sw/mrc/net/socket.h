@@ -24,6 +24,7 @@ struct mrc_socket {
 struct mrc_sockets {
 	/* Called in any context once a port that was awaited has room again. */
 	void (*writable)(struct mrc_sockets *sockets);
+	bool hold_net;		/* set before opening: they keep their namespace alive */
 	u32 flow_hash;
 	unsigned int count;
 	struct mrc_socket ports[MRC_MAX_PORTS];

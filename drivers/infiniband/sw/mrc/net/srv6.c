@@ -4,20 +4,20 @@
  * starts again from the netdev, as out of any tunnel, so that the firewall,
  * IPsec policy and source checks see the addresses that the QP will believe.
  */
-#include <net/addrconf.h>
 #include <net/dsfield.h>
 #include <net/ip.h>
+#include <net/ipv6.h>
 
 #include "route_cache.h"
 #include "srv6.h"
+#include "stacking.h"
 
-static bool mrc_srv6_is_for_us(struct net *net, const struct mrc_envelope *envelope)
+static bool mrc_srv6_is_for_us(const struct sk_buff *skb, const struct mrc_envelope *envelope)
 {
 	struct in6_addr address = mrc_address_to_in6(&envelope->destination);
 
-	if (envelope->ipv6)
-		return ipv6_chk_addr(net, &address, NULL, false);
-	return inet_addr_type(net, address.s6_addr32[3]) == RTN_LOCAL;
+	return ipv6_addr_v4mapped(&address) != envelope->ipv6 &&
+	       mrc_address_is_local(dev_net(skb->dev), skb->dev, &address);
 }
 
 /* Switches mark and trim the outer header alone. The iCRC of a whole packet survives this. */
@@ -57,7 +57,7 @@ bool mrc_srv6_unwrap(struct sk_buff *skb, u16 udp_port)
 	if (!headers || skb_is_gso(skb) ||
 	    mrc_envelope_decode(&envelope, &layout, headers, skb->len) != MRC_ACCEPTED ||
 	    envelope.destination_port != udp_port ||
-	    !mrc_srv6_is_for_us(dev_net(skb->dev), &envelope))
+	    !mrc_srv6_is_for_us(skb, &envelope))
 		return false;
 
 	if (skb_ensure_writable(skb, layout.bth)) {
@@ -65,6 +65,7 @@ bool mrc_srv6_unwrap(struct sk_buff *skb, u16 udp_port)
 		return true;
 	}
 
+	skb->dev = mrc_ingress_netdev(skb);
 	__skb_pull(skb, layout.inner);
 	skb_reset_network_header(skb);
 	skb_reset_transport_header(skb);

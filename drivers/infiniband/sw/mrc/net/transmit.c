@@ -3,6 +3,7 @@
 #include <net/ip.h>
 #include <net/ipv6.h>
 
+#include "containers.h"
 #include "counters.h"
 #include "gso.h"
 #include "icrc.h"
@@ -11,6 +12,7 @@
 /* Kept in the skb until it is sent. */
 struct mrc_transmit_cb {
 	const struct mrc_port *port;
+	struct net *net;
 	struct mrc_dropped data;	/* its count is 0 unless they are requests or responses */
 	u16 inner;
 	u16 ev;
@@ -64,18 +66,24 @@ static bool mrc_flow_may_use(const struct mrc_flow *flow, u16 ev, const struct m
 	       !(flow->paths && flow->paths->evs[ev].state == MRC_EV_DENIED);
 }
 
+/* NULL if the peer's container is gone. Needs RCU. */
+static struct net *mrc_flow_net(const struct mrc_flow *flow)
+{
+	return flow->net ?: mrc_nic_net(flow->nic, flow->peer.scope.net_cookie);
+}
+
 /* NULL if the EV has no route. If it was not cached, *@held is set to a reference to it. */
 static struct dst_entry *mrc_flow_route(struct mrc_flow *flow, u16 ev, const struct mrc_port *port,
-					const struct mrc_envelope *envelope,
+					struct net *net, const struct mrc_envelope *envelope,
 					struct dst_entry **held)
 {
 	struct sock *sk = flow->sockets ? mrc_socket_of(flow->sockets, port->number)->sk : NULL;
-	int ifindex = port->number == flow->peer.port ? flow->peer.ifindex : port->netdev->ifindex;
+	int ifindex = flow->peer.ifindexes[port->number - 1];
 	struct mrc_route *route = flow->routes ? &flow->routes[ev] : NULL;
 	struct dst_entry *dst = mrc_route_cached(route);
 
-	if (!dst) {
-		*held = mrc_route_lookup(route, flow->nic->net, sk, envelope, ifindex);
+	if (!dst && net && ifindex) {
+		*held = mrc_route_lookup(route, net, sk, envelope, ifindex);
 		dst = *held;
 	}
 	return dst;
@@ -98,7 +106,7 @@ unsigned int mrc_flow_mtu(struct mrc_flow *flow, u16 ev, bool learnt)
 
 	mrc_flow_address(&envelope, flow, ev);
 	envelope.tos = mrc_flow_tos(flow, &(struct mrc_packet){ .opcode = MRC_OP_WRITE_ONLY });
-	dst = mrc_flow_route(flow, ev, port, &envelope, &held);
+	dst = mrc_flow_route(flow, ev, port, mrc_flow_net(flow), &envelope, &held);
 	if (dst)
 		room = (learnt || !mrc_route_mtu_is_learnt(dst) ? dst_mtu(dst) : dst->dev->mtu) -
 		       mrc_envelope_size(&envelope) - MRC_MAX_WRITE_HEADERS - MRC_ICRC_SIZE;
@@ -107,7 +115,7 @@ unsigned int mrc_flow_mtu(struct mrc_flow *flow, u16 ev, bool learnt)
 }
 
 static struct sk_buff *mrc_flow_alloc_skb(struct mrc_flow *flow, u16 ev,
-					  const struct mrc_port *port,
+					  const struct mrc_port *port, struct net *net,
 					  const struct mrc_envelope *envelope, unsigned int size)
 {
 	struct dst_entry *dst = NULL, *held = NULL;
@@ -115,7 +123,7 @@ static struct sk_buff *mrc_flow_alloc_skb(struct mrc_flow *flow, u16 ev,
 	struct sk_buff *skb;
 
 	if (mrc_flow_may_use(flow, ev, port))
-		dst = mrc_flow_route(flow, ev, port, envelope, &held);
+		dst = mrc_flow_route(flow, ev, port, net, envelope, &held);
 	if (!dst) {
 		mrc_count(port, MRC_TX_NO_ROUTE);
 		return NULL;
@@ -149,10 +157,16 @@ static void mrc_flow_set_owner(struct sk_buff *skb, struct mrc_flow *flow,
 
 	if (skb->protocol == htons(ETH_P_IP))
 		destination = &ip_hdr(skb)->daddr;
-	if (!control && mrc_route_is_resolved(skb_dst(skb), destination))
+	if (!control && mrc_route_is_resolved(skb_dst(skb), destination)) {
+		flow->unresolved_ports &= ~BIT(port->number);
 		skb_set_owner_w(skb, sk);
-	else
-		WARN_ON_ONCE(!skb_set_owner_sk_safe(skb, sk));
+		return;
+	}
+	if (!control) {
+		flow->unresolved_ports |= BIT(port->number);
+		flow->unresolved_since = flow->unresolved_since ?: ktime_get_ns();
+	}
+	WARN_ON_ONCE(!skb_set_owner_sk_safe(skb, sk));
 }
 
 /*
@@ -164,6 +178,7 @@ static struct sk_buff *mrc_transmit_begin(struct mrc_flow *flow, u16 ev,
 					  unsigned int tailroom)
 {
 	const struct mrc_port *port = mrc_nic_port(flow->nic, flow->table->evs[ev].port);
+	struct net *net = mrc_flow_net(flow);
 	unsigned int envelope_size, wire_size = mrc_wire_size(packet);
 	bool control = mrc_packet_is_control(packet);
 	struct mrc_envelope envelope;
@@ -174,9 +189,11 @@ static struct sk_buff *mrc_transmit_begin(struct mrc_flow *flow, u16 ev,
 	envelope.udp_length = udp_length;
 	envelope_size = mrc_envelope_size(&envelope);
 
-	skb = mrc_flow_alloc_skb(flow, ev, port, &envelope, envelope_size + tailroom);
+	skb = mrc_flow_alloc_skb(flow, ev, port, net, &envelope, envelope_size + tailroom);
 	if (!skb)
 		return NULL;
+	if (!envelope.hop_limit)
+		envelope.hop_limit = mrc_route_hop_limit(skb_dst(skb), envelope.ipv6);
 
 	skb_reset_network_header(skb);
 	skb_set_transport_header(skb, envelope_size - MRC_UDP_SIZE);
@@ -193,6 +210,7 @@ static struct sk_buff *mrc_transmit_begin(struct mrc_flow *flow, u16 ev,
 
 	*mrc_transmit_cb(skb) = (struct mrc_transmit_cb){
 		.port = port,
+		.net = net,
 		.inner = mrc_envelope_outer_size(&envelope),
 		.data = { .psn = packet->psn, .response_stream = packet->response_stream },
 		.ev = ev,
@@ -293,7 +311,6 @@ void mrc_transmit_control(struct sk_buff_head *batch, struct mrc_flow *flow, u16
 struct mrc_dropped mrc_transmit_one(struct sk_buff *skb)
 {
 	const struct mrc_transmit_cb cb = *mrc_transmit_cb(skb);
-	struct net *net = cb.port->nic->net;
 	int result;
 
 	if (cb.segment_size)
@@ -305,9 +322,9 @@ struct mrc_dropped mrc_transmit_one(struct sk_buff *skb)
 	/* IP takes the control block for its own. */
 	memset(mrc_transmit_cb(skb), 0, sizeof(cb));
 	if (skb->protocol == htons(ETH_P_IP))
-		result = ip_local_out(net, skb->sk, skb);
+		result = ip_local_out(cb.net, skb->sk, skb);
 	else
-		result = ip6_local_out(net, skb->sk, skb);
+		result = ip6_local_out(cb.net, skb->sk, skb);
 	if (net_xmit_eval(result))
 		mrc_count_many(cb.port, MRC_TX_DROPPED, cb.data.count ?: 1);
 	return result == NET_XMIT_DROP ? cb.data : (struct mrc_dropped){};

@@ -3,6 +3,23 @@
 
 #include "control/endpoint_batch.h"
 #include "family.h"
+#include "net/gids.h"
+
+static bool mrc_nl_netdev_is_in(const struct mrc_nic *nic, const struct net_device *netdev,
+				const void *net)
+{
+	return net_eq(dev_net(netdev), net);
+}
+
+static const struct ib_gid_attr *mrc_nl_find_gid(struct mrc_nic *nic, const union ib_gid *address,
+						 const struct net *net)
+{
+	const struct ib_gid_attr *gid = NULL;
+
+	for (struct mrc_port *port = nic->ports; !gid && port < mrc_nic_ports_end(nic); port++)
+		gid = mrc_gid_find(port, address, mrc_nl_netdev_is_in, net);
+	return gid;
+}
 
 static int mrc_nl_resolve_request(struct mrc_device *device, struct mrc_endpoint_request *request,
 				  struct nlattr **attrs, struct genl_info *info)
@@ -13,8 +30,9 @@ static int mrc_nl_resolve_request(struct mrc_device *device, struct mrc_endpoint
 	int err;
 
 	nla_memcpy(&source, attrs[MRC_A_REQUEST_SOURCE], sizeof(source));
-	gid = rdma_find_gid(&device->ib, &source, IB_GID_TYPE_ROCE_UDP_ENCAP, NULL);
-	if (IS_ERR(gid))
+	gid = mrc_nl_find_gid(&device->nic, &source, genl_info_net(info)) ?:
+	      mrc_nl_find_gid(&device->nic, &source, device->nic.net);
+	if (!gid)
 		return mrc_nl_refuse(info, attrs[MRC_A_REQUEST_SOURCE], EINVAL,
 				     "the source is not a GID of this device");
 
@@ -23,6 +41,9 @@ static int mrc_nl_resolve_request(struct mrc_device *device, struct mrc_endpoint
 	nla_memcpy(&address.grh.dgid, attrs[MRC_A_REQUEST_DESTINATION], sizeof(address.grh.dgid));
 	err = mrc_peer_resolve(&request->peer, &device->nic, &address);
 	rdma_put_gid_attr(gid);
+	if (err == -EADDRNOTAVAIL)
+		return mrc_nl_refuse(info, attrs[MRC_A_REQUEST_SOURCE], EADDRNOTAVAIL,
+				     "something else has the UDP port in this namespace");
 	if (err)
 		return mrc_nl_refuse(info, attrs[MRC_A_REQUEST_DESTINATION], EINVAL,
 				     "the destination must be unicast, and of the source's family");

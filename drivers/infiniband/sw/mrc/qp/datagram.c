@@ -4,10 +4,12 @@
  * beyond the host's own queues. It completes when its payload has been copied.
  */
 #include <linux/if_vlan.h>
+#include <linux/nsproxy.h>
 #include <net/ipv6.h>
 
 #include "ah.h"
 #include "control/datagram_path.h"
+#include "net/containers.h"
 #include "qp.h"
 
 #define BATCH_DATAGRAMS	16
@@ -23,11 +25,16 @@
 int mrc_datagram_start(struct mrc_qp *qp)
 {
 	struct mrc_nic *nic = &mrc_qp_device(qp)->nic;
+	const struct net *net;
 
 	qp->datagram_turn = get_random_u16();
+	if (qp->is_kernel)
+		return 0;
+	/* Of the containers, only its owner's can reach it without passing the host's firewall. */
+	net = current->nsproxy->net_ns;
+	WRITE_ONCE(qp->net_cookie, mrc_nic_serves(nic, net) ? net->net_cookie : 0);
 	/* An IPv6 socket can own the packets of both families. */
-	return qp->is_kernel ? 0 : mrc_sockets_open(&qp->sockets, nic->net, nic->port_count,
-						    ipv6_mod_enabled());
+	return mrc_sockets_open(&qp->sockets, nic->net, nic->port_count, ipv6_mod_enabled());
 }
 
 static const struct mrc_peer *mrc_datagram_peer(struct mrc_qp *qp, u64 ah)
@@ -55,7 +62,7 @@ static const struct mrc_ev_table *mrc_datagram_pick(struct mrc_qp *qp, const str
 {
 	struct mrc_device *device = mrc_qp_device(qp);
 	/* A link-local address names a different host on every link. */
-	u32 all = peer->link_local ? BIT(peer->port) : mrc_nic_port_mask(&device->nic);
+	u32 all = peer->link_local ? BIT(peer->port) : mrc_peer_ports(peer);
 
 	return mrc_datagram_path_pick(&device->control, qp->gsi ? all : BIT(peer->port), all,
 				      &qp->datagram_turn, ev);

@@ -8,13 +8,14 @@
 /* The caller puts the QP. */
 static struct mrc_qp *mrc_demux_find_qp(const struct mrc_incoming *in, u32 qpn)
 {
+	const struct net *net = dev_net(in->skb->dev);
 	struct mrc_qp *qp = mrc_qp_get(qpn);
 	const struct mrc_nic *nic;
 
 	if (!qp)
 		return NULL;
 	nic = &mrc_qp_device(qp)->nic;
-	if (!net_eq(nic->net, dev_net(in->skb->dev)) ||
+	if ((!net_eq(nic->net, net) && READ_ONCE(qp->net_cookie) != net->net_cookie) ||
 	    READ_ONCE(nic->udp_port) != in->envelope.destination_port) {
 		mrc_qp_put(qp);
 		return NULL;
@@ -25,7 +26,7 @@ static struct mrc_qp *mrc_demux_find_qp(const struct mrc_incoming *in, u32 qpn)
 /* A packet from loopback is counted on a port, but did not come by it. */
 static bool mrc_demux_port_is_disabled(const struct mrc_incoming *in)
 {
-	return !READ_ONCE(in->port->enabled) && mrc_nic_ingress_port(in->port->nic, in->skb->dev);
+	return !READ_ONCE(in->port->enabled) && mrc_port_below(in->port->nic, in->ingress.netdev);
 }
 
 static bool mrc_demux_is_for_endpoint(const struct mrc_incoming *in)
@@ -58,7 +59,8 @@ static bool mrc_demux_qp_accepts(struct mrc_qp *qp, struct mrc_incoming *in)
 
 	if (!mrc_qp_is_connected(qp) && !mrc_demux_repeats_nak(qp, &in->packet)) {
 		drop = MRC_RX_DROP_QP_STATE;
-	} else if (!qp->attr.has_peer || !mrc_peer_sent(&qp->flow.peer, &in->envelope, in->skb)) {
+	} else if (!qp->attr.has_peer ||
+		   !mrc_peer_sent(&qp->flow.peer, &in->envelope, &in->ingress)) {
 		drop = MRC_RX_DROP_WRONG_PEER;
 	} else if (!mrc_pkey_is_ours(in->packet.pkey)) {
 		drop = MRC_RX_DROP_BAD_PKEY;
@@ -126,6 +128,19 @@ static void mrc_demux_dispatch_all(struct mrc_incoming *in, u32 qpn, struct mrc_
 	}
 }
 
+/* Sets where the packet came in, and the port to count it on. That is NULL if there is none. */
+static void mrc_demux_locate(struct mrc_incoming *in, struct mrc_qp *qp, u16 udp_port)
+{
+	struct net_device *netdev = mrc_ingress_netdev(in->skb);
+	struct mrc_nic *nic = qp ? &mrc_qp_device(qp)->nic : NULL;
+
+	in->port = mrc_port_below(nic, netdev);
+	if (!in->port)
+		in->port = nic ? nic->ports : mrc_nics_default_port(dev_net(netdev), udp_port);
+	if (in->port)
+		in->ingress = (struct mrc_ingress){ netdev, mrc_scope_of(in->port->nic, netdev) };
+}
+
 /* Consumes @skb. Runs under RCU with bottom halves off. */
 void mrc_demux(struct sk_buff *skb)
 {
@@ -136,14 +151,7 @@ void mrc_demux(struct sk_buff *skb)
 
 	if (verdict == MRC_ACCEPTED && mrc_incoming_dest_qp(&in, &qpn))
 		qp = mrc_demux_find_qp(&in, qpn);
-	if (qp) {
-		struct mrc_nic *nic = &mrc_qp_device(qp)->nic;
-
-		in.port = mrc_nic_ingress_port(nic, skb->dev) ?: nic->ports;
-	} else {
-		in.port = mrc_nics_ingress_port(skb->dev, verdict == MRC_ACCEPTED ?
-						in.envelope.destination_port : 0);
-	}
+	mrc_demux_locate(&in, qp, verdict == MRC_ACCEPTED ? in.envelope.destination_port : 0);
 
 	if (!in.port)
 		in.drop_reason = SKB_DROP_REASON_NO_SOCKET;

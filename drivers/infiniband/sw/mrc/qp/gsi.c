@@ -9,6 +9,7 @@
 #include <rdma/ib_cache.h>
 #include <rdma/ib_mad.h>
 
+#include "net/gids.h"
 #include "net/rate_limit.h"
 #include "qp.h"
 
@@ -78,15 +79,15 @@ bool mrc_gsi_has_seen(const struct mrc_gsi *gsi, const struct mrc_incoming *in)
 	return gsi->seen[hash % REMEMBERED_MADS] == hash;
 }
 
-static bool mrc_gsi_can_answer_at_once(struct mrc_nic *nic, const struct mrc_incoming *in)
+static bool mrc_gsi_can_answer_at_once(const struct mrc_incoming *in)
 {
 	const struct mrc_envelope answer = {
 		.source = in->envelope.destination,
 		.destination = in->envelope.source,
 		.ipv6 = in->envelope.ipv6,
 	};
-	struct dst_entry *dst = mrc_route_lookup(NULL, nic->net, NULL, &answer,
-						 in->skb->dev->ifindex);
+	struct dst_entry *dst = mrc_route_lookup(NULL, dev_net(in->skb->dev), NULL, &answer,
+						 in->ingress.netdev->ifindex);
 	struct in6_addr sender = mrc_address_to_in6(&answer.destination);
 	bool resolved = dst && mrc_route_is_resolved(dst, answer.ipv6 ? sender.s6_addr32 :
 									&sender.s6_addr32[3]);
@@ -99,7 +100,7 @@ static bool mrc_gsi_can_answer_at_once(struct mrc_nic *nic, const struct mrc_inc
 bool mrc_gsi_admit(struct mrc_qp *qp, const struct mrc_incoming *in)
 {
 	return mrc_rate_allows(&qp->gsi->spent, NS_PER_MAD, MADS_AT_ONCE * NS_PER_MAD) &&
-	       (mrc_gsi_can_answer_at_once(&mrc_qp_device(qp)->nic, in) ||
+	       (mrc_gsi_can_answer_at_once(in) ||
 		mrc_rate_allows(&qp->gsi->unresolved_spent, NS_PER_UNRESOLVED,
 				UNRESOLVED_AT_ONCE * NS_PER_UNRESOLVED));
 }
@@ -111,26 +112,37 @@ void mrc_gsi_remember(struct mrc_gsi *gsi, const struct mrc_incoming *in)
 	gsi->seen[hash % REMEMBERED_MADS] = hash;
 }
 
-/* Delivers to the port of @nic that holds the destination address. False if there is none. */
-static bool mrc_gsi_receive_on(struct mrc_nic *nic, struct mrc_incoming *in)
+/* Whether a packet is for the address on @netdev, and not for the same address elsewhere. */
+static bool mrc_gsi_is_for_netdev(const struct mrc_nic *nic, const struct net_device *netdev,
+				  const void *incoming)
+{
+	const struct mrc_incoming *in = incoming;
+	struct in6_addr address = mrc_address_to_in6(&in->envelope.destination);
+	struct mrc_scope ours = mrc_scope_of(nic, netdev);
+	struct mrc_scope theirs = mrc_scope_of(nic, in->ingress.netdev);
+
+	/* A link-local address names a different host on every link. */
+	if (ipv6_addr_type(&address) & IPV6_ADDR_LINKLOCAL &&
+	    !mrc_netdev_loops_back(in->ingress.netdev))
+		return netdev == in->ingress.netdev;
+	return mrc_scopes_equal(&ours, &theirs);
+}
+
+/* Delivers to the first port that has the destination and is as @active. False if there is none. */
+static bool mrc_gsi_receive_on(struct mrc_nic *nic, struct mrc_incoming *in, bool active)
 {
 	struct mrc_device *device = to_mrc_device(nic->ib);
-	struct in6_addr address = mrc_address_to_in6(&in->envelope.destination);
-	/* A link-local address names a different host on every link. */
-	struct net_device *link = ipv6_addr_type(&address) & IPV6_ADDR_LINKLOCAL &&
-				  !(in->skb->dev->flags & IFF_LOOPBACK) ? in->skb->dev : NULL;
 
-	for (u8 port = 1; port <= nic->port_count; port++) {
+	for (struct mrc_port *port = nic->ports; port < mrc_nic_ports_end(nic); port++) {
 		/* While it exists, so does the core's table of GIDs. */
-		struct mrc_qp *qp = rcu_dereference(device->gsi_qps[port - 1]);
+		struct mrc_qp *qp = rcu_dereference(device->gsi_qps[port->number - 1]);
 		const struct ib_gid_attr *gid;
 		u16 vlan = VLAN_N_VID;
 
-		if (!qp)
+		if (!qp || READ_ONCE(port->active) != active)
 			continue;
-		gid = rdma_find_gid_by_port(nic->ib, (union ib_gid *)&address,
-					    IB_GID_TYPE_ROCE_UDP_ENCAP, port, link);
-		if (IS_ERR(gid))
+		gid = mrc_gid_find(port, &in->envelope.destination, mrc_gsi_is_for_netdev, in);
+		if (!gid)
 			continue;
 		rdma_read_gid_l2_fields(gid, &vlan, NULL);
 		rdma_put_gid_attr(gid);
@@ -165,8 +177,10 @@ void mrc_gsi_receive(struct mrc_incoming *in)
 		drop = MRC_RX_DROP_WRONG_PEER;
 
 	while (drop == MRC_RX_DROP_NO_QP &&
-	       (nic = mrc_nics_next(dev_net(in->skb->dev), in->envelope.destination_port, nic)))
-		if (mrc_gsi_receive_on(nic, in))
+	       (nic = mrc_nics_next(dev_net(in->skb->dev), in->envelope.destination_port, nic))) {
+		/* The core answers by the port that it is given, so one that is up comes first. */
+		if (mrc_gsi_receive_on(nic, in, true) || mrc_gsi_receive_on(nic, in, false))
 			return;
+	}
 	mrc_incoming_count(in, drop);
 }

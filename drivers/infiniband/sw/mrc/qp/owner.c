@@ -11,17 +11,19 @@
  *   both QP numbers, and no two QPs of a device have the same low half.
  *
  * Neither applies until a second user has made a QP in the network namespace, nor to
- * an owner with CAP_NET_RAW, who could forge the packets anyway.
+ * an owner with CAP_NET_RAW, who could forge the packets anyway. In a container that is
+ * the container's CAP_NET_RAW, and it reaches only QPs with the container's addresses.
  */
 #include <linux/cred.h>
+#include <linux/nsproxy.h>
 
 #include "debug.h"
+#include "net/containers.h"
 #include "net/listener.h"
 #include "qp.h"
 
-void mrc_owner_note_user(struct mrc_device *device)
+static void mrc_owner_note_user_in(struct mrc_net *shared)
 {
-	struct mrc_net *shared = device->nic.shared;
 	int user = __kuid_val(current_euid()) + 1;
 	int first = atomic_cmpxchg(&shared->first_user, 0, user);
 
@@ -29,9 +31,21 @@ void mrc_owner_note_user(struct mrc_device *device)
 		WRITE_ONCE(shared->several_users, true);
 }
 
+/* A container may have a device of its own with the same addresses, so it is told too. */
+void mrc_owner_note_user(struct mrc_device *device)
+{
+	const struct net *net = current->nsproxy->net_ns;
+
+	mrc_owner_note_user_in(device->nic.shared);
+	if (mrc_nic_serves(&device->nic, net))
+		mrc_owner_note_user_in(mrc_net(net));
+}
+
+/* The QP has its flow. */
 static bool mrc_owner_has_company(const struct mrc_qp *qp)
 {
-	return READ_ONCE(mrc_qp_device(qp)->nic.shared->several_users);
+	return READ_ONCE(mrc_qp_device(qp)->nic.shared->several_users) ||
+	       (qp->sockets.hold_net && READ_ONCE(mrc_net(qp->flow.net)->several_users));
 }
 
 /* A privileged user has taken over the remote QP, so what it confirmed no longer holds. */
@@ -54,7 +68,7 @@ int mrc_owner_claim(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
 	qp->owner = (struct mrc_owner){
 		.uid = current_euid(),
 		.remote_qpn = attr->dest_qpn,
-		.privileged = ns_capable_noaudit(device->nic.net->user_ns, CAP_NET_RAW),
+		.privileged = ns_capable_noaudit(qp->flow.net->user_ns, CAP_NET_RAW),
 	};
 	if (!attr->has_peer || !mrc_owner_has_company(qp))
 		return 0;

@@ -29,10 +29,12 @@ static void mrc_qp_stop_judging(struct mrc_qp *qp, u16 ev)
 static void mrc_qp_apply_denials(struct mrc_qp *qp)
 {
 	u32 ports = mrc_connection_usable_ports(&mrc_qp_device(qp)->control, &qp->connection);
+	u32 reachable = mrc_peer_ports(&qp->flow.peer);
 	const struct mrc_ev_table *table = qp->flow.table;
 
 	lockdep_assert_held(&qp->lock);
 
+	ports = ports & reachable ?: ports;
 	for (u16 i = 0; i < table->count; i++) {
 		bool denied = table->evs[i].denied || !(ports & BIT(table->evs[i].port));
 
@@ -134,7 +136,7 @@ int mrc_qp_paths_open(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
 	table = qp->connection.ev_profile->table;
 	err = mrc_flow_init(&qp->flow, nic, &attr->peer, table) ?:
 	      mrc_paths_init(&qp->paths, table->count, table->min_active, get_random_u32()) ?:
-	      mrc_sockets_open(&qp->sockets, nic->net, nic->port_count, attr->peer.ipv6);
+	      mrc_flow_open_sockets(&qp->flow, &qp->sockets);
 	if (err)
 		return err;
 
@@ -143,7 +145,7 @@ int mrc_qp_paths_open(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
 	qp->paths.health_changed = mrc_qp_health_changed;
 	qp->flow_control = mrc_cc_profile_has_flow_control(qp->connection.cc_profile);
 	qp->flow.paths = &qp->paths;
-	qp->flow.sockets = &qp->sockets;
+	WRITE_ONCE(qp->net_cookie, attr->peer.scope.net_cookie);
 	qp->flow.trimmable = !(attr->settings.caps & MRC_ABI_QP_PEER_LACKS_TRIM_NACK);
 	mrc_qp_ports_changed(&qp->connection);
 	return 0;
@@ -154,8 +156,9 @@ void mrc_qp_paths_close(struct mrc_qp *qp)
 {
 	for (u16 i = 0; i < qp->paths.count; i++)
 		mrc_qp_stop_judging(qp, i);
-	mrc_sockets_close(&qp->sockets);
 	mrc_paths_destroy(&qp->paths);
 	mrc_flow_destroy(&qp->flow);
+	/* After the routes, whose namespace they may be keeping alive. */
+	mrc_sockets_close(&qp->sockets);
 	mrc_connection_close(&mrc_qp_device(qp)->control, &qp->connection);
 }

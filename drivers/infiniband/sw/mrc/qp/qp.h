@@ -135,6 +135,7 @@ struct mrc_qp {
 	bool flow_control;			/* it may ask the peer to slow down */
 	bool established;			/* a request has arrived */
 	u32 datagram_turn;
+	u64 net_cookie;		/* a namespace in which it receives, besides the device's */
 	u64 timer_expiry;
 	struct hrtimer timer;
 	struct mrc_schedule schedule;

@@ -117,6 +117,7 @@ void mrc_sender_receive(struct mrc_qp *qp, struct mrc_incoming *in)
 	u32 window = requester->cc.window;
 	u64 now = ktime_get_ns();
 
+	mrc_flow_note_reply(&qp->flow);
 	mrc_incoming_count_verdict(in, mrc_requester_receive(requester, &in->packet, now));
 	if (requester->cc.window != window)
 		trace_mrc_window(qp->ib.qp_num, requester->cc.window, requester->board.in_flight,
@@ -132,6 +133,9 @@ static void mrc_sender_expire(struct mrc_qp *qp, u64 now)
 		if (now < mrc_sender_deadline(qp, stream))
 			continue;
 		due = true;
+		/* A retry would only wait beside the first try, so do not spend one. */
+		if (mrc_flow_awaits_next_hop(&qp->flow, now))
+			mrc_qp_requester(qp, stream)->timer_started = now;
 		if (mrc_requester_expire(mrc_qp_requester(qp, stream), now))
 			mrc_count(mrc_nic_port(qp->flow.nic, qp->attr.port), MRC_TIMEOUTS);
 	}

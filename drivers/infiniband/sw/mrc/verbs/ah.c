@@ -37,14 +37,17 @@ static void mrc_ah_unpublish(struct mrc_ah *ah)
 /* A kernel client may make and destroy one in any context. */
 int mrc_create_ah(struct ib_ah *ib, struct rdma_ah_init_attr *init, struct ib_udata *udata)
 {
+	struct mrc_nic *nic = &to_mrc_device(ib->device)->nic;
+	struct rdma_ah_attr address = *init->ah_attr;
+	struct mrc_abi_create_ah command;
 	struct mrc_ah *ah = to_mrc_ah(ib);
 	int err;
 
-	err = mrc_peer_resolve(&ah->peer, &to_mrc_device(ib->device)->nic, init->ah_attr);
-	if (err || !udata)
-		return err;
+	if (!udata)
+		return mrc_peer_resolve(&ah->peer, nic, &address);
 
-	err = mrc_udata_read(ib->device, udata, NULL, 0) ?:
+	err = mrc_udata_read(ib->device, udata, &command, sizeof(command)) ?:
+	      mrc_peer_resolve_user(&ah->peer, nic, &address, command.dgid) ?:
 	      mrc_object_charge(ib->device, MRC_OBJECT_AH);
 	if (err)
 		return err;

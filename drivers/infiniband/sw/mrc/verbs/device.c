@@ -3,17 +3,18 @@
  * What the device tells the RDMA core about itself. The core refuses verbs that
  * have no operation here with EOPNOTSUPP.
  */
+#include <linux/etherdevice.h>
 #include <net/addrconf.h>
 #include <rdma/ib_mad.h>
 
 #include "mem/mr.h"
+#include "net/gids.h"
 #include "qp/ah.h"
 #include "qp/qp.h"
 #include "verbs.h"
 
 #include "compat/device_ops.h"
 
-#define GID_TABLE_SIZE	128
 /* No IEEE OUI is ours. Soft-RoCE reports the same. */
 #define VENDOR_ID	0xffffff
 /* 4.096 us * 2^12, or 17 ms: a softirq may wait that long for its CPU. RDMA CM adds it to timeouts. */
@@ -97,7 +98,7 @@ static int mrc_query_port(struct ib_device *ib, u32 number, struct ib_port_attr 
 	attr->max_mtu = IB_MTU_4096;
 	attr->active_mtu = mrc_port_mtu(port, 0);
 	attr->max_msg_sz = MRC_MAX_MESSAGE_SIZE;
-	attr->gid_tbl_len = GID_TABLE_SIZE;
+	attr->gid_tbl_len = MRC_GID_TABLE_SIZE;
 	attr->pkey_tbl_len = 1;
 	attr->max_vl_num = 1;
 	attr->ip_gids = true;
@@ -120,7 +121,7 @@ static int mrc_get_port_immutable(struct ib_device *ib, u32 number,
 	*immutable = (struct ib_port_immutable){
 		.core_cap_flags = RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP,
 		.max_mad_size = IB_MGMT_MAD_SIZE,
-		.gid_tbl_len = GID_TABLE_SIZE,
+		.gid_tbl_len = MRC_GID_TABLE_SIZE,
 		.pkey_tbl_len = 1,
 	};
 	return 0;
@@ -202,15 +203,21 @@ static const struct ib_device_ops mrc_ops = {
 	INIT_RDMA_OBJ_SIZE(ib_ucontext, mrc_context, ib),
 };
 
-/* The device takes its GUID from @netdev's MAC address. */
+/* The device takes its GUID from @netdev's MAC address. Without one, it gets a random GUID. */
 void mrc_verbs_attach(struct mrc_device *device, const struct net_device *netdev)
 {
 	struct ib_device *ib = &device->ib;
+	u8 mac[ETH_ALEN];
+
+	if (netdev->type == ARPHRD_ETHER)
+		memcpy(mac, netdev->dev_addr, sizeof(mac));
+	else
+		eth_random_addr(mac);
 
 	ib->phys_port_cnt = device->nic.port_count;
 	ib->node_type = RDMA_NODE_IB_CA;
 	strscpy(ib->node_desc, "Soft-MRC", sizeof(ib->node_desc));
-	addrconf_addr_eui48((u8 *)&ib->node_guid, netdev->dev_addr);
+	addrconf_addr_eui48((u8 *)&ib->node_guid, mac);
 	ib->num_comp_vectors = num_possible_cpus();
 	ib->uverbs_cmd_mask |= BIT_ULL(IB_USER_VERBS_CMD_POST_SEND) |
 			       BIT_ULL(IB_USER_VERBS_CMD_POST_RECV) |

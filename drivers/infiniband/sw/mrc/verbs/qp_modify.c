@@ -74,9 +74,14 @@ static int mrc_qp_take_verbs(struct mrc_qp_attr *attr, const struct mrc_qp_chang
 		return 0;
 
 	attr->address = verbs->ah_attr;
-	attr->address.grh.sgid_attr = NULL;
 	attr->has_peer = true;
-	return mrc_peer_resolve(&attr->peer, &change->device->nic, &verbs->ah_attr);
+	if (change->from_user)
+		err = mrc_peer_resolve_user(&attr->peer, &change->device->nic, &attr->address,
+					    change->driver.dgid);
+	else
+		err = mrc_peer_resolve(&attr->peer, &change->device->nic, &attr->address);
+	attr->address.grh.sgid_attr = NULL;
+	return err;
 }
 
 static void mrc_qp_take_settings(struct mrc_abi_qp_settings *to,
@@ -196,6 +201,7 @@ int mrc_modify_qp(struct ib_qp *ib, struct ib_qp_attr *verbs, int mask, struct i
 		.qp_type = ib->qp_type,
 		.verbs = verbs,
 		.verbs_mask = mask,
+		.from_user = udata,
 	};
 	struct mrc_abi_modify_qp_resp response;
 	struct mrc_qp_attr attr;

@@ -12,6 +12,7 @@ struct mrc_qp_change {
 	enum ib_qp_state to;
 	const struct ib_qp_attr *verbs;
 	int verbs_mask;
+	bool from_user;
 	struct mrc_abi_modify_qp driver;
 };
 
