@@ -47,6 +47,8 @@ static inline int abi_opcode(const struct mrc_base_qp *qp, enum ibv_wr_opcode op
 		return type != IBV_QPT_DRIVER ? MRC_ABI_SEND_SEND : -1;
 	case IBV_WR_SEND_WITH_IMM:
 		return type != IBV_QPT_DRIVER ? MRC_ABI_SEND_SEND_IMM : -1;
+	case IBV_WR_SEND_WITH_INV:
+		return type == IBV_QPT_RC ? MRC_ABI_SEND_SEND_INV : -1;
 	case IBV_WR_RDMA_READ:
 		return type == IBV_QPT_RC ? MRC_ABI_SEND_READ : -1;
 	case IBV_WR_ATOMIC_CMP_AND_SWP:
@@ -266,6 +268,11 @@ static void wr_send_imm(struct ibv_qp_ex *ibqp, __be32 imm_data)
 	add_to_batch(ibqp, IBV_WR_SEND_WITH_IMM, 0, 0, imm_data);
 }
 
+static void wr_send_inv(struct ibv_qp_ex *ibqp, uint32_t invalidate_rkey)
+{
+	add_to_batch(ibqp, IBV_WR_SEND_WITH_INV, 0, 0, (__be32)invalidate_rkey);
+}
+
 static void wr_rdma_read(struct ibv_qp_ex *ibqp, uint32_t rkey, uint64_t remote_addr)
 {
 	add_to_batch(ibqp, IBV_WR_RDMA_READ, rkey, remote_addr, 0);
@@ -362,6 +369,7 @@ void mrc_set_wr_ops(struct ibv_qp_ex *ibqp)
 	ibqp->wr_rdma_write_imm = wr_rdma_write_imm;
 	ibqp->wr_send = wr_send;
 	ibqp->wr_send_imm = wr_send_imm;
+	ibqp->wr_send_inv = wr_send_inv;
 	ibqp->wr_rdma_read = wr_rdma_read;
 	ibqp->wr_atomic_cmp_swp = wr_atomic_cmp_swp;
 	ibqp->wr_atomic_fetch_add = wr_atomic_fetch_add;

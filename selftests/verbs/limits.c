@@ -97,7 +97,7 @@ KTAP_TEST(qp_types_that_mrc_lacks_are_refused)
 {
 	setup.extended = true;
 	open_pair();
-	ASSERT_QP_REFUSED(send_ops_flags, IBV_QP_EX_WITH_SEND_WITH_INV, EOPNOTSUPP);
+	ASSERT_QP_REFUSED(send_ops_flags, IBV_QP_EX_WITH_LOCAL_INV, EOPNOTSUPP);
 	ASSERT_QP_REFUSED(send_ops_flags, IBV_QP_EX_WITH_BIND_MW, EOPNOTSUPP);
 	setup.qp_type = IBV_QPT_UD;
 	ASSERT_QP_REFUSED(send_ops_flags, IBV_QP_EX_WITH_RDMA_READ, EOPNOTSUPP);

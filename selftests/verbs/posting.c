@@ -86,7 +86,6 @@ KTAP_TEST(chain_is_posted_up_to_the_bad_request)
 KTAP_TEST(operations_that_mrc_lacks_are_refused)
 {
 	static const enum ibv_wr_opcode opcodes[] = {
-		IBV_WR_SEND_WITH_INV,
 		IBV_WR_LOCAL_INV,
 		IBV_WR_BIND_MW,
 		IBV_WR_TSO,

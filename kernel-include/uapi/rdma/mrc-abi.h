@@ -79,6 +79,10 @@ enum mrc_abi_send_opcode {
 	MRC_ABI_SEND_READ,
 	MRC_ABI_SEND_COMPARE_SWAP,
 	MRC_ABI_SEND_FETCH_ADD,
+	MRC_ABI_SEND_SEND_INV,		/* the key is in @imm_data, in host order */
+	/* For kernel clients only. */
+	MRC_ABI_SEND_REG_MR,
+	MRC_ABI_SEND_LOCAL_INV,
 };
 
 enum mrc_abi_send_flags {
@@ -98,6 +102,10 @@ union mrc_abi_send_operands {
 		__u32 qpn;
 		__u32 qkey;
 	} datagram;
+	struct {
+		__u32 length;
+		__u32 access;
+	} registration;
 };
 
 /* With MRC_ABI_SEND_INLINE, @inline_length bytes of data replace @sge. */

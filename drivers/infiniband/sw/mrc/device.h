@@ -17,6 +17,7 @@
 #define MRC_MAX_WR		16384
 #define MRC_MAX_SGE		16
 #define MRC_MAX_INLINE		512
+#define MRC_MAX_FAST_PAGES	512
 #define MRC_MAX_WIMM		256
 
 struct mrc_device;

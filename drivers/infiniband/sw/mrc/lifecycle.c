@@ -10,6 +10,7 @@
 #include <linux/rtnetlink.h>
 #include <uapi/rdma/mrc-abi.h>
 
+#include "control/connection.h"
 #include "control/port_status.h"
 #include "lifecycle.h"
 #include "mem/key_table.h"
@@ -87,6 +88,10 @@ static void mrc_device_remove_work(struct work_struct *work)
 {
 	struct mrc_device *device = container_of(work, struct mrc_device, removal);
 
+	if (ib_device_try_get(&device->ib)) {
+		mrc_connections_lose_netdev(&device->control);
+		ib_device_put(&device->ib);
+	}
 	ib_unregister_device(&device->ib);
 	put_device(&device->ib.dev);
 }

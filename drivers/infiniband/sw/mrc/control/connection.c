@@ -93,3 +93,17 @@ void mrc_connections_follow(struct mrc_control *control, const struct mrc_profil
 		cond_resched();
 	}
 }
+
+/* Takes the control lock itself. */
+void mrc_connections_lose_netdev(struct mrc_control *control)
+{
+	struct mrc_connection *connection;
+	unsigned long qpn;
+
+	guard(mutex)(&control->lock);
+
+	xa_for_each(&control->connections, qpn, connection) {
+		connection->ops->netdev_lost(connection);
+		cond_resched();
+	}
+}

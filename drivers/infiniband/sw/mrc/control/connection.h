@@ -17,6 +17,7 @@ struct mrc_connection;
  * @evs_changed: its EV profile has a new table; the old one is freed on return
  * @cc_changed: its CC profile has new settings
  * @ports_changed: mrc_connection_usable_ports() may give another answer
+ * @netdev_lost: a port has gone for good, and the device is about to be removed
  * @send: send an endpoint packet on one of its EVs, if it is still a working
  *	connection to @remote; needs the control lock or the remote's
  */
@@ -24,6 +25,7 @@ struct mrc_connection_ops {
 	void (*evs_changed)(struct mrc_connection *connection);
 	void (*cc_changed)(struct mrc_connection *connection);
 	void (*ports_changed)(struct mrc_connection *connection);
+	void (*netdev_lost)(struct mrc_connection *connection);
 	bool (*send)(struct mrc_connection *connection, const struct mrc_remote *remote,
 		     const struct mrc_packet *packet);
 };
@@ -45,5 +47,6 @@ void mrc_connection_close(struct mrc_control *control, struct mrc_connection *co
 u32 mrc_connection_usable_ports(const struct mrc_control *control,
 				const struct mrc_connection *connection);
 void mrc_connections_follow(struct mrc_control *control, const struct mrc_profile *profile);
+void mrc_connections_lose_netdev(struct mrc_control *control);
 
 #endif /* MRC_CONTROL_CONNECTION_H */

@@ -65,9 +65,7 @@ static void mrc_cq_overrun(struct mrc_cq *cq)
 	};
 
 	mrc_ring_change_flags(&cq->ring, 0, MRC_ABI_RING_DEAD);
-	if (cq->kernel)
-		mrc_kernel_cq_notify(cq, true);
-	else
+	if (cq->ib.event_handler)
 		cq->ib.event_handler(&event, cq->ib.cq_context);
 }
 
@@ -87,10 +85,9 @@ static void mrc_cq_append(struct mrc_cq *cq, const void *entry, size_t size, boo
 	if (!(armed & IB_CQ_NEXT_COMP) && !(armed && solicited))
 		return;
 
-	atomic_set(&cq->armed, 0);
-	if (cq->kernel)
-		mrc_kernel_cq_notify(cq, false);
-	else
+	/* Fully ordered, so that an arming that this overwrites is served by the call below. */
+	atomic_xchg(&cq->armed, 0);
+	if (cq->ib.comp_handler)
 		cq->ib.comp_handler(&cq->ib, cq->ib.cq_context);
 }
 

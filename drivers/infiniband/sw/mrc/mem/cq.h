@@ -8,7 +8,9 @@
 struct mrc_cq {
 	struct ib_cq ib;
 	struct mrc_ev_cq *ev_cq;	/* set if it holds EV events instead of completions */
-	struct mrc_kernel_cq *kernel;	/* set if it is a kernel client's */
+	bool kernel;			/* it is a kernel client's */
+	/* Protects a kernel client's consumer index. Taken with interrupts off. */
+	spinlock_t poll_lock;
 	atomic_t armed;			/* enum ib_cq_notify_flags */
 	struct mutex resize_lock;
 	/* Protects the rest. Taken with bottom halves off. */
@@ -29,10 +31,6 @@ bool mrc_cq_try_push(struct mrc_cq *cq, const void *entry);
 bool mrc_cq_push(struct mrc_cq *cq, const struct ib_wc *wc, bool solicited);
 
 /* kernel_cq.c */
-int mrc_kernel_cq_attach(struct mrc_cq *cq);
-void mrc_kernel_cq_flush(struct mrc_cq *cq);
-void mrc_kernel_cq_detach(struct mrc_cq *cq);
-void mrc_kernel_cq_notify(struct mrc_cq *cq, bool overrun);
 int mrc_cq_poll(struct ib_cq *ib, int count, struct ib_wc *wc);
 
 #endif /* MRC_MEM_CQ_H */

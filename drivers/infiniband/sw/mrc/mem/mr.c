@@ -13,22 +13,24 @@
 #define ORDERED_UP_TO	512
 #define ORDERED_TAIL	64
 
+#define KEY_INDEX_SHIFT	8
+
 /* Gives @mr its key, or frees it. */
-static struct mrc_mr *mrc_mr_publish(struct mrc_mr *mr)
+int mrc_mr_publish(struct mrc_mr *mr)
 {
 	int err;
 
 	rwlock_init(&mr->lock);
-	mr->generation = 1;
 	/* Programs use 0 and ~0 to mean "no key". */
-	err = mrc_key_insert(to_mrc_pd(mr->pd)->mrs, &mr->keyed, 1, U32_MAX - 1);
+	err = mrc_key_insert(to_mrc_pd(mr->pd)->mrs, &mr->keyed, 1, (U32_MAX >> KEY_INDEX_SHIFT) - 1);
 	if (err) {
 		kvfree(mr);
-		return ERR_PTR(err);
+		return err;
 	}
-	mr->ib.lkey = mr->keyed.key;
-	mr->ib.rkey = mr->keyed.key;
-	return mr;
+	mr->ib.lkey = mr->keyed.key << KEY_INDEX_SHIFT | get_random_u8();
+	mr->ib.rkey = mr->ib.lkey;
+	WRITE_ONCE(mr->key, mr->ib.lkey);
+	return 0;
 }
 
 /* On success the region owns @umem. */
@@ -46,10 +48,13 @@ struct mrc_mr *mrc_mr_create(struct ib_pd *pd, struct ib_umem *umem, u64 iova, i
 	mr->iova = iova;
 	mr->length = umem->length;
 	mr->access = access;
+	mr->type = MRC_MR_USER;
+	mr->page_shift = PAGE_SHIFT;
+	mr->generation = 1;
 	mr->umem = umem;
 	for_each_sgtable_page(&umem->sgt_append.sgt, &iter, 0)
-		mr->pages[count++] = sg_page_iter_page(&iter);
-	return mrc_mr_publish(mr);
+		mr->pages[count++].page = sg_page_iter_page(&iter);
+	return ERR_PTR(mrc_mr_publish(mr)) ?: mr;
 }
 
 /* A region for all that a kernel client maps for DMA. Only QPs of its PD can use it. */
@@ -63,42 +68,64 @@ struct mrc_mr *mrc_mr_create_dma(struct ib_pd *pd, int access)
 	mr->pd = pd;
 	mr->length = U64_MAX;
 	mr->access = access;
-	return mrc_mr_publish(mr);
+	mr->type = MRC_MR_DMA;
+	mr->generation = 1;
+	return ERR_PTR(mrc_mr_publish(mr)) ?: mr;
 }
 
-/* When this returns, the data path has finished with the region's pages. */
+/* Makes the region invalid. When this returns, the data path has finished with its pages. */
+void mrc_mr_stop_access(struct mrc_mr *mr)
+{
+	u32 generation = READ_ONCE(mr->generation);
+	unsigned long flags;
+
+	/* New copies fail from here on, so they cannot keep the writer out for long. */
+	if (generation & 1)
+		cmpxchg(&mr->generation, generation, generation + 1);
+	write_lock_irqsave(&mr->lock, flags);
+	write_unlock_irqrestore(&mr->lock, flags);
+}
+
 void mrc_mr_destroy(struct mrc_mr *mr)
 {
 	mrc_key_remove(to_mrc_pd(mr->pd)->mrs, &mr->keyed);
-	/* New copies fail from here on, so they cannot keep the writer out for long. */
-	WRITE_ONCE(mr->generation, mr->generation + 1);
-	write_lock_bh(&mr->lock);
-	write_unlock_bh(&mr->lock);
+	mrc_mr_stop_access(mr);
 	ib_umem_release(mr->umem);
 	kvfree_rcu(mr, rcu);
 }
 
-/* Checks a key, its rights and a range. @span may be used until the RCU section ends. */
+/* The region of @pd, valid or not, whose key is @key but for its low byte. Needs RCU. */
+struct mrc_mr *mrc_mr_find(struct ib_pd *pd, u32 key)
+{
+	struct mrc_keyed *keyed = mrc_key_find(to_mrc_pd(pd)->mrs, key >> KEY_INDEX_SHIFT);
+	struct mrc_mr *mr = keyed ? container_of(keyed, struct mrc_mr, keyed) : NULL;
+
+	return mr && mr->pd == pd ? mr : NULL;
+}
+
+/*
+ * Checks a key, its rights and a range. @span may be used until the RCU section ends. If
+ * the region is being registered anew, the answer may be anything, but the span is not valid.
+ */
 bool mrc_mr_access(struct mrc_span *span, struct ib_pd *pd, u32 key, u64 address,
 		   u32 length, int access)
 {
-	struct mrc_keyed *keyed = mrc_key_find(to_mrc_pd(pd)->mrs, key);
-	struct mrc_mr *mr;
+	struct mrc_mr *mr = mrc_mr_find(pd, key);
 	u64 offset;
 
-	if (!keyed)
+	if (!mr)
 		return false;
 
-	mr = container_of(keyed, struct mrc_mr, keyed);
+	/* Pairs with mrc_mr_register(). */
+	span->generation = smp_load_acquire(&mr->generation);
 	/* An address below the region wraps to an offset beyond it. */
 	offset = address - mr->iova;
-	span->generation = READ_ONCE(mr->generation);
-	if (!(span->generation & 1) || mr->pd != pd || (access & ~mr->access) ||
+	if (!(span->generation & 1) || READ_ONCE(mr->key) != key || (access & ~mr->access) ||
 	    offset > mr->length || length > mr->length - offset)
 		return false;
 
 	span->mr = mr;
-	span->offset = offset + offset_in_page(mr->iova);
+	span->offset = offset + (mr->iova & (BIT(mr->page_shift) - 1));
 	return true;
 }
 
@@ -111,13 +138,27 @@ struct mrc_piece {
 /* Takes the part of @length that lies in one page. Inlined, the copy that follows knows that bound. */
 static __always_inline struct mrc_piece mrc_span_next(struct mrc_span *span, u32 *length)
 {
-	struct mrc_piece piece = {
-		.page = span->mr->umem ? span->mr->pages[span->offset >> PAGE_SHIFT] :
-					 virt_to_page((void *)(uintptr_t)span->offset),
-		.offset = offset_in_page(span->offset),
-	};
+	const struct mrc_mr *mr = span->mr;
+	struct mrc_piece piece;
+	u32 most = *length;
 
-	piece.length = min_t(u32, *length, PAGE_SIZE - piece.offset);
+	if (likely(mr->type == MRC_MR_USER)) {
+		piece.page = mr->pages[span->offset >> PAGE_SHIFT].page;
+		piece.offset = offset_in_page(span->offset);
+	} else {
+		unsigned long address = span->offset;
+
+		if (mr->type == MRC_MR_FAST) {
+			unsigned long within = address & (BIT(mr->page_shift) - 1);
+
+			address = mr->pages[span->offset >> mr->page_shift].address + within;
+			most = min_t(unsigned long, most, BIT(mr->page_shift) - within);
+		}
+		piece.page = virt_to_page((void *)address);
+		piece.offset = offset_in_page(address);
+	}
+
+	piece.length = min_t(u32, most, PAGE_SIZE - piece.offset);
 	span->offset += piece.length;
 	*length -= piece.length;
 	return piece;

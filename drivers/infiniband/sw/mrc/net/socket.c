@@ -85,11 +85,23 @@ int mrc_sockets_open(struct mrc_sockets *sockets, struct net *net, unsigned int 
 	return err;
 }
 
+/* Lets these sockets' packets, and the NICs' receive buffers, use the emergency reserves. */
+void mrc_sockets_use_reserves(struct mrc_sockets *sockets)
+{
+	for (unsigned int i = 0; i < sockets->count; i++)
+		sk_set_memalloc(sockets->ports[i].sk);
+}
+
 /* No socket may be awaited. Packets that are still queued keep their struct sock alive. */
 void mrc_sockets_close(struct mrc_sockets *sockets)
 {
-	for (; sockets->count; sockets->count--)
-		fput(sockets->ports[sockets->count - 1].sk->sk_socket->file);
+	for (; sockets->count; sockets->count--) {
+		struct sock *sk = sockets->ports[sockets->count - 1].sk;
+
+		if (sock_flag(sk, SOCK_MEMALLOC))
+			sk_clear_memalloc(sk);
+		fput(sk->sk_socket->file);
+	}
 }
 
 bool mrc_socket_is_ours(const struct sock *sk)

@@ -42,6 +42,7 @@ static inline bool mrc_socket_fills_up(const struct mrc_socket *socket, unsigned
 }
 
 int mrc_sockets_open(struct mrc_sockets *sockets, struct net *net, unsigned int count, bool ipv6);
+void mrc_sockets_use_reserves(struct mrc_sockets *sockets);
 void mrc_sockets_close(struct mrc_sockets *sockets);
 bool mrc_socket_is_ours(const struct sock *sk);
 u16 mrc_sockets_busy_ports(struct mrc_sockets *sockets);

@@ -119,6 +119,7 @@ static struct sk_buff *mrc_flow_alloc_skb(struct mrc_flow *flow, u16 ev,
 					  const struct mrc_envelope *envelope, unsigned int size)
 {
 	struct dst_entry *dst = NULL, *held = NULL;
+	gfp_t gfp = GFP_ATOMIC | __GFP_NOWARN;
 	unsigned int headroom;
 	struct sk_buff *skb;
 
@@ -130,7 +131,9 @@ static struct sk_buff *mrc_flow_alloc_skb(struct mrc_flow *flow, u16 ev,
 	}
 
 	headroom = LL_RESERVED_SPACE(dst->dev) + dst->header_len;
-	skb = alloc_skb(headroom + size, GFP_ATOMIC | __GFP_NOWARN);
+	if (flow->sockets)
+		gfp = sk_gfp_mask(mrc_socket_of(flow->sockets, port->number)->sk, gfp);
+	skb = alloc_skb(headroom + size, gfp);
 	if (!skb) {
 		dst_release(held);
 		mrc_count(port, MRC_TX_NO_MEMORY);

@@ -46,7 +46,7 @@ struct mrc_qp_attr {
 struct mrc_qp_type {
 	int (*check_change)(const struct mrc_qp_change *change);
 	struct mrc_retry_policy (*retry_policy)(const struct mrc_qp_attr *attr);
-	u8 opcodes;
+	u16 opcodes;
 	bool rc;
 	bool datagram;
 	bool lowers_mtu;

@@ -52,7 +52,8 @@ static bool mrc_batch_add_request(struct mrc_qp *qp, struct mrc_batch *batch,
 
 	if (!batch->copies_requests) {
 		batch->copies_requests = true;
-		batch->oldest_copied = qp->sq.ring.index + run->message - qp->sq.completed;
+		batch->oldest_copied = qp->sq.ring.index - qp->sq.completed +
+				       mrc_sq_request_number(&qp->sq, run->message);
 	}
 	return mrc_sq_build_data(qp, &qp->flow, run, &batch->skbs, &batch->copies);
 }

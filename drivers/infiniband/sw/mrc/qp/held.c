@@ -43,10 +43,10 @@ void mrc_held_init(struct mrc_held *held)
 	INIT_WORK(&held->reclaim, mrc_held_reclaim);
 }
 
-/* From now on packets are charged to the calling task's cgroup. */
-void mrc_held_start(struct mrc_held *held)
+/* From now on packets are charged to the calling task's cgroup, or for a kernel client to none. */
+void mrc_held_start(struct mrc_held *held, bool is_kernel)
 {
-	held->memcg = get_mem_cgroup_from_mm(current->mm);
+	held->memcg = is_kernel ? NULL : get_mem_cgroup_from_mm(current->mm);
 }
 
 /* No packet is held, or can be added. It need not have been started. */

@@ -20,7 +20,7 @@ struct mrc_held_packet {
 };
 
 void mrc_held_init(struct mrc_held *held);
-void mrc_held_start(struct mrc_held *held);
+void mrc_held_start(struct mrc_held *held, bool is_kernel);
 void mrc_held_stop(struct mrc_held *held);
 bool mrc_held_add(struct mrc_held *held, const struct mrc_incoming *in, u32 seq);
 struct mrc_held_packet *mrc_held_first(const struct mrc_held *held);

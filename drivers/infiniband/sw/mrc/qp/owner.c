@@ -22,9 +22,9 @@
 #include "net/listener.h"
 #include "qp.h"
 
-static void mrc_owner_note_user_in(struct mrc_net *shared)
+static void mrc_owner_note_user_in(struct mrc_net *shared, kuid_t uid)
 {
-	int user = __kuid_val(current_euid()) + 1;
+	int user = __kuid_val(uid) + 1;
 	int first = atomic_cmpxchg(&shared->first_user, 0, user);
 
 	if (first && first != user)
@@ -32,13 +32,13 @@ static void mrc_owner_note_user_in(struct mrc_net *shared)
 }
 
 /* A container may have a device of its own with the same addresses, so it is told too. */
-void mrc_owner_note_user(struct mrc_device *device)
+void mrc_owner_note_user(struct mrc_device *device, kuid_t uid)
 {
 	const struct net *net = current->nsproxy->net_ns;
 
-	mrc_owner_note_user_in(device->nic.shared);
+	mrc_owner_note_user_in(device->nic.shared, uid);
 	if (mrc_nic_serves(&device->nic, net))
-		mrc_owner_note_user_in(mrc_net(net));
+		mrc_owner_note_user_in(mrc_net(net), uid);
 }
 
 /* The QP has its flow. */
@@ -64,12 +64,13 @@ int mrc_owner_claim(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
 	struct mrc_device *device = mrc_qp_device(qp);
 	struct mrc_qp *other;
 
-	mrc_owner_note_user(device);
 	qp->owner = (struct mrc_owner){
-		.uid = current_euid(),
+		.uid = qp->is_kernel ? GLOBAL_ROOT_UID : current_euid(),
 		.remote_qpn = attr->dest_qpn,
-		.privileged = ns_capable_noaudit(qp->flow.net->user_ns, CAP_NET_RAW),
+		.privileged = qp->is_kernel ||
+			      ns_capable_noaudit(qp->flow.net->user_ns, CAP_NET_RAW),
 	};
+	mrc_owner_note_user(device, qp->owner.uid);
 	if (!attr->has_peer || !mrc_owner_has_company(qp))
 		return 0;
 

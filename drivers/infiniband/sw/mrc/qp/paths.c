@@ -107,10 +107,22 @@ static bool mrc_qp_send_endpoint(struct mrc_connection *connection, const struct
 	return usable;
 }
 
+/* A kernel client would otherwise hold up the device's removal until its requests time out. */
+static void mrc_qp_netdev_lost(struct mrc_connection *connection)
+{
+	struct mrc_qp *qp = mrc_connection_qp(connection);
+
+	guard(spinlock_bh)(&qp->lock);
+
+	if (qp->is_kernel && mrc_qp_is_connected(qp))
+		mrc_qp_fail(qp, MRC_QP_CAUSE_RETRIES_EXCEEDED);
+}
+
 static const struct mrc_connection_ops mrc_qp_connection_ops = {
 	.evs_changed = mrc_qp_evs_changed,
 	.cc_changed = mrc_qp_cc_changed,
 	.ports_changed = mrc_qp_ports_changed,
+	.netdev_lost = mrc_qp_netdev_lost,
 	.send = mrc_qp_send_endpoint,
 };
 
@@ -142,6 +154,8 @@ int mrc_qp_paths_open(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
 
 	for (u16 i = 0; i < table->count; i++)
 		mrc_paths_set_port(&qp->paths, i, table->evs[i].port);
+	if (qp->is_kernel)
+		mrc_sockets_use_reserves(&qp->sockets);
 	qp->paths.health_changed = mrc_qp_health_changed;
 	qp->flow_control = mrc_cc_profile_has_flow_control(qp->connection.cc_profile);
 	qp->flow.paths = &qp->paths;

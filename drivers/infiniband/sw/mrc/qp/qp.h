@@ -51,15 +51,20 @@ struct mrc_request {
 /* Packets on their own, or bursts, built for each hold of the lock. */
 #define MRC_BATCH_SKBS	16
 
-/* Work requests are numbered as the requester numbers its messages. */
+/*
+ * Work requests are numbered as the requester numbers its messages, unless the QP is a
+ * kernel client's: those that register or invalidate a key are no message.
+ */
 struct mrc_send_queue {
 	struct mrc_ring ring;
 	/* Private copies of the fetched entries, and the requester's view of them. */
 	void *requests;
 	struct mrc_message *messages;
+	u32 *request_of;	/* for each message; only on a kernel client's RC QP */
 	u32 request_size;
 	u32 fetched;
 	u32 completed;
+	u32 keys_in_use_until;	/* an invalidation waits until so many requests have completed */
 	/* If set, the last request fetched is bad, and fails once all before it have completed. */
 	enum mrc_qp_cause error;
 	bool signal_all;
@@ -196,6 +201,23 @@ static inline struct mrc_request *mrc_sq_request(const struct mrc_send_queue *sq
 	return sq->requests + (size_t)(number & (sq->ring.entries - 1)) * sq->request_size;
 }
 
+/* The number of the request that became the requester's @message. */
+static inline u32 mrc_sq_request_number(const struct mrc_send_queue *sq, u32 message)
+{
+	return sq->request_of ? sq->request_of[message & (sq->ring.entries - 1)] : message;
+}
+
+static inline struct mrc_request *mrc_sq_request_of(const struct mrc_send_queue *sq, u32 message)
+{
+	return mrc_sq_request(sq, mrc_sq_request_number(sq, message));
+}
+
+/* It changes a key, and sends nothing. */
+static inline bool mrc_sq_opcode_is_local(u8 opcode)
+{
+	return opcode == MRC_ABI_SEND_REG_MR || opcode == MRC_ABI_SEND_LOCAL_INV;
+}
+
 /* The receiving half, and its held packets, for one of the QP's streams. */
 static inline struct mrc_responder *mrc_qp_responder(struct mrc_qp *qp, bool response_stream)
 {
@@ -272,7 +294,7 @@ void mrc_sharing_stop(struct mrc_qp *qp);
 void mrc_sharing_close(struct mrc_qp *qp);
 
 /* owner.c */
-void mrc_owner_note_user(struct mrc_device *device);
+void mrc_owner_note_user(struct mrc_device *device, kuid_t uid);
 int mrc_owner_claim(struct mrc_qp *qp, const struct mrc_qp_attr *attr);
 void mrc_owner_confirm(struct mrc_qp *qp, const struct mrc_packet *packet);
 bool mrc_owner_awaits_confirmation(const struct mrc_qp *qp);

@@ -23,19 +23,21 @@ bool mrc_receive_take(struct mrc_receive *receive, struct mrc_ring *ring)
 /* Bottom halves must be off. */
 bool mrc_receive_take_shared(struct mrc_receive *receive, struct mrc_srq *srq)
 {
-	bool taken;
+	bool taken, limit_reached;
 
 	spin_lock(&srq->lock);
 	taken = mrc_receive_take(receive, &srq->ring);
-	if (taken && mrc_ring_posted(&srq->ring) < srq->limit) {
+	limit_reached = taken && mrc_ring_posted(&srq->ring) < srq->limit;
+	if (limit_reached)
 		srq->limit = 0;
+	spin_unlock(&srq->lock);
+
+	if (limit_reached && srq->ib.event_handler)
 		srq->ib.event_handler(&(struct ib_event){
 			.device = srq->ib.device,
 			.element.srq = &srq->ib,
 			.event = IB_EVENT_SRQ_LIMIT_REACHED,
 		}, srq->ib.srq_context);
-	}
-	spin_unlock(&srq->lock);
 	return taken;
 }
 

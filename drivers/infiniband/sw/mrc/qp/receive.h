@@ -17,7 +17,10 @@ struct mrc_receive {
 
 struct mrc_srq {
 	struct ib_srq ib;
+	bool is_kernel;
 	struct mutex modify_lock;
+	/* Serialises a kernel client's posts. Taken with interrupts off. */
+	spinlock_t post_lock;
 	/* Protects the rest. Taken with bottom halves off, inside a QP's lock. */
 	spinlock_t lock;
 	struct mrc_ring ring;

@@ -133,7 +133,7 @@ int mrc_receiver_start(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
 	const struct mrc_responder_config config = mrc_receiver_config(qp, attr);
 
 	qp->established = false;
-	mrc_held_start(&qp->held);
+	mrc_held_start(&qp->held, qp->is_kernel);
 	return mrc_responder_init(&qp->responder, &config);
 }
 

@@ -72,6 +72,12 @@ enum mrc_qp_cause mrc_rq_deliver(struct mrc_qp *qp, const struct mrc_delivery *d
 	}
 	if (!mrc_rq_claim(&qp->rq))
 		return MRC_QP_CAUSE_NO_RECEIVE;
+	if (delivery->invalidates) {
+		if (!mrc_mr_invalidate(qp->ib.pd, delivery->immediate, true))
+			return MRC_QP_CAUSE_ACCESS;
+		wc.ex.invalidate_rkey = delivery->immediate;
+		wc.wc_flags = IB_WC_WITH_INVALIDATE;
+	}
 	if (!mrc_rq_complete(qp, &wc, delivery->solicited))
 		return MRC_QP_CAUSE_CQ_OVERRUN;
 	return MRC_QP_CAUSE_NONE;

@@ -21,7 +21,7 @@ int mrc_responses_start_sender(struct mrc_qp *qp, const struct mrc_qp_attr *attr
 		return -ENOMEM;
 	qp->responses = responses;
 	mrc_held_init(&responses->held);
-	mrc_held_start(&responses->held);
+	mrc_held_start(&responses->held, qp->is_kernel);
 
 	responses->messages = kcalloc(attr->max_dest_rd_atomic, sizeof(*responses->messages),
 				      GFP_KERNEL_ACCOUNT);
@@ -117,7 +117,8 @@ void mrc_responses_build(struct mrc_qp *qp, struct mrc_transmission *run, struct
 enum mrc_qp_cause mrc_responses_store(struct mrc_qp *qp, const struct mrc_packet *response,
 				      struct mrc_payload payload)
 {
-	const struct mrc_request *request = mrc_sq_request(&qp->sq, qp->requester.oldest_unanswered);
+	const struct mrc_request *request =
+		mrc_sq_request_of(&qp->sq, qp->requester.oldest_unanswered);
 	struct mrc_sge_range range = { request->sge, 0, MRC_ATOMIC_SIZE };
 
 	if (response->opcode == MRC_OP_ATOMIC_RESPONSE) {

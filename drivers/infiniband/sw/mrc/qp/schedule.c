@@ -23,8 +23,11 @@ static struct workqueue_struct *mrc_send_wq;
 
 int mrc_workers_init(void)
 {
-	/* Workers never sleep, so more than one for each CPU would gain nothing. */
-	mrc_send_wq = alloc_workqueue("mrc_send", WQ_UNBOUND,
+	/*
+	 * Workers never sleep, so more than one for each CPU would gain nothing.
+	 * Storage clients depend on them to write dirty pages back.
+	 */
+	mrc_send_wq = alloc_workqueue("mrc_send", WQ_UNBOUND | WQ_MEM_RECLAIM,
 				      min_t(int, num_possible_cpus(), WQ_MAX_ACTIVE));
 	return mrc_send_wq ? 0 : -ENOMEM;
 }

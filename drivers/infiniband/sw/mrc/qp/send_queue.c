@@ -24,6 +24,9 @@ static const struct {
 	[MRC_ABI_SEND_READ] = { MRC_READ, false, IB_WC_RDMA_READ },
 	[MRC_ABI_SEND_COMPARE_SWAP] = { MRC_COMPARE_SWAP, false, IB_WC_COMP_SWAP },
 	[MRC_ABI_SEND_FETCH_ADD] = { MRC_FETCH_ADD, false, IB_WC_FETCH_ADD },
+	[MRC_ABI_SEND_SEND_INV] = { MRC_SEND, false, IB_WC_SEND },
+	[MRC_ABI_SEND_REG_MR] = { .completion = IB_WC_REG_MR },
+	[MRC_ABI_SEND_LOCAL_INV] = { .completion = IB_WC_LOCAL_INV },
 };
 
 /* An index into mrc_send_opcodes[], whatever user space has written. */
@@ -57,12 +60,18 @@ int mrc_sq_init(struct mrc_qp *qp, struct ib_ucontext *context, struct mrc_abi_r
 	sq->requests = kvcalloc(sq->ring.entries, sq->request_size, gfp);
 	sq->messages = kvcalloc(qp->type->datagram ? 0 : sq->ring.entries, sizeof(*sq->messages),
 				gfp);
+	if (qp->is_kernel && qp->type->rc) {
+		sq->request_of = kvcalloc(sq->ring.entries, sizeof(*sq->request_of), gfp);
+		if (!sq->request_of)
+			return -ENOMEM;
+	}
 	return sq->requests && sq->messages ? 0 : -ENOMEM;
 }
 
 /* Accepts a queue that is all zero or half set up. */
 void mrc_sq_destroy(struct mrc_send_queue *sq)
 {
+	kvfree(sq->request_of);
 	kvfree(sq->messages);
 	kvfree(sq->requests);
 	mrc_ring_destroy(&sq->ring);
@@ -74,13 +83,43 @@ void mrc_sq_reset(struct mrc_send_queue *sq)
 	mrc_ring_consume(&sq->ring, mrc_ring_posted(&sq->ring));
 	sq->fetched = 0;
 	sq->completed = 0;
+	sq->keys_in_use_until = 0;
 	sq->last_signaled = false;
 	sq->error = MRC_QP_CAUSE_NONE;
 }
 
+static const struct mrc_abi_send_wqe *mrc_sq_next_entry(const struct mrc_send_queue *sq)
+{
+	return mrc_ring_entry(&sq->ring, sq->ring.index + sq->fetched - sq->completed);
+}
+
+/* An invalidation waits for earlier requests that may need the key, or with a fence for all. */
+static bool mrc_sq_must_wait(const struct mrc_send_queue *sq)
+{
+	const struct mrc_abi_send_wqe *next = mrc_sq_next_entry(sq);
+
+	if (next->opcode != MRC_ABI_SEND_LOCAL_INV)
+		return false;
+	return next->flags & MRC_ABI_SEND_FENCE ?
+	       sq->completed != sq->fetched :
+	       mrc_seq_within(sq->keys_in_use_until, sq->completed, sq->fetched);
+}
+
 bool mrc_sq_can_fetch(const struct mrc_send_queue *sq)
 {
-	return !sq->error && mrc_ring_posted(&sq->ring) > sq->fetched - sq->completed;
+	return !sq->error && mrc_ring_posted(&sq->ring) > sq->fetched - sq->completed &&
+	       !(sq->request_of && mrc_sq_must_wait(sq));
+}
+
+static enum mrc_qp_cause mrc_sq_change_key(struct mrc_qp *qp, const struct mrc_abi_send_wqe *wqe)
+{
+	if (wqe->opcode == MRC_ABI_SEND_LOCAL_INV ?
+	    mrc_mr_invalidate(qp->ib.pd, wqe->rkey, false) :
+	    mrc_mr_register(qp->ib.pd, wqe->rkey, wqe->remote_addr,
+			    wqe->operands.registration.length, wqe->operands.registration.access))
+		return MRC_QP_CAUSE_NONE;
+	return mrc_sq_refuse(qp, LOCAL_PROTECTION, "key %#x cannot be registered or invalidated",
+			     wqe->rkey);
 }
 
 static enum mrc_qp_cause mrc_sq_copy_inline(struct mrc_qp *qp, struct mrc_request *request,
@@ -126,20 +165,25 @@ static enum mrc_qp_cause mrc_sq_copy_sges(struct mrc_qp *qp, struct mrc_request 
 		const struct mrc_abi_sge *sge = &request->sge[i];
 		struct mrc_span span;
 
-		if (sge->length &&
-		    !mrc_mr_access(&span, qp->ib.pd, sge->lkey, sge->addr, sge->length, access))
+		if (!sge->length)
+			continue;
+		if (!mrc_mr_access(&span, qp->ib.pd, sge->lkey, sge->addr, sge->length, access))
 			return mrc_sq_refuse(qp, LOCAL_PROTECTION,
 					     "SGE %u has a bad lkey, range or right", i);
+		if (span.mr->type == MRC_MR_FAST)
+			qp->sq.keys_in_use_until = qp->sq.fetched;
 	}
 	return MRC_QP_CAUSE_NONE;
 }
 
-/* Takes the next entry. Returns false, with the queue's error set, if it is bad. Needs RCU. */
+/*
+ * Takes the next entry, and returns whether that gives a message. If the entry is bad, the
+ * queue's error is set. One that changes a key is carried out here. Needs RCU.
+ */
 bool mrc_sq_fetch(struct mrc_qp *qp, struct mrc_message *message)
 {
 	struct mrc_send_queue *sq = &qp->sq;
-	const struct mrc_abi_send_wqe *shared =
-		mrc_ring_entry(&sq->ring, sq->ring.index + sq->fetched - sq->completed);
+	const struct mrc_abi_send_wqe *shared = mrc_sq_next_entry(sq);
 	struct mrc_request *request = mrc_sq_request(sq, sq->fetched++);
 	const struct mrc_abi_send_wqe wqe = *shared;
 	u8 opcode;
@@ -159,6 +203,10 @@ bool mrc_sq_fetch(struct mrc_qp *qp, struct mrc_message *message)
 		.signaled = sq->signal_all || (wqe.flags & MRC_ABI_SEND_SIGNALED),
 		.fence = wqe.flags & MRC_ABI_SEND_FENCE,
 	};
+	if (opcode == MRC_ABI_SEND_SEND_INV) {
+		message->invalidates = true;
+		message->rkey = (__force u32)wqe.imm_data;
+	}
 	request->wr_id = wqe.wr_id;
 	request->operands = wqe.operands;
 	request->opcode = opcode;
@@ -166,8 +214,10 @@ bool mrc_sq_fetch(struct mrc_qp *qp, struct mrc_message *message)
 	request->signaled = message->signaled;
 
 	if (opcode != wqe.opcode || !(qp->type->opcodes & BIT(opcode)) ||
-	    (wqe.flags & ~KNOWN_SEND_FLAGS))
+	    (mrc_sq_opcode_is_local(opcode) && !qp->is_kernel) || (wqe.flags & ~KNOWN_SEND_FLAGS))
 		sq->error = mrc_sq_refuse(qp, LOCAL_OPERATION, "unknown opcode or flag");
+	else if (mrc_sq_opcode_is_local(opcode))
+		sq->error = mrc_sq_change_key(qp, &wqe);
 	else if (!qp->attr.has_peer && !qp->type->datagram)
 		sq->error = mrc_sq_refuse(qp, LOCAL_OPERATION, "the QP has no destination");
 	else if (message->has_immediate && !qp->attr.settings.max_wimm)
@@ -177,7 +227,7 @@ bool mrc_sq_fetch(struct mrc_qp *qp, struct mrc_message *message)
 	else
 		sq->error = mrc_sq_copy_sges(qp, request, shared, wqe.num_sge, message);
 	request->length = message->length;
-	return !sq->error;
+	return !sq->error && !mrc_sq_opcode_is_local(opcode);
 }
 
 /*
@@ -187,7 +237,7 @@ bool mrc_sq_fetch(struct mrc_qp *qp, struct mrc_message *message)
 bool mrc_sq_build_data(struct mrc_qp *qp, struct mrc_flow *flow, struct mrc_transmission *run,
 		       struct sk_buff_head *skbs, struct mrc_copies *copies)
 {
-	const struct mrc_request *request = mrc_sq_request(&qp->sq, run->message);
+	const struct mrc_request *request = mrc_sq_request_of(&qp->sq, run->message);
 	u16 length = run->packet.payload_length;
 	struct mrc_room room;
 

@@ -14,8 +14,11 @@ static enum mrc_qp_cause mrc_sender_complete_requests(struct mrc_qp *qp)
 {
 	const struct mrc_requester *requester = &qp->requester;
 	u32 completed = mrc_requester_completed(requester);
+	const struct mrc_send_queue *sq = &qp->sq;
 
-	if (!mrc_sq_complete(qp, completed))
+	/* Requests that are no message complete as soon as all before them have. */
+	if (!mrc_sq_complete(qp, completed == requester->posted ? sq->fetched - !!sq->error :
+								  mrc_sq_request_number(sq, completed)))
 		return MRC_QP_CAUSE_CQ_OVERRUN;
 	if (qp->responses && qp->responses->receiver.error)
 		return qp->responses->receiver.error;
@@ -41,13 +44,23 @@ static bool mrc_sender_complete(struct mrc_qp *qp)
 static bool mrc_sender_fetch(struct mrc_qp *qp)
 {
 	unsigned int most = qp->requester.burst.budget ? MRC_MAX_BURST : MRC_BATCH_SKBS;
+	struct mrc_requester *requester = &qp->requester;
 	struct mrc_message message __uninitialized;
+	struct mrc_send_queue *sq = &qp->sq;
 
 	/* Fetch one more than a batch, or the requester would ask for an ACK as if going idle. */
-	while (mrc_qp_unsent(qp) <= most && mrc_sq_can_fetch(&qp->sq) && mrc_sq_fetch(qp, &message))
-		mrc_requester_post(&qp->requester, &message);
-	qp->requester.probes_only = mrc_owner_awaits_confirmation(qp);
-	return !qp->sq.error || mrc_sender_complete(qp);
+	while (mrc_qp_unsent(qp) <= most && mrc_sq_can_fetch(sq)) {
+		if (mrc_sq_fetch(qp, &message)) {
+			if (sq->request_of)
+				sq->request_of[requester->posted & (sq->ring.entries - 1)] =
+					sq->fetched - 1;
+			mrc_requester_post(requester, &message);
+		} else if (!mrc_sender_complete(qp)) {
+			return false;
+		}
+	}
+	requester->probes_only = mrc_owner_awaits_confirmation(qp);
+	return true;
 }
 
 static u64 mrc_sender_deadline(struct mrc_qp *qp, bool response_stream)

@@ -47,7 +47,8 @@ struct mrc_message {
 	u32 immediate;
 	u8 kind;		/* enum mrc_message_kind */
 	bool has_immediate;
-	bool solicited;
+	bool invalidates:1;	/* a Send that invalidates @rkey at the responder */
+	bool solicited:1;
 	bool signaled;
 	bool fence;		/* it waits until all Reads and atomics before it are answered */
 	/* Set when its first packet is sent. A response's @rqmsn is set when it is posted. */

@@ -117,10 +117,11 @@ static struct mrc_delivery mrc_responder_delivery(const struct mrc_packet *reque
 {
 	return (struct mrc_delivery){
 		.seq = seq,
-		.immediate = request->write.immediate,
+		.immediate = request->invalidates ? request->write.rkey : request->write.immediate,
 		.message_length = request->write.message_length,
 		.is_send = mrc_op_is_send(request->opcode),
 		.has_immediate = mrc_op_has_immediate(request->opcode),
+		.invalidates = request->invalidates,
 		.solicited = request->solicited,
 	};
 }

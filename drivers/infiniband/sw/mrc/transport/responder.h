@@ -30,10 +30,11 @@ struct mrc_arrival {
 /* A message that completes a receive: a Send, or a Write with an immediate. */
 struct mrc_delivery {
 	u32 seq;
-	u32 immediate;
+	u32 immediate;		/* or the key to invalidate */
 	u32 message_length;
 	bool is_send;
 	bool has_immediate;
+	bool invalidates;
 	bool solicited;
 };
 

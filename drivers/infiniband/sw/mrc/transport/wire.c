@@ -77,8 +77,7 @@ static u32 mrc_wire_halves(u16 high, u16 low)
 /* The opcodes in MRC's range that neither it nor our extension uses. */
 static bool mrc_wire_is_unsupported_request(u8 opcode)
 {
-	return (opcode >= 0xd5 && opcode <= 0xd7) || opcode == 0xda || opcode == 0xdb ||
-	       opcode == 0xdf;
+	return opcode == 0xd5 || opcode == 0xda || opcode == 0xdb || opcode == 0xdf;
 }
 
 /* For packets that lack a Write's headers. */
@@ -357,6 +356,13 @@ static void mrc_wire_decode_endpoint_response(struct mrc_packet *packet, const u
 	packet->stamp.value = FIELD_GET(HIGH_HALF, mrc_wire_get_word(header, 7));
 }
 
+static u8 mrc_wire_opcode(const struct mrc_packet *packet)
+{
+	if (!packet->invalidates)
+		return packet->opcode;
+	return packet->opcode == MRC_OP_SEND_LAST ? MRC_OP_SEND_LAST_INV : MRC_OP_SEND_ONLY_INV;
+}
+
 /* Writes mrc_wire_header_size() bytes, and ignores followers. Only a PSN's low 24 bits are used. */
 void mrc_wire_encode(const struct mrc_packet *packet, u8 *bth)
 {
@@ -364,7 +370,7 @@ void mrc_wire_encode(const struct mrc_packet *packet, u8 *bth)
 	u8 *header = bth + MRC_BTH_SIZE;
 
 	mrc_wire_put_word(bth, 0,
-			  FIELD_PREP(TOP_BYTE, packet->opcode) |
+			  FIELD_PREP(TOP_BYTE, mrc_wire_opcode(packet)) |
 				  FIELD_PREP(BTH_SOLICITED, packet->solicited) |
 				  FIELD_PREP(BTH_PAD, mrc_wire_pad(packet)) | packet->pkey);
 	mrc_wire_put_word(bth, 1, FIELD_PREP(LOW_24, packet->dest_qp));
@@ -476,6 +482,11 @@ static enum mrc_verdict mrc_wire_decode_bth(struct mrc_packet *packet, const u8 
 		.response_stream = last & BTH_RESPONSE_STREAM,
 		.psn = FIELD_GET(LOW_24, last),
 	};
+	if (packet->opcode == MRC_OP_SEND_LAST_INV || packet->opcode == MRC_OP_SEND_ONLY_INV) {
+		packet->opcode = packet->opcode == MRC_OP_SEND_LAST_INV ? MRC_OP_SEND_LAST :
+									  MRC_OP_SEND_ONLY;
+		packet->invalidates = true;
+	}
 	packet->stamp.valid = mrc_op_has_write_headers(packet->opcode) && (last & BTH_STAMPED);
 	return first & BTH_VERSION ? MRC_DROP_BAD_VERSION : MRC_ACCEPTED;
 }

@@ -67,6 +67,9 @@ enum mrc_opcode {
 	MRC_OP_ATOMIC_RESPONSE		= 0xd2,
 	MRC_OP_COMPARE_SWAP		= 0xd3,
 	MRC_OP_FETCH_ADD		= 0xd4,
+	/* Only on the wire; see @invalidates in struct mrc_packet. */
+	MRC_OP_SEND_LAST_INV		= 0xd6,
+	MRC_OP_SEND_ONLY_INV		= 0xd7,
 	MRC_OP_ENDPOINT_REQUEST		= 0xd8,
 	MRC_OP_ENDPOINT_RESPONSE	= 0xd9,
 	MRC_OP_SACK			= 0xdc,
@@ -205,6 +208,7 @@ struct mrc_packet {
 	bool ack_request;
 	bool resend;
 	bool response_stream;	/* a response, or a probe or reply that is about responses */
+	bool invalidates;	/* a Send's Last or Only packet that invalidates the key in its RETH */
 	bool bth_only;		/* a request that is too short for our headers, such as RoCE's */
 	/*
 	 * A run: this many more Middle packets follow, each with the next PSN and the next

@@ -23,10 +23,11 @@ int mrc_create_cq(struct ib_cq *ib, const struct ib_cq_init_attr *attr,
 		return err;
 	if ((command.flags & ~MRC_ABI_CQ_EV_EVENTS) || command.reserved)
 		return mrc_refuse(ib->device, EOPNOTSUPP, "driver data: an unknown bit is set");
-	err = udata ? mrc_object_charge(ib->device, MRC_OBJECT_CQ) : mrc_kernel_cq_attach(cq);
+	err = udata ? mrc_object_charge(ib->device, MRC_OBJECT_CQ) : 0;
 	if (err)
 		return err;
 
+	cq->kernel = !udata;
 	of_events = command.flags & MRC_ABI_CQ_EV_EVENTS;
 	if (cq->kernel)
 		stride = sizeof(struct ib_wc);
@@ -34,6 +35,7 @@ int mrc_create_cq(struct ib_cq *ib, const struct ib_cq_init_attr *attr,
 		stride = of_events ? sizeof(struct mrc_abi_ev_event) : sizeof(struct mrc_abi_cqe);
 	mutex_init(&cq->resize_lock);
 	spin_lock_init(&cq->lock);
+	spin_lock_init(&cq->poll_lock);
 	err = mrc_ring_init(&cq->ring, mrc_udata_context(udata), attr->cqe, stride,
 			    &response.ring) ?:
 	      mrc_udata_respond(udata, &response, sizeof(response));
@@ -52,7 +54,6 @@ int mrc_destroy_cq(struct ib_cq *ib, struct ib_udata *udata)
 
 	if (!cq->kernel)
 		mrc_object_uncharge(ib->device, MRC_OBJECT_CQ);
-	mrc_kernel_cq_detach(cq);
 	mrc_ev_cq_detach(cq);
 	mrc_ring_destroy(&cq->ring);
 	return 0;

@@ -57,10 +57,11 @@ static int mrc_query_device(struct ib_device *ib, struct ib_device_attr *attr,
 		.device_cap_flags = IB_DEVICE_CURR_QP_STATE_MOD | IB_DEVICE_PORT_ACTIVE_EVENT |
 				    IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_RC_RNR_NAK_GEN |
 				    IB_DEVICE_SRQ_RESIZE | IB_DEVICE_BAD_PKEY_CNTR |
-				    IB_DEVICE_BAD_QKEY_CNTR,
+				    IB_DEVICE_BAD_QKEY_CNTR | IB_DEVICE_MEM_MGT_EXTENSIONS,
 		.kernel_cap_flags = IBK_ALLOW_USER_UNREG,
 		.max_pd = MRC_MAX_PD,
 		.max_mr = MRC_MAX_MR,
+		.max_fast_reg_page_list_len = MRC_MAX_FAST_PAGES,
 		.max_cq = MRC_MAX_CQ,
 		.max_cqe = MRC_MAX_CQE,
 		.max_qp = MRC_MAX_QP,
@@ -158,6 +159,7 @@ static const struct ib_device_ops mrc_ops = {
 	.uverbs_abi_ver = MRC_ABI_VERSION,
 
 	.alloc_hw_port_stats = mrc_alloc_port_stats,
+	.alloc_mr = mrc_alloc_mr,
 	.alloc_pd = mrc_alloc_pd,
 	.alloc_ucontext = mrc_alloc_ucontext,
 	.create_ah = mrc_create_ah,
@@ -179,6 +181,7 @@ static const struct ib_device_ops mrc_ops = {
 	.get_link_layer = mrc_get_link_layer,
 	.get_netdev = mrc_get_netdev,
 	.get_port_immutable = mrc_get_port_immutable,
+	.map_mr_sg = mrc_mr_map,
 	.mmap = mrc_mmap,
 	.mmap_free = mrc_mmap_free,
 	.modify_qp = mrc_modify_qp,
@@ -186,6 +189,7 @@ static const struct ib_device_ops mrc_ops = {
 	.poll_cq = mrc_cq_poll,
 	.post_recv = mrc_post_recv,
 	.post_send = mrc_post_send,
+	.post_srq_recv = mrc_post_srq_recv,
 	.query_device = mrc_query_device,
 	.query_pkey = mrc_query_pkey,
 	.query_port = mrc_query_port,

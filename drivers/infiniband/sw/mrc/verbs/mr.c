@@ -70,9 +70,21 @@ struct ib_mr *mrc_get_dma_mr(struct ib_pd *pd, int access)
 	return IS_ERR(mr) ? ERR_CAST(mr) : &mr->ib;
 }
 
+struct ib_mr *mrc_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_pages)
+{
+	struct mrc_mr *mr;
+
+	if (type != IB_MR_TYPE_MEM_REG)
+		return ERR_PTR(mrc_refuse(pd->device, EOPNOTSUPP, "mr_type: %d is not supported",
+					  type));
+	mr = ERR_PTR(mrc_check_range(pd->device, max_pages, 0, MRC_MAX_FAST_PAGES)) ?:
+	     mrc_mr_create_fast(pd, max_pages);
+	return IS_ERR(mr) ? ERR_CAST(mr) : &mr->ib;
+}
+
 int mrc_dereg_mr(struct ib_mr *ib, struct ib_udata *udata)
 {
-	struct mrc_mr *mr = container_of(ib, struct mrc_mr, ib);
+	struct mrc_mr *mr = to_mrc_mr(ib);
 	struct ib_device *device = ib->device;
 	bool is_charged = mr->umem;
 

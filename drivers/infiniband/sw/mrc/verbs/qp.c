@@ -7,7 +7,7 @@ static const struct mrc_qp_type *mrc_qp_type_for(enum ib_qp_type type, bool is_k
 {
 	switch (type) {
 	case IB_QPT_RC:
-		return is_kernel ? NULL : &mrc_rc_qp_type;
+		return &mrc_rc_qp_type;
 	case IB_QPT_DRIVER:
 		return is_kernel ? NULL : &mrc_driver_qp_type;
 	case IB_QPT_UD:
@@ -77,7 +77,7 @@ int mrc_create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init, struct ib_udat
 		return err;
 
 	if (udata)
-		mrc_owner_note_user(to_mrc_device(ib->device));
+		mrc_owner_note_user(to_mrc_device(ib->device), current_euid());
 	mrc_qp_init(qp, type);
 	qp->is_kernel = !udata;
 	qp->cap = init->cap;
@@ -116,8 +116,6 @@ int mrc_destroy_qp(struct ib_qp *ib, struct ib_udata *udata)
 	} else {
 		mrc_qp_table_remove(qp);
 	}
-	mrc_kernel_cq_flush(to_mrc_cq(ib->send_cq));
-	mrc_kernel_cq_flush(to_mrc_cq(ib->recv_cq));
 	mrc_qp_free(qp);
 	return 0;
 }

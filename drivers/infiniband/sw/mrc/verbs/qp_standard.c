@@ -42,7 +42,7 @@ static struct mrc_retry_policy mrc_rc_retry_policy(const struct mrc_qp_attr *att
 const struct mrc_qp_type mrc_rc_qp_type = {
 	.check_change = mrc_standard_check_change,
 	.retry_policy = mrc_rc_retry_policy,
-	.opcodes = GENMASK(MRC_ABI_SEND_FETCH_ADD, 0),
+	.opcodes = GENMASK(MRC_ABI_SEND_LOCAL_INV, 0),
 	.rc = true,
 };
 

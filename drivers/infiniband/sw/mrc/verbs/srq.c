@@ -9,19 +9,19 @@ int mrc_create_srq(struct ib_srq *ib, struct ib_srq_init_attr *init, struct ib_u
 	struct ib_srq_attr *attr = &init->attr;
 	int err;
 
-	if (!udata)
-		return mrc_refuse(ib->device, EOPNOTSUPP, "a kernel client can make no SRQ");
 	if (init->srq_type != IB_SRQT_BASIC)
 		return mrc_refuse(ib->device, EOPNOTSUPP, "srq_type: %d is not supported",
 				  init->srq_type);
 	err = mrc_check_range(ib->device, attr->max_wr, 1, MRC_MAX_WR) ?:
 	      mrc_check_range(ib->device, attr->max_sge, 0, MRC_MAX_SGE) ?:
 	      mrc_udata_read(ib->device, udata, NULL, 0) ?:
-	      mrc_object_charge(ib->device, MRC_OBJECT_SRQ);
+	      (udata ? mrc_object_charge(ib->device, MRC_OBJECT_SRQ) : 0);
 	if (err)
 		return err;
 
+	srq->is_kernel = !udata;
 	mutex_init(&srq->modify_lock);
+	spin_lock_init(&srq->post_lock);
 	spin_lock_init(&srq->lock);
 	attr->max_sge = attr->max_sge ?: 1;
 	err = mrc_ring_init(&srq->ring, mrc_udata_context(udata), attr->max_wr,
@@ -39,7 +39,8 @@ int mrc_create_srq(struct ib_srq *ib, struct ib_srq_init_attr *init, struct ib_u
 int mrc_destroy_srq(struct ib_srq *ib, struct ib_udata *udata)
 {
 	mrc_ring_destroy(&to_mrc_srq(ib)->ring);
-	mrc_object_uncharge(ib->device, MRC_OBJECT_SRQ);
+	if (!to_mrc_srq(ib)->is_kernel)
+		mrc_object_uncharge(ib->device, MRC_OBJECT_SRQ);
 	return 0;
 }
 
@@ -81,6 +82,8 @@ int mrc_modify_srq(struct ib_srq *ib, struct ib_srq_attr *attr, enum ib_srq_attr
 
 	if (mask & ~(IB_SRQ_LIMIT | IB_SRQ_MAX_WR))
 		return mrc_refuse(ib->device, EOPNOTSUPP, "attr_mask: %#x has unknown bits", mask);
+	if (srq->is_kernel && (mask & IB_SRQ_MAX_WR))
+		return mrc_refuse(ib->device, EOPNOTSUPP, "a kernel client's SRQ cannot be resized");
 
 	guard(mutex)(&srq->modify_lock);
 

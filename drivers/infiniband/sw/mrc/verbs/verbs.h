@@ -36,6 +36,7 @@ int mrc_dealloc_pd(struct ib_pd *pd, struct ib_udata *udata);
 struct ib_mr *mrc_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
 			      struct ib_dmah *dmah, struct ib_udata *udata);
 struct ib_mr *mrc_get_dma_mr(struct ib_pd *pd, int access);
+struct ib_mr *mrc_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_pages);
 int mrc_dereg_mr(struct ib_mr *ib, struct ib_udata *udata);
 
 /* cq.c */
@@ -57,6 +58,8 @@ int mrc_query_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask, struct ib_
 /* post.c */
 int mrc_post_send(struct ib_qp *ib, const struct ib_send_wr *wr, const struct ib_send_wr **bad_wr);
 int mrc_post_recv(struct ib_qp *ib, const struct ib_recv_wr *wr, const struct ib_recv_wr **bad_wr);
+int mrc_post_srq_recv(struct ib_srq *ib, const struct ib_recv_wr *wr,
+		      const struct ib_recv_wr **bad_wr);
 
 /* qp_modify.c */
 int mrc_modify_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask, struct ib_udata *udata);
