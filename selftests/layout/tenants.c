@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Users, containers and VRFs that share a device are kept apart. */
 #include <arpa/inet.h>
+#include <linux/capability.h>
 #include <net/if.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "hosts.h"
@@ -78,6 +80,48 @@ KTAP_TEST(container_keeps_its_address_and_its_users_apart)
 	advance(&second, attr, IBV_QPS_INIT);
 	ASSERT_EQ(try_move(&second, attr, IBV_QPS_RTR), EADDRINUSE);
 	assert_can_write(&sender);
+}
+
+/* As under Docker's defaults: it has CAP_NET_RAW, but cannot enter the host's namespace. */
+KTAP_TEST(root_of_a_container_cannot_join_the_hosts_connection)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct caps[2];
+	struct endpoint intruder;
+	struct ibv_qp_attr attr;
+
+	create_hosts();
+	configure_hosts(ADDRESSES("eth0"));
+	add_devices("netdev eth0");
+	connect_ends(&near, &far);
+	endpoint_open(&intruder, &near);
+	intruder.peer = &receiver;
+	attr = peer_attr(&intruder);
+	advance(&intruder, attr, IBV_QPS_INIT);
+
+	lab_enter(&near_pod);
+	ASSERT_EQ(syscall(SYS_capget, &header, caps), 0);
+	caps[0].effective &= ~CAP_TO_MASK(CAP_SYS_ADMIN);
+	ASSERT_EQ(syscall(SYS_capset, &header, caps), 0);
+	ASSERT_EQ(try_move(&intruder, attr, IBV_QPS_RTR), EADDRINUSE);
+	assert_can_write(&sender);
+}
+
+/* The RDMA core cannot tell two containers with one address apart, and would pick the first. */
+KTAP_TEST(rdma_cm_request_never_reaches_another_container)
+{
+	create_pods();
+	open_ends(&near_pod, &far_pod);
+	source_address(&receiver);
+	run(NULL, "ip -n far link add net0 link eth0 netns spare address 02:00:00:00:00:99 type macvlan &&"
+		  " ip -n spare link set net0 up && ip -n spare address add 10.7.0.2/24 dev net0 &&"
+		  " ip -n pod1 link del net1 &&"
+		  " ip -n pod1 neighbour replace 10.7.0.2 lladdr 02:00:00:00:00:99 dev net0");
+	run(&far_pod, "modprobe rdma_ucm; timeout 20 rping -s -a 10.7.0.2 -C 1 >/dev/null 2>&1 &");
+	WAIT_UNTIL(succeeds("rdma resource show cm_id | grep -q LISTEN"));
+	run(&near_pod, "timeout 20 rping -c -I 10.7.0.1 -a 10.7.0.2 -C 1 >/dev/null 2>&1 &");
+	WAIT_UNTIL(port_counter(&far, 1, "rx_drop_no_qp"));
+	ASSERT_EQ(port_counter(&far, 1, "rx_data_packets"), 0);
 }
 
 KTAP_TEST(datagram_for_a_container_misses_the_hosts_qp)

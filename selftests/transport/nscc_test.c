@@ -155,6 +155,18 @@ KTAP_TEST(a_penalty_holds_until_restored)
 	ASSERT_EQ(cc.window, START);
 }
 
+KTAP_TEST(a_penalty_is_ignored_without_flow_control)
+{
+	const struct mrc_cc_sack news = {
+		.now = now, .rtt = R + 6000, .received = 8192, .in_flight = START, .penalty = 64
+	};
+
+	settings.disable_flow_control = true;
+	start_published();
+	cc.config.ops->on_sack(&cc, &news);
+	ASSERT_GE(cc.window, START);
+}
+
 KTAP_TEST(a_lower_base_lowers_the_ceiling_but_not_without_limit)
 {
 	start_published();

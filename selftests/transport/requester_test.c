@@ -148,6 +148,52 @@ KTAP_TEST(an_unexpected_event_is_fatal)
 	ASSERT(requester->error == MRC_QP_CAUSE_REMOTE_OPERATION && requester->failed_message == 1);
 }
 
+static const struct cack_nak {
+	const char *name;
+	int cack;
+	u32 failed;
+} cack_naks[] = { { "already acknowledged", 0, 1 }, { "at the end of a message", 2, 2 } };
+
+static void a_nak_may_carry_cack(const struct cack_nak *nak)
+{
+	rig_start_warm();
+	for (int i = 0; i < 2; i++)
+		rig_post(2 * MTU);
+	rig_send();
+	rig_receive(ack_of(nak->cack, MRC_SYNDROME_ACCESS, nak->failed));
+	ASSERT_EQ(requester->error, MRC_QP_CAUSE_REMOTE_ACCESS);
+	ASSERT(requester->done == nak->failed && requester->failed_message == nak->failed);
+}
+KTAP_TABLE(a_nak_may_carry_cack, cack_naks)
+
+KTAP_TEST(a_peer_without_service_time_has_none_subtracted)
+{
+	struct mrc_packet sack = sack_of(0, 0, 0);
+
+	rig.config.peer_lacks_service_time = true;
+	rig_start();
+	rig_post(MTU);
+	rig_send();
+	rig.now += RTT;
+	sack.stamp.value = 100;
+	rig_receive(sack);
+	ASSERT_EQ(rig.last_sack.rtt, RTT);
+}
+
+/* The window is 128 packets, so the pace is 1.5 packets a millisecond. */
+KTAP_TEST(pacing_makes_up_for_a_late_timer_but_not_for_idle_time)
+{
+	rig_start();
+	requester->cc.pacing_rtt = 128 * MS;
+	rig_post(MTU);
+	rig_send();
+	rig.now += 20 * MS;
+	rig_post(MRC_MAX_MESSAGE_SIZE);
+	ASSERT_EQ(rig_send(), 4);
+	rig.now += 20 * MS;
+	ASSERT_EQ(rig_send(), 30);
+}
+
 KTAP_TEST(stale_and_forged_replies_change_nothing)
 {
 	const struct mrc_packet replies[] = {

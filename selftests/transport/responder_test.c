@@ -551,6 +551,24 @@ static void a_held_send_that_was_refused_is_retried(const struct retry *retry)
 }
 KTAP_TABLE(a_held_send_that_was_refused_is_retried, retries)
 
+KTAP_TEST(only_an_rc_qp_that_is_asked_widens_its_window)
+{
+	struct mrc_packet question = probe;
+
+	question.probe.vendor = MRC_PROBE_ASKS_BURSTS;
+	receive(question);
+	ASSERT_EQ(receive(middle(WINDOW)), MRC_DROP_OUT_OF_WINDOW);
+
+	responder.config.rc = responder.config.in_order = true;
+	ASSERT_EQ(receive(middle(5)), MRC_ACCEPTED);
+	receive(question);
+	ASSERT_EQ(receive(middle(MRC_RC_WINDOW)), MRC_DROP_OUT_OF_WINDOW);
+	ASSERT_EQ(receive(middle(MRC_RC_WINDOW - 1)), MRC_ACCEPTED);
+	/* The bitmaps have grown, and kept what they held. */
+	ASSERT_EQ(receive(middle(5)), MRC_DUPLICATE);
+	ASSERT_EQ(receive(middle(WINDOW + 5)), MRC_ACCEPTED);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct mrc_responder_ops ops = {

@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 
-BENCH_TOOLS := $(addprefix $(BUILD)/bench/,idle-qps write-lists)
+BENCH_TOOLS := $(addprefix $(BUILD)/bench/,idle-qps many-regions write-lists)
 
 TIDY_TARGETS += tidy-bench
 
 $(BUILD)/bench/idle-qps: tools/bench/idle_qps.c
+$(BUILD)/bench/many-regions: tools/bench/many_regions.c
 $(BUILD)/bench/write-lists: tools/bench/write_lists.c
 $(BENCH_TOOLS): tools/bench/rc_pair.c tools/bench/rc_pair.h
 	@mkdir -p $(@D)

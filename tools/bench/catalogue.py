@@ -6,8 +6,9 @@ import comparisons
 import instructions
 import multipath
 import native
+import ordinary
 import scale
 from harness import Case
 
-SUBJECTS = native, comparisons, instructions, collective, scale, multipath
+SUBJECTS = native, comparisons, instructions, collective, scale, multipath, ordinary
 CASES: list[Case] = [case for subject in SUBJECTS for case in subject.CASES]

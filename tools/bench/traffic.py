@@ -92,12 +92,12 @@ def mrcperf(ends: Ends, options: str) -> list[dict[str, Any]]:
     return list(report["results"])
 
 
-def tcp(ends: Ends, watch: Watcher | None = None, wrapper: str = "") -> float:
+def tcp(ends: Ends, watch: Watcher | None = None, wrapper: str = "", seconds: int = MEASURED_SECONDS) -> float:
     """Mb/s at the receiver, leaving out the first second as perftest does."""
     server = f"{wrapper} iperf3 --server --one-off --bind {ends.receiver.address}"
     client = (
         f"{wrapper} iperf3 --client {ends.receiver.address} --bind {ends.sender.address}"
-        f" --omit 1 --time {MEASURED_SECONDS} --json"
+        f" --omit 1 --time {seconds} --json"
     )
     report = json.loads(_run(ends, server, IPERF_PORT, client, watch))
     if "error" in report:

@@ -67,6 +67,13 @@ definitions:
     entries: [ ev-probe, port-status ]
   -
     type: enum
+    name: padding
+    entries:
+      - { name: none }
+      - { name: least, doc: One word. It shows whether the peer answers padded probes. }
+      - { name: full, doc: To the size of a full data packet. }
+  -
+    type: enum
     name: bursts
     doc: Which QPs send consecutive packets on one EV, as one buffer.
     entries:
@@ -275,7 +282,7 @@ attribute-sets:
       - { name: timeout, type: u32, doc: ns. }
       - { name: request, type: nest, nested-attributes: request, multi-attr: true }
       - { name: response, type: nest, nested-attributes: response, multi-attr: true }
-      - { name: full-size, type: flag, doc: Pad EV probes to the size of a full data packet. }
+      - { name: padding, type: u32, enum: padding, doc: Of EV probes. }
   -
     name: request
     attributes:
@@ -466,7 +473,7 @@ operations:
       attribute-set: endpoint
       flags: [ admin-perm ]
       do:
-        request: { attributes: [ dev, type, dscp, timeout, request, full-size ] }
+        request: { attributes: [ dev, type, dscp, timeout, request, padding ] }
         reply: { attributes: [ dev, response ] }
     -
       name: ev-ntf

@@ -80,6 +80,18 @@ enum mrc_endpoint_type {
 };
 
 /**
+ * enum mrc_padding
+ * @MRC_PADDING_LEAST: One word. It shows whether the peer answers padded
+ *   probes.
+ * @MRC_PADDING_FULL: To the size of a full data packet.
+ */
+enum mrc_padding {
+	MRC_PADDING_NONE,
+	MRC_PADDING_LEAST,
+	MRC_PADDING_FULL,
+};
+
+/**
  * enum mrc_bursts - Which QPs send consecutive packets on one EV, as one
  *   buffer.
  * @MRC_BURSTS_AUTO: RC QPs whose peer has said that it takes bursts.
@@ -300,7 +312,7 @@ enum {
 	MRC_A_ENDPOINT_TIMEOUT,
 	MRC_A_ENDPOINT_REQUEST,
 	MRC_A_ENDPOINT_RESPONSE,
-	MRC_A_ENDPOINT_FULL_SIZE,
+	MRC_A_ENDPOINT_PADDING,
 
 	__MRC_A_ENDPOINT_MAX,
 	MRC_A_ENDPOINT_MAX = (__MRC_A_ENDPOINT_MAX - 1)

@@ -122,6 +122,27 @@ KTAP_TEST(port_status_is_answered_in_the_control_class)
 	ASSERT_EQ(wire_next(wire).dscp, 46);
 }
 
+static void report_ports(uint32_t mask, const char *down)
+{
+	requests[0].op.port_status_update.port_status = mask;
+	SUCCEEDS(send_batch(MRC_CTL_EP_OP_PORT_STATUS_UPDATE, 0, 1, LONG_NS));
+	run(NULL,
+	    "timeout %d sh -c 'until mrcctl -j qp show mrc2 brief |"
+	    " jq -e \"map(.peer_ports_down) == [%s]\" >/dev/null; do :; done'",
+	    (int)(PATIENCE_MS / 1000), down);
+}
+
+KTAP_TEST(a_peer_that_sets_bit_0_counts_its_ports_from_there)
+{
+	controller_start();
+	setup.addressing = OVER_IPV4;
+	connect_pair();
+	prepare(1, false);
+	report_ports(1 << 2, "[1]");
+	report_ports(1 << 0, "[]");
+	report_ports(1 << 1, "[1]");
+}
+
 KTAP_TEST(the_largest_batch_is_answered)
 {
 	controller_start();

@@ -175,6 +175,24 @@ static void small_mtu(struct sim *sim, int variant, double *values)
 	values[2] = measure_rate(sim, flow, 2 * SECOND);
 }
 
+static void small_then_dead(struct sim *sim, int variant, double *values)
+{
+	struct link *link;
+	struct flow *flow;
+
+	(void)variant;
+	four_paths(sim, 10 * MBPS);
+	link = fabric_leaf_uplink(sim, 0, 0);
+	flow = add_rc_flow(sim, 4096);
+	link->config.mtu = SMALL_MTU;
+	for (int dead = 0; dead < 2; dead++) {
+		link->failed = dead;
+		sim_run(sim, sim->now + 10 * SECOND);
+		for (u16 ev = 0; ev < flow->paths.count; ev++)
+			values[dead] += mrc_ev_is_too_small(&flow->paths.evs[ev]);
+	}
+}
+
 /* clang-format off */
 #define RATE(limit) { "Mb/s", AT_LEAST, limit }
 #define FEW_RESENDS { "% resent", AT_MOST, 15 }
@@ -194,6 +212,11 @@ const struct scenario ordinary_scenarios[] = {
 	  small_mtu,
 	  0,
 	  { RATE(25), { "EVs misjudged", AT_MOST, 0 }, { "Mb/s after repair", AT_LEAST, 35 } },
+	  false },
+	{ "a path at MTU 1500 dies",
+	  small_then_dead,
+	  0,
+	  { { "EVs too small", AT_LEAST, 16 }, { "once dead", AT_MOST, 0 } },
 	  false },
 	{ 0 },
 };

@@ -10,13 +10,14 @@
 /* A burst that queues on the way can hold. */
 #define BATCH 512
 #define FULL_SIZE_BATCH 32
+#define PADDING_TRIALS 4
 #define MAX_ROUNDS 1000
 #define RATE_LIMIT_PAUSE_MS 50
 #define RATE_LIMIT_PAUSES 100
 
 struct tally {
 	uint32_t sent, received, least_rtt;
-	bool carries_full;
+	bool drops_full;
 };
 
 struct probe {
@@ -27,7 +28,8 @@ struct probe {
 	struct ev_list evs;
 	/* One for each EV, whose index is also the id of its requests. */
 	struct tally *tallies;
-	bool full_size; /* the probes that are being sent */
+	enum mrc_padding padding; /* of the probes that are being sent */
+	bool takes_padding; /* the peer has answered a padded probe; MRC does not require that */
 };
 
 static int take_option(struct words *words, struct probe *probe)
@@ -89,9 +91,10 @@ static int count_responses(const struct mrc_nl_attrs *attrs, void *data)
 		if (id >= probe->evs.count)
 			return fail("the kernel answered a probe that was not sent");
 		tally = &probe->tallies[id];
-		if (probe->full_size)
-			tally->carries_full = true;
-		else if (!tally->received++ || rtt < tally->least_rtt)
+		probe->takes_padding |= probe->padding != MRC_PADDING_NONE;
+		if (probe->padding == MRC_PADDING_FULL)
+			tally->drops_full = false;
+		else if (!probe->padding && (!tally->received++ || rtt < tally->least_rtt))
 			tally->least_rtt = rtt;
 	}
 	return 0;
@@ -105,8 +108,7 @@ static int try_batch(struct probe *probe, const uint16_t *ids, size_t count)
 	mrc_nl_put_u32(&request, MRC_A_ENDPOINT_TYPE, MRC_ENDPOINT_TYPE_EV_PROBE);
 	mrc_nl_put_u8(&request, MRC_A_ENDPOINT_DSCP, probe->dscp);
 	mrc_nl_put_u32(&request, MRC_A_ENDPOINT_TIMEOUT, probe->timeout);
-	if (probe->full_size)
-		mrc_nl_put(&request, MRC_A_ENDPOINT_FULL_SIZE, "", 0);
+	mrc_nl_put_u32(&request, MRC_A_ENDPOINT_PADDING, probe->padding);
 	for_each(id, ids, count) {
 		size_t nest = mrc_nl_nest_begin(&request, MRC_A_ENDPOINT_REQUEST);
 		const struct ev *ev = &probe->evs.items[*id];
@@ -131,11 +133,13 @@ static int send_batch(struct probe *probe, const uint16_t *ids, size_t count)
 	return err ? -1 : 0;
 }
 
-/* Once the count is done, only paths that have stayed silent are tried. Then live ones at full size. */
+/* Once the count is done, only paths that have stayed silent are tried. */
 static bool is_due(const struct probe *probe, const struct tally *tally, uint32_t round)
 {
-	if (probe->full_size)
-		return tally->received && !tally->carries_full;
+	if (probe->padding == MRC_PADDING_FULL)
+		return tally->drops_full;
+	if (probe->padding == MRC_PADDING_LEAST)
+		return tally->received && !probe->takes_padding;
 	return round < probe->count || !tally->received;
 }
 
@@ -146,10 +150,10 @@ static int send_round(struct probe *probe, uint32_t round)
 
 	for (size_t i = 0; i < probe->evs.count; i++) {
 		if (is_due(probe, &probe->tallies[i], round)) {
-			probe->tallies[i].sent += !probe->full_size;
+			probe->tallies[i].sent += !probe->padding;
 			ids[count++] = i;
 		}
-		if (count == (probe->full_size ? FULL_SIZE_BATCH : BATCH) || (count && i + 1 == probe->evs.count)) {
+		if (count == (probe->padding == MRC_PADDING_FULL ? FULL_SIZE_BATCH : BATCH) || (count && i + 1 == probe->evs.count)) {
 			if (send_batch(probe, ids, count))
 				return -1;
 			count = 0;
@@ -162,7 +166,7 @@ static const char *result_of(const struct tally *tally)
 {
 	if (!tally->received)
 		return "dead";
-	return tally->carries_full ? "alive" : "MTU-too-small";
+	return tally->drops_full ? "MTU-too-small" : "alive";
 }
 
 static int report(const struct probe *probe)
@@ -173,14 +177,15 @@ static int report(const struct probe *probe)
 
 	for_each(tally, probe->tallies, probe->evs.count) {
 		alive += !!tally->received;
-		small += tally->received && !tally->carries_full;
+		small += tally->drops_full;
 	}
 	put_number(result, "profile", probe->profile);
 	put_text(result, "source", gid_text(&probe->source).chars);
 	put_text(result, "peer", gid_text(&probe->peer).chars);
 	put_number(result, "alive", alive);
 	put_number(result, "dead", probe->evs.count - alive);
-	put_number(result, "mtu_too_small", small);
+	if (probe->takes_padding)
+		put_number(result, "mtu_too_small", small);
 	paths = put_array(result, "paths");
 
 	for (size_t i = 0; i < probe->evs.count; i++) {
@@ -193,17 +198,38 @@ static int report(const struct probe *probe)
 		put_number(path, "received", tally->received);
 		put_rtt(path, tally->least_rtt);
 		push(paths, path);
-		if (!tally->carries_full && probe->evs.items[i].status != MRC_EV_STATUS_DENIED)
+		if ((!tally->received || tally->drops_full) && probe->evs.items[i].status != MRC_EV_STATUS_DENIED)
 			status = STATUS_FINDING;
 	}
 	print_result(result, LAYOUT_RECORDS);
 	/* The first line has scrolled away by now. */
 	if (status && small && !output_options.json)
-		printf("%zu of %zu paths drop full-size packets: a link's MTU is too small%s\n", small,
-		       probe->evs.count, small < alive ? "" : ", or the peer ignores padded probes");
+		printf("%zu of %zu paths drop full-size packets: a link's MTU is too small\n", small,
+		       probe->evs.count);
+	if (alive && !probe->takes_padding && !output_options.json)
+		printf("the MTU was not tested: the peer ignores padded probes\n");
 	if (status && alive < probe->evs.count && !output_options.json)
 		printf("%zu of %zu paths are dead\n", probe->evs.count - alive, probe->evs.count);
 	return status;
+}
+
+static int send_padded(struct probe *probe, enum mrc_padding padding, uint32_t rounds)
+{
+	int err = 0;
+
+	probe->padding = padding;
+	for (uint32_t round = 0; !err && round < rounds; round++)
+		err = send_round(probe, round);
+	return err;
+}
+
+static int test_mtu(struct probe *probe)
+{
+	if (send_padded(probe, MRC_PADDING_LEAST, MIN(probe->attempts, PADDING_TRIALS)))
+		return -1;
+	for_each(tally, probe->tallies, probe->evs.count)
+		tally->drops_full = tally->received && probe->takes_padding;
+	return send_padded(probe, MRC_PADDING_FULL, probe->attempts);
 }
 
 static int run(struct probe *probe)
@@ -213,10 +239,7 @@ static int run(struct probe *probe)
 	probe->tallies = must(calloc(probe->evs.count + 1, sizeof(*probe->tallies)));
 	for (uint32_t round = 0; !err && round < MAX(probe->count, probe->attempts); round++)
 		err = send_round(probe, round);
-	probe->full_size = true;
-	for (uint32_t round = 0; !err && round < probe->attempts; round++)
-		err = send_round(probe, round);
-	err = err ?: report(probe);
+	err = err ?: test_mtu(probe) ?: report(probe);
 	free(probe->tallies);
 	ev_list_clear(&probe->evs);
 	return err;

@@ -108,8 +108,20 @@ static void mrc_device_remove_if_orphaned(struct mrc_device *device)
 	queue_work(mrc_removal_wq, &device->removal);
 }
 
+/* For a netdev above a port. Only removing a device frees GIDs that are not Ethernet's. */
+static void mrc_devices_release_netdev(const struct net_device *netdev)
+{
+	struct mrc_device *device;
+
+	list_for_each_entry(device, &mrc_devices, node) {
+		device->lost_netdev |= mrc_gids_pin_netdev(&device->nic, netdev);
+		mrc_device_remove_if_orphaned(device);
+	}
+}
+
 static int mrc_netdev_event(struct notifier_block *block, unsigned long event, void *info)
 {
+	struct net_device *netdev = netdev_notifier_info_to_dev(info);
 	struct mrc_device *device;
 	struct mrc_port *port;
 
@@ -121,7 +133,9 @@ static int mrc_netdev_event(struct notifier_block *block, unsigned long event, v
 		list_for_each_entry(device, &mrc_devices, node)
 			mrc_containers_update(&device->nic);
 
-	port = mrc_devices_find_port(netdev_notifier_info_to_dev(info));
+	port = mrc_devices_find_port(netdev);
+	if (!port && event == NETDEV_UNREGISTER)
+		mrc_devices_release_netdev(netdev);
 	if (!port)
 		return NOTIFY_DONE;
 

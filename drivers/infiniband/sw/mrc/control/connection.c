@@ -100,7 +100,7 @@ void mrc_connections_lose_netdev(struct mrc_control *control)
 	struct mrc_connection *connection;
 	unsigned long qpn;
 
-	guard(mutex)(&control->lock);
+	guard(mrc_control)(control);
 
 	xa_for_each(&control->connections, qpn, connection) {
 		connection->ops->netdev_lost(connection);

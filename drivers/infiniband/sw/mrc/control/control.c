@@ -25,7 +25,7 @@ void mrc_control_init(struct mrc_control *control, struct mrc_nic *nic, mrc_ev_e
 
 int mrc_control_add_defaults(struct mrc_control *control)
 {
-	guard(mutex)(&control->lock);
+	guard(mrc_control)(control);
 
 	return mrc_ev_profile_add_default(control) ?: mrc_cc_profile_add_default(control);
 }

@@ -8,6 +8,7 @@
 
 #include <linux/hashtable.h>
 #include <linux/mutex.h>
+#include <linux/sched/mm.h>
 #include <linux/workqueue.h>
 #include <linux/xarray.h>
 
@@ -34,6 +35,7 @@ struct mrc_control {
 
 	/* Protects the group below, all profiles and remotes, and the NIC's settings. */
 	struct mutex lock;
+	unsigned int noio_flags;	/* its holder's */
 	struct list_head profiles[MRC_PROFILE_TYPES];	/* by rising id */
 	struct xarray connections;	/* by QP number */
 	DECLARE_HASHTABLE(remotes, 8);	/* also read under RCU */
@@ -58,6 +60,21 @@ struct mrc_control {
 	atomic64_t requests_spent;
 	atomic64_t responses_spent;
 };
+
+/* Storage clients need the lock to reconnect, so its holder must not wait for their I/O. */
+static inline void mrc_control_lock(struct mrc_control *control)
+{
+	mutex_lock(&control->lock);
+	control->noio_flags = memalloc_noio_save();
+}
+
+static inline void mrc_control_unlock(struct mrc_control *control)
+{
+	memalloc_noio_restore(control->noio_flags);
+	mutex_unlock(&control->lock);
+}
+
+DEFINE_GUARD(mrc_control, struct mrc_control *, mrc_control_lock(_T), mrc_control_unlock(_T))
 
 void mrc_control_init(struct mrc_control *control, struct mrc_nic *nic, mrc_ev_event_fn *ev_event);
 int mrc_control_add_defaults(struct mrc_control *control);

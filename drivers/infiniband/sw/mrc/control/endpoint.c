@@ -31,7 +31,7 @@ static enum mrc_encapsulation mrc_endpoint_encapsulation(enum mrc_format_mode mo
 
 void mrc_endpoint_transmit(struct mrc_nic *nic, const struct mrc_peer *peer,
 			   enum mrc_format_mode mode, const struct mrc_wire_ev *ev,
-			   const struct mrc_packet *packet, bool full_size)
+			   const struct mrc_packet *packet, enum mrc_padding padding)
 {
 	DEFINE_FLEX(struct mrc_ev_table, table, evs, count, 1);
 	struct mrc_flow flow = { .nic = nic, .peer = *peer, .table = table };
@@ -45,7 +45,9 @@ void mrc_endpoint_transmit(struct mrc_nic *nic, const struct mrc_peer *peer,
 
 	local_bh_disable();
 	rcu_read_lock();
-	if (full_size)
+	if (padding == MRC_PADDING_LEAST)
+		padded.payload_length = sizeof(u32);
+	else if (padding == MRC_PADDING_FULL)
 		padded.payload_length = mrc_flow_mtu(&flow, 0, true) + MRC_FULL_PROBE_EXTRA;
 	mrc_transmit_control(&batch, &flow, 0, &padded, 0);
 	mrc_transmit_batch(&batch);
@@ -63,7 +65,8 @@ static void mrc_endpoint_respond_routed(const struct mrc_incoming *in,
 	mrc_peer_from_packet(&peer, in->port, &in->envelope, &in->ingress);
 	put_unaligned_be16(MRC_FIRST_DYNAMIC_PORT + get_random_u32_below(MRC_DYNAMIC_PORTS),
 			   ev.value.bytes);
-	mrc_endpoint_transmit(in->port->nic, &peer, MRC_FORMAT_MODE_UDP, &ev, response, false);
+	mrc_endpoint_transmit(in->port->nic, &peer, MRC_FORMAT_MODE_UDP, &ev, response,
+			      MRC_PADDING_NONE);
 }
 
 static bool mrc_endpoint_respond_on_qp(struct mrc_remote *remote, const struct mrc_packet *response)

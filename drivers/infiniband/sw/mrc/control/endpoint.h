@@ -13,7 +13,7 @@
 bool mrc_endpoint_rate_allows(atomic64_t *spent, unsigned int packets);
 void mrc_endpoint_transmit(struct mrc_nic *nic, const struct mrc_peer *peer,
 			   enum mrc_format_mode mode, const struct mrc_wire_ev *ev,
-			   const struct mrc_packet *packet, bool full_size);
+			   const struct mrc_packet *packet, enum mrc_padding padding);
 void mrc_endpoint_receive(struct mrc_control *control, struct mrc_incoming *in);
 
 #endif /* MRC_CONTROL_ENDPOINT_H */

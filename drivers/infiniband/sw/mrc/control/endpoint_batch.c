@@ -41,7 +41,7 @@ static int mrc_endpoint_request_send(struct mrc_control *control,
 
 	packet.psn = request->wire_id;
 	mrc_endpoint_transmit(control->nic, &request->peer, request->mode, &request->ev, &packet,
-			      request->batch->full_size);
+			      request->batch->padding);
 	cond_resched();
 	return 0;
 }

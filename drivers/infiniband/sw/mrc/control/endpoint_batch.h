@@ -27,7 +27,7 @@ struct mrc_endpoint_request {
 /* While requests are in flight, the lock of the control's xarray of requests protects this. */
 struct mrc_endpoint_batch {
 	enum mrc_endpoint_op op;
-	bool full_size;
+	enum mrc_padding padding;
 	unsigned int count;
 	unsigned int unanswered;
 	struct list_head answered;	/* in order of arrival */

@@ -64,7 +64,7 @@ void mrc_ev_health_work(struct work_struct *work)
 	struct mrc_control *control = container_of(work, struct mrc_control, health_work);
 	struct mrc_profile *profile;
 
-	guard(mutex)(&control->lock);
+	guard(mrc_control)(control);
 
 	list_for_each_entry(profile, &control->profiles[MRC_EV_PROFILE], node)
 		if (profile->state == MRC_PROFILE_STATE_ONLINE)

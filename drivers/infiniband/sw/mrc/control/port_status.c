@@ -96,7 +96,7 @@ void mrc_port_status_work(struct work_struct *work)
 	unsigned int bucket;
 	u32 ports;
 
-	guard(mutex)(&control->lock);
+	guard(mrc_control)(control);
 
 	ports = mrc_port_status_own(nic);
 	own_changed = ports != control->usable_ports;

@@ -9,7 +9,7 @@
 static bool mrc_gid_passes(const struct mrc_port *port, const struct ib_gid_attr *gid,
 			   mrc_gid_filter *filter, const void *data)
 {
-	const struct net_device *netdev;
+	struct net_device *netdev;
 
 	guard(rcu)();
 
@@ -43,6 +43,32 @@ const struct ib_gid_attr *mrc_gid_find(const struct mrc_port *port, const void *
 		rdma_put_gid_attr(gid);
 	}
 	return NULL;
+}
+
+static bool mrc_gid_is_on(const struct mrc_nic *nic, struct net_device *netdev, const void *wanted)
+{
+	return netdev == wanted;
+}
+
+/* Whether a GID holds a reference to @netdev that the core will not drop when that goes away. */
+bool mrc_gids_pin_netdev(struct mrc_nic *nic, const struct net_device *netdev)
+{
+	bool found = false;
+
+	if (netdev->type == ARPHRD_ETHER || !ib_device_try_get(nic->ib))
+		return false;
+	for (struct mrc_port *port = nic->ports; port < mrc_nic_ports_end(nic); port++) {
+		for (int index = 0; index < MRC_GID_TABLE_SIZE; index++) {
+			const struct ib_gid_attr *gid = rdma_get_gid_attr(nic->ib, port->number, index);
+
+			if (IS_ERR(gid))
+				continue;
+			found |= mrc_gid_passes(port, gid, mrc_gid_is_on, netdev);
+			rdma_put_gid_attr(gid);
+		}
+	}
+	ib_device_put(nic->ib);
+	return found;
 }
 
 static void mrc_gids_rescan_work(struct work_struct *work)

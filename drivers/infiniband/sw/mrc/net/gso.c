@@ -80,6 +80,11 @@ u8 *mrc_gso_extend(struct sk_buff *skb, unsigned int size, unsigned int *count)
 		pages->turn = (pages->turn + 1) % PAGES_PER_CPU;
 		frag = &pages->frags[pages->turn];
 	}
+	/* A single page, taken when memory was short, would be reused for ever and never fit. */
+	if (frag->page && frag->size < size) {
+		put_page(frag->page);
+		*frag = (struct page_frag){};
+	}
 	if (skb_page_frag_refill(size, frag, GFP_ATOMIC | __GFP_NOMEMALLOC | __GFP_NOWARN))
 		room = mrc_gso_extend_from(skb, frag, size, count);
 	local_unlock(&mrc_gso_pages.lock);

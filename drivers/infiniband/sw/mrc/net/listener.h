@@ -12,7 +12,7 @@ struct mrc_listener;
 struct mrc_net {
 	atomic_t listeners;
 	/* Who has made QPs here. Devices can share an address, so this is not theirs. */
-	atomic_t first_user;	/* the uid plus 1 */
+	atomic64_t first_user;	/* see qp/owner.c */
 	bool several_users;	/* never cleared */
 };
 

@@ -126,14 +126,23 @@ struct dst_entry *mrc_route_lookup(struct mrc_route *route, struct net *net, con
 	return dst;
 }
 
-/* Whether its MTU comes from an ICMP message, and not from the host's settings. */
-bool mrc_route_mtu_is_learnt(const struct dst_entry *dst)
+/* The MTU that the host's settings give it, whatever ICMP has said. Needs RCU. */
+unsigned int mrc_route_configured_mtu(const struct dst_entry *dst)
 {
 	const struct dst_entry *path = xfrm_dst_path(dst);
+	const struct fib6_info *from;
+	const struct rt6_info *rt6;
 
-	if (path->ops->family == AF_INET)
-		return container_of(path, struct rtable, dst)->rt_pmtu;
-	return container_of(path, struct rt6_info, dst)->rt6i_flags & RTF_CACHE;
+	if (path->ops->family == AF_INET) {
+		if (!container_of(path, struct rtable, dst)->rt_pmtu)
+			return dst_mtu(dst);
+		return dst_metric_raw(path, RTAX_MTU) ?: READ_ONCE(dst->dev->mtu);
+	}
+	rt6 = container_of(path, struct rt6_info, dst);
+	if (!(rt6->rt6i_flags & RTF_CACHE))
+		return dst_mtu(dst);
+	from = rcu_dereference(rt6->from);
+	return (from ? from->fib6_pmtu : 0) ?: READ_ONCE(dst->dev->mtu);
 }
 
 /* Whether @address is one of this host's in the VRF of @netdev, or outside any if that is NULL. */

@@ -23,7 +23,7 @@ static inline struct in6_addr mrc_address_to_in6(const struct mrc_address *addre
 
 struct dst_entry *mrc_route_lookup(struct mrc_route *route, struct net *net, const struct sock *sk,
 				   const struct mrc_envelope *envelope, int ifindex);
-bool mrc_route_mtu_is_learnt(const struct dst_entry *dst);
+unsigned int mrc_route_configured_mtu(const struct dst_entry *dst);
 bool mrc_address_is_local(struct net *net, const struct net_device *netdev,
 			  const struct in6_addr *address);
 u8 mrc_route_hop_limit(struct dst_entry *dst, bool ipv6);

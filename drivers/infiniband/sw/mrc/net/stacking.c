@@ -71,7 +71,7 @@ static int mrc_vlan_visit(struct net_device *netdev, struct netdev_nested_priv *
 }
 
 /* The VLAN that @netdev is or is stacked on, or VLAN_N_VID. */
-static u16 mrc_netdev_vlan(struct net_device *netdev)
+u16 mrc_netdev_vlan(struct net_device *netdev)
 {
 	u16 vlan = VLAN_N_VID;
 	struct netdev_nested_priv priv = { .data = &vlan };

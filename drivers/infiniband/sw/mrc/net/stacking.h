@@ -32,6 +32,7 @@ static inline bool mrc_netdev_loops_back(const struct net_device *netdev)
 struct mrc_scope mrc_scope_of(const struct mrc_nic *nic, const struct net_device *netdev);
 struct net_device *mrc_ingress_netdev(const struct sk_buff *skb);
 struct mrc_port *mrc_port_below(struct mrc_nic *nic, struct net_device *netdev);
+u16 mrc_netdev_vlan(struct net_device *netdev);
 int mrc_port_counterpart(const struct mrc_port *port, const struct ib_gid_attr *gid,
 			 struct net_device *holder);
 

@@ -108,7 +108,7 @@ unsigned int mrc_flow_mtu(struct mrc_flow *flow, u16 ev, bool learnt)
 	envelope.tos = mrc_flow_tos(flow, &(struct mrc_packet){ .opcode = MRC_OP_WRITE_ONLY });
 	dst = mrc_flow_route(flow, ev, port, mrc_flow_net(flow), &envelope, &held);
 	if (dst)
-		room = (learnt || !mrc_route_mtu_is_learnt(dst) ? dst_mtu(dst) : dst->dev->mtu) -
+		room = (learnt ? dst_mtu(dst) : mrc_route_configured_mtu(dst)) -
 		       mrc_envelope_size(&envelope) - MRC_MAX_WRITE_HEADERS - MRC_ICRC_SIZE;
 	dst_release(held);
 	return rounddown_pow_of_two(clamp(room, MRC_LEAST_MTU, MRC_MOST_MTU));

@@ -43,7 +43,7 @@ int mrc_nl_dev_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 	int err = 0;
 
 	while (!err && (device = mrc_device_get(sock_net(skb->sk), dump->next, U32_MAX))) {
-		scoped_guard(mutex, &device->control.lock)
+		scoped_guard(mrc_control, &device->control)
 			err = mrc_nl_dump_one(skb, cb, device, mrc_nl_fill_device, NULL);
 		dump->next = device->ib.index + !err;
 		ib_device_put(&device->ib);

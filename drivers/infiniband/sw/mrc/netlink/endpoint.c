@@ -5,7 +5,7 @@
 #include "family.h"
 #include "net/gids.h"
 
-static bool mrc_nl_netdev_is_in(const struct mrc_nic *nic, const struct net_device *netdev,
+static bool mrc_nl_netdev_is_in(const struct mrc_nic *nic, struct net_device *netdev,
 				const void *net)
 {
 	return net_eq(dev_net(netdev), net);
@@ -159,7 +159,8 @@ int mrc_nl_endpoint_send_doit(struct sk_buff *skb, struct genl_info *info)
 	if (!batch)
 		return -ENOMEM;
 
-	batch->full_size = probes && nla_get_flag(info->attrs[MRC_A_ENDPOINT_FULL_SIZE]);
+	if (probes && info->attrs[MRC_A_ENDPOINT_PADDING])
+		batch->padding = nla_get_u32(info->attrs[MRC_A_ENDPOINT_PADDING]);
 	err = mrc_nl_read_batch(device, batch, info);
 	if (err)
 		return err;

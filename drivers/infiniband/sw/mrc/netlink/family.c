@@ -51,7 +51,7 @@ struct mrc_device *mrc_nl_lock_device(const struct genl_info *info)
 	struct mrc_device *device = mrc_nl_get_device(info);
 
 	if (!IS_ERR(device))
-		mutex_lock(&device->control.lock);
+		mrc_control_lock(&device->control);
 	return device;
 }
 
@@ -64,7 +64,7 @@ void mrc_nl_put_device(struct mrc_device *device)
 void mrc_nl_unlock_device(struct mrc_device *device)
 {
 	if (!IS_ERR(device))
-		mutex_unlock(&device->control.lock);
+		mrc_control_unlock(&device->control);
 	mrc_nl_put_device(device);
 }
 

@@ -229,13 +229,13 @@ static const struct nla_policy mrc_qp_ev_get_nl_policy[MRC_A_EV_QPN + 1] = {
 };
 
 /* MRC_CMD_ENDPOINT_SEND - do */
-static const struct nla_policy mrc_endpoint_send_nl_policy[MRC_A_ENDPOINT_FULL_SIZE + 1] = {
+static const struct nla_policy mrc_endpoint_send_nl_policy[MRC_A_ENDPOINT_PADDING + 1] = {
 	[MRC_A_ENDPOINT_DEV] = { .type = NLA_U32, },
 	[MRC_A_ENDPOINT_TYPE] = NLA_POLICY_MAX(NLA_U32, 1),
 	[MRC_A_ENDPOINT_DSCP] = NLA_POLICY_MAX(NLA_U8, 63),
 	[MRC_A_ENDPOINT_TIMEOUT] = { .type = NLA_U32, },
 	[MRC_A_ENDPOINT_REQUEST] = NLA_POLICY_NESTED(mrc_request_nl_policy),
-	[MRC_A_ENDPOINT_FULL_SIZE] = { .type = NLA_FLAG, },
+	[MRC_A_ENDPOINT_PADDING] = NLA_POLICY_MAX(NLA_U32, 2),
 };
 
 /* Ops table for mrc */
@@ -403,7 +403,7 @@ const struct genl_split_ops mrc_nl_ops[24] = {
 		.cmd		= MRC_CMD_ENDPOINT_SEND,
 		.doit		= mrc_nl_endpoint_send_doit,
 		.policy		= mrc_endpoint_send_nl_policy,
-		.maxattr	= MRC_A_ENDPOINT_FULL_SIZE,
+		.maxattr	= MRC_A_ENDPOINT_PADDING,
 		.flags		= GENL_ADMIN_PERM | GENL_CMD_CAP_DO,
 	},
 };

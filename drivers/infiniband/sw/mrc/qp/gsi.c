@@ -38,7 +38,7 @@ int mrc_gsi_publish(struct mrc_qp *qp)
 	struct mrc_device *device = mrc_qp_device(qp);
 	struct mrc_qp __rcu **slot = &device->gsi_qps[qp->ib.port - 1];
 
-	guard(mutex)(&device->control.lock);
+	guard(mrc_control)(&device->control);
 
 	if (rcu_access_pointer(*slot))
 		return -EEXIST;
@@ -113,7 +113,7 @@ void mrc_gsi_remember(struct mrc_gsi *gsi, const struct mrc_incoming *in)
 }
 
 /* Whether a packet is for the address on @netdev, and not for the same address elsewhere. */
-static bool mrc_gsi_is_for_netdev(const struct mrc_nic *nic, const struct net_device *netdev,
+static bool mrc_gsi_is_for_netdev(const struct mrc_nic *nic, struct net_device *netdev,
 				  const void *incoming)
 {
 	const struct mrc_incoming *in = incoming;
@@ -128,6 +128,25 @@ static bool mrc_gsi_is_for_netdev(const struct mrc_nic *nic, const struct net_de
 	return mrc_scopes_equal(&ours, &theirs);
 }
 
+static bool mrc_gsi_is_in_vlan(const struct mrc_nic *nic, struct net_device *netdev,
+			       const void *vlan)
+{
+	return mrc_netdev_vlan(netdev) == *(const u16 *)vlan;
+}
+
+/*
+ * The core is told only the address and the VLAN, and takes the first GID that has both.
+ * If that is not @gid, it would hand the MAD to another container or VRF.
+ */
+static bool mrc_gsi_core_finds(const struct mrc_port *port, const struct ib_gid_attr *gid, u16 vlan)
+{
+	const struct ib_gid_attr *first = mrc_gid_find(port, &gid->gid, mrc_gsi_is_in_vlan, &vlan);
+
+	if (first)
+		rdma_put_gid_attr(first);
+	return first == gid;
+}
+
 /* Delivers to the first port that has the destination and is as @active. False if there is none. */
 static bool mrc_gsi_receive_on(struct mrc_nic *nic, struct mrc_incoming *in, bool active)
 {
@@ -138,6 +157,7 @@ static bool mrc_gsi_receive_on(struct mrc_nic *nic, struct mrc_incoming *in, boo
 		struct mrc_qp *qp = rcu_dereference(device->gsi_qps[port->number - 1]);
 		const struct ib_gid_attr *gid;
 		u16 vlan = VLAN_N_VID;
+		bool unambiguous;
 
 		if (!qp || READ_ONCE(port->active) != active)
 			continue;
@@ -145,7 +165,10 @@ static bool mrc_gsi_receive_on(struct mrc_nic *nic, struct mrc_incoming *in, boo
 		if (!gid)
 			continue;
 		rdma_read_gid_l2_fields(gid, &vlan, NULL);
+		unambiguous = mrc_gsi_core_finds(port, gid, vlan);
 		rdma_put_gid_attr(gid);
+		if (!unambiguous)
+			continue;
 		mrc_datagram_receive(qp, in, vlan);
 		return true;
 	}

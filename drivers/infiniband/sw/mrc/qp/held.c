@@ -13,6 +13,8 @@
 
 /* Pressure starts at half of the PSN window, or this if more, and is greatest at twice that. */
 #define PRESSURE_FROM	SZ_2M
+/* No cgroup bounds what a kernel client's QP holds. */
+#define KERNEL_LIMIT	(2 * PRESSURE_FROM)
 #define RECLAIM_BYTES	SZ_512K
 
 static struct mrc_held_packet *to_mrc_held_packet(const struct rb_node *node)
@@ -46,6 +48,7 @@ void mrc_held_init(struct mrc_held *held)
 /* From now on packets are charged to the calling task's cgroup, or for a kernel client to none. */
 void mrc_held_start(struct mrc_held *held, bool is_kernel)
 {
+	held->is_kernel = is_kernel;
 	held->memcg = is_kernel ? NULL : get_mem_cgroup_from_mm(current->mm);
 }
 
@@ -57,8 +60,7 @@ void mrc_held_stop(struct mrc_held *held)
 	held->memcg = NULL;
 }
 
-/* Returns false if the cgroup has no room for it. */
-bool mrc_held_add(struct mrc_held *held, const struct mrc_incoming *in, u32 seq)
+static bool mrc_held_copy(struct mrc_held *held, const struct mrc_incoming *in, u32 seq)
 {
 	/* GFP_ATOMIC would be let past the cgroup's limit. */
 	const gfp_t gfp = GFP_NOWAIT | __GFP_ACCOUNT | __GFP_NOWARN;
@@ -87,6 +89,12 @@ bool mrc_held_add(struct mrc_held *held, const struct mrc_incoming *in, u32 seq)
 }
 
 /* The one with the lowest sequence number, or NULL. */
+/* Returns false if there is no room for it. */
+bool mrc_held_add(struct mrc_held *held, const struct mrc_incoming *in, u32 seq)
+{
+	return !(held->is_kernel && held->bytes >= KERNEL_LIMIT) && mrc_held_copy(held, in, seq);
+}
+
 struct mrc_held_packet *mrc_held_first(const struct mrc_held *held)
 {
 	return to_mrc_held_packet(rb_first(&held->packets));
@@ -111,7 +119,7 @@ void mrc_held_clear(struct mrc_held *held)
 /* How hard to ask the sender to slow down, from 0 to MRC_MAX_PRESSURE. */
 u8 mrc_held_pressure(const struct mrc_held *held, u32 window_bytes)
 {
-	u32 from = max_t(u32, window_bytes / 2, PRESSURE_FROM);
+	u32 from = held->is_kernel ? PRESSURE_FROM : max_t(u32, window_bytes / 2, PRESSURE_FROM);
 
 	if (held->bytes <= from)
 		return 0;

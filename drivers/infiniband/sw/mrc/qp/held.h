@@ -8,6 +8,7 @@
 struct mrc_held {
 	struct rb_root packets;
 	u32 bytes;		/* of payload */
+	bool is_kernel;
 	struct mem_cgroup *memcg;
 	struct work_struct reclaim;
 };

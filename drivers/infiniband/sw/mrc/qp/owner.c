@@ -11,8 +11,7 @@
  *   both QP numbers, and no two QPs of a device have the same low half.
  *
  * Neither applies until a second user has made a QP in the network namespace, nor to
- * an owner with CAP_NET_RAW, who could forge the packets anyway. In a container that is
- * the container's CAP_NET_RAW, and it reaches only QPs with the container's addresses.
+ * an owner who could open a raw socket where the QP's address is, and so forge the packets.
  */
 #include <linux/cred.h>
 #include <linux/nsproxy.h>
@@ -22,23 +21,43 @@
 #include "net/listener.h"
 #include "qp.h"
 
-static void mrc_owner_note_user_in(struct mrc_net *shared, kuid_t uid)
+#define KERNEL_CLIENTS	U64_MAX
+
+/* Never 0. A uid in another network namespace, such as a container's root, is another user. */
+static u64 mrc_owner_id(const struct mrc_qp *qp)
 {
-	int user = __kuid_val(uid) + 1;
-	int first = atomic_cmpxchg(&shared->first_user, 0, user);
+	if (qp->is_kernel)
+		return KERNEL_CLIENTS;
+	return current->nsproxy->net_ns->net_cookie << 32 | (__kuid_val(current_euid()) + 1);
+}
+
+/* A kernel client is not: it connects to whichever QP number its peer has asked for. */
+static bool mrc_owner_is_privileged(const struct mrc_qp *qp)
+{
+	struct net *net = qp->flow.net;
+
+	return !qp->is_kernel && ns_capable_noaudit(net->user_ns, CAP_NET_RAW) &&
+	       (net_eq(net, current->nsproxy->net_ns) ||
+		ns_capable_noaudit(net->user_ns, CAP_SYS_ADMIN));
+}
+
+static void mrc_owner_note_user_in(struct mrc_net *shared, u64 user)
+{
+	u64 first = atomic64_cmpxchg(&shared->first_user, 0, user);
 
 	if (first && first != user)
 		WRITE_ONCE(shared->several_users, true);
 }
 
 /* A container may have a device of its own with the same addresses, so it is told too. */
-void mrc_owner_note_user(struct mrc_device *device, kuid_t uid)
+void mrc_owner_note_user(struct mrc_qp *qp)
 {
 	const struct net *net = current->nsproxy->net_ns;
+	struct mrc_nic *nic = &mrc_qp_device(qp)->nic;
 
-	mrc_owner_note_user_in(device->nic.shared, uid);
-	if (mrc_nic_serves(&device->nic, net))
-		mrc_owner_note_user_in(mrc_net(net), uid);
+	mrc_owner_note_user_in(nic->shared, mrc_owner_id(qp));
+	if (mrc_nic_serves(nic, net))
+		mrc_owner_note_user_in(mrc_net(net), mrc_owner_id(qp));
 }
 
 /* The QP has its flow. */
@@ -61,22 +80,19 @@ static void mrc_owner_evict(struct mrc_qp *qp)
 /* Makes the caller the owner of a QP that is being connected. Needs the control lock. */
 int mrc_owner_claim(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
 {
-	struct mrc_device *device = mrc_qp_device(qp);
 	struct mrc_qp *other;
 
 	qp->owner = (struct mrc_owner){
-		.uid = qp->is_kernel ? GLOBAL_ROOT_UID : current_euid(),
+		.id = mrc_owner_id(qp),
 		.remote_qpn = attr->dest_qpn,
-		.privileged = qp->is_kernel ||
-			      ns_capable_noaudit(qp->flow.net->user_ns, CAP_NET_RAW),
+		.privileged = mrc_owner_is_privileged(qp),
 	};
-	mrc_owner_note_user(device, qp->owner.uid);
+	mrc_owner_note_user(qp);
 	if (!attr->has_peer || !mrc_owner_has_company(qp))
 		return 0;
 
 	list_for_each_entry(other, &qp->connection.remote->connections, connection.remote_node) {
-		if (other->owner.remote_qpn != attr->dest_qpn ||
-		    uid_eq(other->owner.uid, qp->owner.uid))
+		if (other->owner.remote_qpn != attr->dest_qpn || other->owner.id == qp->owner.id)
 			continue;
 		if (!qp->owner.privileged)
 			return mrc_refuse(qp->ib.device, EADDRINUSE,

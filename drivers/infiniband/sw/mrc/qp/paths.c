@@ -14,9 +14,14 @@ static void mrc_qp_health_changed(struct mrc_paths *paths, u16 ev, bool bad)
 	struct mrc_qp *qp = container_of(paths, struct mrc_qp, paths);
 
 	trace_mrc_ev_state(qp->ib.qp_num, ev, bad);
-	if (mrc_ev_is_too_small(&paths->evs[ev]))
-		mrc_count(mrc_nic_port(qp->flow.nic, paths->evs[ev].port), MRC_MTU_FAULTS);
 	mrc_qp_assume_bad(qp, ev, bad);
+}
+
+static void mrc_qp_found_too_small(struct mrc_paths *paths, u16 ev)
+{
+	struct mrc_qp *qp = container_of(paths, struct mrc_qp, paths);
+
+	mrc_count(mrc_nic_port(qp->flow.nic, paths->evs[ev].port), MRC_MTU_FAULTS);
 }
 
 /* A QP that stops using an EV no longer counts among those that assume it bad. */
@@ -157,6 +162,7 @@ int mrc_qp_paths_open(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
 	if (qp->is_kernel)
 		mrc_sockets_use_reserves(&qp->sockets);
 	qp->paths.health_changed = mrc_qp_health_changed;
+	qp->paths.found_too_small = mrc_qp_found_too_small;
 	qp->flow_control = mrc_cc_profile_has_flow_control(qp->connection.cc_profile);
 	qp->flow.paths = &qp->paths;
 	WRITE_ONCE(qp->net_cookie, attr->peer.scope.net_cookie);

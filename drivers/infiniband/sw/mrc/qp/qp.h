@@ -98,7 +98,7 @@ struct mrc_responses {
 
 /* The user who connected the QP. */
 struct mrc_owner {
-	kuid_t uid;
+	u64 id;
 	u32 remote_qpn;
 	bool privileged;
 	bool confirmed;		/* the remote QP has shown that it is connected to this one */
@@ -294,7 +294,7 @@ void mrc_sharing_stop(struct mrc_qp *qp);
 void mrc_sharing_close(struct mrc_qp *qp);
 
 /* owner.c */
-void mrc_owner_note_user(struct mrc_device *device, kuid_t uid);
+void mrc_owner_note_user(struct mrc_qp *qp);
 int mrc_owner_claim(struct mrc_qp *qp, const struct mrc_qp_attr *attr);
 void mrc_owner_confirm(struct mrc_qp *qp, const struct mrc_packet *packet);
 bool mrc_owner_awaits_confirmation(const struct mrc_qp *qp);

@@ -8,7 +8,7 @@
 struct mrc_sharing {
 	struct list_head node;		/* in the remote's list */
 	const struct mrc_ev_profile *ev_profile;
-	kuid_t owner;
+	u64 owner;
 	u16 mtu;
 	u8 dscp;
 	struct mrc_share share;
@@ -27,7 +27,7 @@ static struct mrc_sharing *mrc_sharing_get(struct mrc_qp *qp, const struct mrc_q
 
 	list_for_each_entry(sharing, &connection->remote->shares, node)
 		if (sharing->ev_profile == connection->ev_profile &&
-		    uid_eq(sharing->owner, qp->owner.uid) && sharing->mtu == attr->send_mtu &&
+		    sharing->owner == qp->owner.id && sharing->mtu == attr->send_mtu &&
 		    sharing->dscp == attr->peer.dscp)
 			return sharing;
 
@@ -35,7 +35,7 @@ static struct mrc_sharing *mrc_sharing_get(struct mrc_qp *qp, const struct mrc_q
 	if (!sharing)
 		return NULL;
 	sharing->ev_profile = connection->ev_profile;
-	sharing->owner = qp->owner.uid;
+	sharing->owner = qp->owner.id;
 	sharing->mtu = attr->send_mtu;
 	sharing->dscp = attr->peer.dscp;
 	mrc_share_init(&sharing->share, mrc_sharing_wake);

@@ -196,12 +196,12 @@ void mrc_qp_reset(struct mrc_qp *qp)
 	mrc_replies_quiesce(qp);
 	qp->pending_events = 0;
 	mrc_requester_destroy(&qp->requester);
-	scoped_guard(mutex, &mrc_qp_device(qp)->control.lock)
+	scoped_guard(mrc_control, &mrc_qp_device(qp)->control)
 		mrc_qp_disconnect(qp);
 }
 
 /*
- * Makes a valid move to any state but RESET, and adopts @attr. Needs the control
+ * Makes a valid move to INIT, RTR or RTS, and adopts @attr. Needs the control
  * lock, so that no change to a profile can miss the QP before its new state shows.
  */
 int mrc_qp_move(struct mrc_qp *qp, enum ib_qp_state from, enum ib_qp_state to,
@@ -219,9 +219,7 @@ int mrc_qp_move(struct mrc_qp *qp, enum ib_qp_state from, enum ib_qp_state to,
 		return err;
 
 	spin_lock_bh(&qp->lock);
-	if (to == IB_QPS_ERR) {
-		mrc_qp_fail(qp, MRC_QP_CAUSE_REQUESTED);
-	} else if (qp->state != from) {
+	if (qp->state != from) {
 		/* The move to RESET will free a requester that was just set up. */
 		err = mrc_refuse(qp->ib.device, EINVAL, "qp_state: the QP has failed meanwhile");
 	} else {

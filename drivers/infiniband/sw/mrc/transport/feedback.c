@@ -449,9 +449,11 @@ static bool mrc_feedback_nak_names_cack(const struct mrc_requester *requester,
 {
 	u32 next;
 
+	if (seq == requester->acked)
+		return nak->msn == (requester->done & MRC_PSN_MASK);
 	if (!mrc_seq_within(seq, requester->acked, requester->board.newest) ||
 	    seq == requester->board.newest)
-		return seq == requester->acked;
+		return false;
 	next = mrc_feedback_seq_to_message(requester, seq + 1);
 	return next != mrc_feedback_seq_to_message(requester, seq) &&
 	       nak->msn == (next & MRC_PSN_MASK);

@@ -482,17 +482,20 @@ u64 mrc_paths_probe_answered(struct mrc_paths *paths, u16 probe_id, u8 mark, u64
 {
 	u16 index = probe_id % MRC_MAX_EVS;
 	struct mrc_ev *ev;
+	bool latest;
 
 	if (index >= paths->count || !paths->evs[index].probed_at)
 		return 0;
 
 	ev = &paths->evs[index];
-	if (ev->state < MRC_EV_GOOD && mark != MRC_MARK_ALWAYS_SKIP) {
+	latest = probe_id >> MRC_EV_INDEX_BITS == ev->probe_serial;
+	if (ev->state < MRC_EV_GOOD && mark != MRC_MARK_ALWAYS_SKIP &&
+	    !mrc_paths_only_small_answered(paths, index, latest)) {
 		mrc_paths_set_state(paths, index, MRC_EV_GOOD);
 		mrc_paths_tell_others(paths, index, 0);
 	}
 	mrc_paths_marked(paths, index, mark);
-	if (probe_id >> MRC_EV_INDEX_BITS != ev->probe_serial)
+	if (!latest)
 		return 0;
 	if (ev->probed_full) {
 		paths->takes_full_probes = true;

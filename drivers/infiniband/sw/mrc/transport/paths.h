@@ -47,6 +47,7 @@ struct mrc_ev {
 	u8 unanswered;		/* consecutive unanswered probes */
 	u8 missed_replies;	/* consecutive ACK requests without their own reply */
 	u8 large_losses;	/* large packets lost since a full-size one arrived */
+	u8 carries_small;	/* not 0 if it is bad, yet has answered one of its last two small probes */
 	bool probed_full;	/* its latest probe was full-size */
 };
 
@@ -62,6 +63,7 @@ struct mrc_paths {
 	struct mrc_link *links;
 	/* Optional; called on each move into or out of ASSUMED_BAD, except by denial. */
 	void (*health_changed)(struct mrc_paths *paths, u16 ev, bool bad);
+	void (*found_too_small)(struct mrc_paths *paths, u16 ev);	/* optional */
 	/*
 	 * Optional, and written without a lock: when a connection to the same peer last
 	 * found each EV dead, in units of 2^20 ns; or 0.
@@ -127,6 +129,7 @@ u64 mrc_paths_probe_answered(struct mrc_paths *paths, u16 probe_id, u8 mark, u64
 bool mrc_paths_lost_large(struct mrc_paths *paths, u16 ev);
 bool mrc_paths_needs_full_probe(const struct mrc_paths *paths, u16 ev);
 void mrc_paths_note_probe_size(struct mrc_paths *paths, u16 ev, bool full);
+bool mrc_paths_only_small_answered(struct mrc_paths *paths, u16 ev, bool latest);
 bool mrc_paths_drop_full_probes(const struct mrc_paths *paths);
 
 u16 mrc_paths_pick_reply(const struct mrc_paths *paths, u32 trigger_entropy);
@@ -136,12 +139,13 @@ void mrc_paths_peer_wrote(struct mrc_paths *paths, u32 entropy);
 static inline void mrc_paths_carried_full(struct mrc_paths *paths, u16 ev)
 {
 	paths->evs[ev].large_losses = 0;
+	paths->evs[ev].carries_small = 0;
 }
 
 /* Whether the EV is out of use although small packets cross it. */
 static inline bool mrc_ev_is_too_small(const struct mrc_ev *ev)
 {
-	return ev->state == MRC_EV_ASSUMED_BAD && ev->probed_full;
+	return ev->state == MRC_EV_ASSUMED_BAD && ev->carries_small;
 }
 
 static inline bool mrc_paths_need_probes(const struct mrc_paths *paths)

@@ -10,6 +10,9 @@
 #include "recovery.h"
 #include "responder.h"
 
+/* A paced requester that was woken late catches up by at most this share of a round trip. */
+#define CATCH_UP_DIVISOR	4
+
 /* A signalled message waits at most this many packets for an ACK request, */
 #define ACK_REQUEST_SPACING	16
 /* or this many if more messages are unsent than in flight. */
@@ -162,12 +165,15 @@ static bool mrc_requester_is_due(struct mrc_requester *requester, u64 now)
 static void mrc_requester_charge(struct mrc_requester *requester, u32 bytes, u64 now)
 {
 	const struct mrc_cc *cc = &requester->cc;
+	u64 slack = 2 * MRC_PACE_STEP_NS;
 
+	/* A busy host's timers fire late. The time that this loses is made up, but idle time is not. */
+	if (requester->keeps_pace)
+		slack = max_t(u64, slack, cc->pacing_rtt / CATCH_UP_DIVISOR);
 	if (mrc_requester_shares(requester))
 		requester->member.credit -= bytes;
 	if (cc->pacing_rtt)
-		requester->paced_until = max(requester->paced_until + 2 * MRC_PACE_STEP_NS, now) -
-					 2 * MRC_PACE_STEP_NS +
+		requester->paced_until = max(requester->paced_until + slack, now) - slack +
 					 div_u64((u64)bytes * cc->pacing_rtt, cc->window * 3 / 2);
 }
 
@@ -491,6 +497,7 @@ bool mrc_requester_next(struct mrc_requester *requester, u64 now, struct mrc_tra
 	requester->config.paths->now = now;
 	if (mrc_requester_choose(requester, now, out))
 		return true;
+	requester->keeps_pace = requester->awaits_pace;
 	mrc_share_settle(requester);
 	return false;
 }

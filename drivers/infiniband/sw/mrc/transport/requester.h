@@ -155,6 +155,7 @@ struct mrc_requester {
 	u8 probes_wanted;
 	bool heard;		/* a probe has been answered since the retry timer started */
 	bool awaits_pace;
+	bool keeps_pace;	/* the pace, and nothing else, made it stop last time */
 	bool full_probe_wanted;
 	bool peer_full;		/* the responder can accept only the packet after cack */
 	bool duplicate_wanted;	/* everything has arrived, but an ACK is missing */

@@ -36,7 +36,7 @@ int mrc_ev_cq_attach(struct mrc_cq *cq)
 		return -ENOMEM;
 	cq->ev_cq->cq = cq;
 	cq->ev_cq->listener.notify = mrc_ev_cq_notify;
-	scoped_guard(mutex, &control->lock)
+	scoped_guard(mrc_control, control)
 		list_add_tail(&cq->ev_cq->listener.node, &control->ev_listeners);
 	return 0;
 }
@@ -46,7 +46,7 @@ void mrc_ev_cq_detach(struct mrc_cq *cq)
 {
 	if (!cq->ev_cq)
 		return;
-	scoped_guard(mutex, &to_mrc_device(cq->ib.device)->control.lock)
+	scoped_guard(mrc_control, &to_mrc_device(cq->ib.device)->control)
 		list_del(&cq->ev_cq->listener.node);
 	kfree(cq->ev_cq);
 }

@@ -77,7 +77,7 @@ int mrc_create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init, struct ib_udat
 		return err;
 
 	if (udata)
-		mrc_owner_note_user(to_mrc_device(ib->device), current_euid());
+		mrc_owner_note_user(qp);
 	mrc_qp_init(qp, type);
 	qp->is_kernel = !udata;
 	qp->cap = init->cap;

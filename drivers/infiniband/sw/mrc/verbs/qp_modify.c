@@ -237,7 +237,14 @@ int mrc_modify_qp(struct ib_qp *ib, struct ib_qp_attr *verbs, int mask, struct i
 		return 0;
 	}
 
-	guard(mutex)(&change.device->control.lock);
+	/* A storage client's recovery starts here, and must not wait for other QPs' set-up. */
+	if (change.to == IB_QPS_ERR) {
+		scoped_guard(spinlock_bh, &qp->lock)
+			mrc_qp_fail(qp, MRC_QP_CAUSE_REQUESTED);
+		return 0;
+	}
+
+	guard(mrc_control)(&change.device->control);
 
 	return mrc_qp_check_profiles(&change) ?: mrc_qp_move(qp, change.from, change.to, &attr);
 }
