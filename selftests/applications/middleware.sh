@@ -56,9 +56,8 @@ test_ucx_fetch_and_add() {
 	ucx_on_verbs ucp_fadd 8
 }
 
-# The debug kernel has no System V memory, which could not join two hosts anyway.
 test_ucx_with_its_own_choice_of_transports() {
-	UCX_TLS=^sysv ucx tag_bw 8
+	ucx tag_bw 8
 }
 
 fabric pair || exit

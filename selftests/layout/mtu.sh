@@ -69,4 +69,4 @@ test_peer_that_ignores_padding_is_not_blamed() {
 	assert_match "$(fabric exec h2 mrcctl probe mrc2 $SERVER count 1)" 'MTU was not tested'
 }
 
-ktap_main "$@"
+run_tests pair "$@"
