@@ -15,13 +15,15 @@ const struct host far_pod = { "pod2", "far", "10.7.0.2", "fd07::2", NULL, {} };
 void create_hosts(void)
 {
 	/* A namespace dies in the background, and would hold its device's name. */
-	lab_undo_with("for d in near far; do [ ! -e /sys/class/infiniband/$d ] ||"
-		      " rdma link delete $d; done\n"
-		      "printf 'netns del %s\\n' near far pod1 pod2 spare | ip -force -batch -; true");
-	run(NULL, "ip -batch - <<END\nnetns add near\nnetns add far\nnetns add pod1\nnetns add pod2\n"
-		  "netns add spare\n"
-		  "link add eth0 netns near mtu 9000 type veth peer eth0 netns far mtu 9000\n"
-		  "link add eth1 netns near mtu 9000 type veth peer eth1 netns far mtu 9000\nEND");
+	lab_undo_with(
+		"for d in near far; do [ ! -e /sys/class/infiniband/$d ] ||"
+		" rdma link delete $d; done\n"
+		"printf 'netns del %s\\n' near far pod1 pod2 spare | ip -force -batch -; true");
+	run(NULL,
+	    "ip -batch - <<END\nnetns add near\nnetns add far\nnetns add pod1\nnetns add pod2\n"
+	    "netns add spare\n"
+	    "link add eth0 netns near mtu 9000 type veth peer eth0 netns far mtu 9000\n"
+	    "link add eth1 netns near mtu 9000 type veth peer eth1 netns far mtu 9000\nEND");
 }
 
 void configure(const struct host *host, const char *commands)

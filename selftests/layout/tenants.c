@@ -25,14 +25,14 @@ static void become(uid_t user)
 	ASSERT_EQ(seteuid(user), 0);
 }
 
-/* Sends to the far host as an ordinary user. Returns 0, or the errno. */
-static int send_by(const char *netdev, uint16_t port)
+/* Sends to the far host. Returns 0, or the errno. */
+static int send_as(uid_t user, const char *netdev, uint16_t port)
 {
 	struct sockaddr_in to = { .sin_family = AF_INET, .sin_port = htons(port) };
 	int fd, error;
 
 	ASSERT_EQ(inet_pton(AF_INET, far.ipv4, &to.sin_addr), 1);
-	become(NOBODY);
+	become(user);
 	fd = socket(AF_INET, SOCK_DGRAM, 0);
 	ASSERT_EQ(setsockopt(fd, SOL_SOCKET, SO_BINDTODEVICE, netdev, strlen(netdev)), 0);
 	error = sendto(fd, "x", 1, 0, (struct sockaddr *)&to, sizeof(to)) < 0 ? errno : 0;
@@ -43,8 +43,8 @@ static int send_by(const char *netdev, uint16_t port)
 
 static void assert_sockets_cannot_reach_the_port(const char *netdev, uint16_t port)
 {
-	ASSERT_EQ(send_by(netdev, port), EPERM);
-	ASSERT_EQ(send_by(netdev, port + 1), 0);
+	ASSERT_EQ(send_as(NOBODY, netdev, port), EPERM);
+	ASSERT_EQ(send_as(NOBODY, netdev, port + 1), 0);
 }
 
 /* The pods come after the devices, as they do on a real host. */
@@ -113,10 +113,11 @@ KTAP_TEST(rdma_cm_request_never_reaches_another_container)
 	create_pods();
 	open_ends(&near_pod, &far_pod);
 	source_address(&receiver);
-	run(NULL, "ip -n far link add net0 link eth0 netns spare address 02:00:00:00:00:99 type macvlan &&"
-		  " ip -n spare link set net0 up && ip -n spare address add 10.7.0.2/24 dev net0 &&"
-		  " ip -n pod1 link del net1 &&"
-		  " ip -n pod1 neighbour replace 10.7.0.2 lladdr 02:00:00:00:00:99 dev net0");
+	run(NULL,
+	    "ip -n far link add net0 link eth0 netns spare address 02:00:00:00:00:99 type macvlan &&"
+	    " ip -n spare link set net0 up && ip -n spare address add 10.7.0.2/24 dev net0 &&"
+	    " ip -n pod1 link del net1 &&"
+	    " ip -n pod1 neighbour replace 10.7.0.2 lladdr 02:00:00:00:00:99 dev net0");
 	run(&far_pod, "modprobe rdma_ucm; timeout 20 rping -s -a 10.7.0.2 -C 1 >/dev/null 2>&1 &");
 	WAIT_UNTIL(succeeds("rdma resource show cm_id | grep -q LISTEN"));
 	run(&near_pod, "timeout 20 rping -c -I 10.7.0.1 -a 10.7.0.2 -C 1 >/dev/null 2>&1 &");
@@ -147,7 +148,8 @@ KTAP_TEST(container_follows_the_udp_port_and_may_go_under_a_qp)
 	run(NULL, "ip netns del pod1");
 	assert_can_write(&sender);
 	endpoint_close(&sender);
-	WAIT_UNTIL(succeeds("! grep -qs net0 /sys/class/infiniband/near/ports/1/gid_attrs/ndevs/*"));
+	WAIT_UNTIL(
+		succeeds("! grep -qs net0 /sys/class/infiniband/near/ports/1/gid_attrs/ndevs/*"));
 }
 
 static int gid_index_on(const struct endpoint *endpoint, unsigned int ifindex)
@@ -185,7 +187,11 @@ KTAP_TEST(vrfs_with_the_same_addresses_stay_apart)
 	connect_by(&receiver, "blue0");
 	connect_by(&sender, "blue0");
 	assert_can_write(&sender);
-	assert_sockets_cannot_reach_the_port("blue", MRC_PORT);
+	/* A VRF does not report a drop to the socket. Only root's packet may arrive. */
+	send_as(NOBODY, "blue", MRC_PORT);
+	ASSERT_EQ(send_as(0, "blue", MRC_PORT), 0);
+	WAIT_UNTIL(port_counter(&far, 1, "rx_drop_truncated"));
+	ASSERT_EQ(port_counter(&far, 1, "rx_drop_truncated"), 1);
 
 	setup.timeout = SHORT_TIMEOUT;
 	open_ends(&near, &far);

@@ -1,13 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # shellcheck shell=bash
 #
-# Runs the commands of the quick start from the first of two guests. In its "sh"
-# blocks, each line ends with a comment that names the host.
+# Runs the commands of the manual's $PAGE from the first of two guests. In its "sh"
+# blocks, each line ends with a comment that names the host, or the first line is
+# "# As root on HOST" and the rest is one script.
 
 # shellcheck source=selftests/lib/ktap.sh
 . selftests/lib/ktap.sh
 
-PAGE=Documentation/quick-start.md
+# enter_pair MIB ARGUMENT...: outside the lab, starts this script again in the first guest.
+enter_pair() {
+	[[ -e /run/job ]] || exec tools/lab/vm --pair --memory "$1" "$0" "${@:2}"
+}
 
 # run_on 1|2 COMMAND: as the ordinary user, with that user's PATH, unless it says sudo.
 run_on() {
@@ -27,13 +31,21 @@ peer_listens() {
 # follow HEADING: run that section. A command for the second host alone is a
 # server, which must end when the next command has.
 follow() {
-	local line lines command server=''
+	local line next lines command server=''
 
 	# shellcheck disable=SC2016 # Markdown's backquotes
-	lines=$(sed -n "/^## $1\$/,/^## /p" "$PAGE" | sed -n '/^```sh$/,/^```$/{/^```/!p}')
+	lines=$(sed -n "/^## $1\$/,/^## /p" "$PAGE" | sed -n '/^```sh$/,/^```$/{/^```sh/!p}')
 	while IFS= read -r line; do
 		read -r command <<<"${line%%#*}"
 		case $line in
+		'```') ;;
+		'# As root on 10.0.0.'[12])
+			command='sudo set -e'
+			while IFS= read -r next && [[ $next != '```' ]]; do
+				command+=$'\n'$next
+			done
+			run_on "${line: -1}" "$command"
+			;;
 		*'# on both')
 			run_on 1 "$command"
 			run_on 2 "$command"
@@ -65,24 +77,7 @@ follow_for() {
 	assert_match "$(<"$output")" "$1"
 }
 
-test_every_section_is_followed() {
-	assert_eq "$(awk '/^## / { title = $2 } /^```sh$/ { print title }' "$PAGE" | uniq | xargs)" \
-		'Add Send Run Keep'
-}
-
-test_add_a_device() {
-	follow_for 'ok +port +mrc0' 'Add a device'
-}
-
-test_send_verified_data() {
-	follow_for 'finished; verified [1-9]' 'Send verified data'
-}
-
-test_run_a_verbs_program() {
-	follow_for $'\n 65536 +[0-9]+ ' 'Run a verbs program'
-}
-
-test_keep_the_device() {
-	follow 'Keep the device'
-	grep '^dev mrc0 netdev eth0' /etc/mrcctl.conf
+# sections_with_commands: the first word of each heading.
+sections_with_commands() {
+	awk '/^## / { title = $2 } /^```sh$/ { print title }' "$PAGE" | uniq | xargs
 }

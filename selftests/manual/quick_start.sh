@@ -3,5 +3,8 @@
 #
 # The quick start, on the lab's two guests.
 
-exec tools/lab/vm --pair --memory 1024 bash -c \
-	'. selftests/manual/follow.sh && ktap_main "$@"' quick_start "$@"
+# shellcheck source=selftests/manual/quick_start_cases.sh
+. selftests/manual/quick_start_cases.sh
+
+enter_pair 1024 "$@"
+ktap_main "$@"

@@ -559,7 +559,7 @@ KTAP_TEST(only_an_rc_qp_that_is_asked_widens_its_window)
 	receive(question);
 	ASSERT_EQ(receive(middle(WINDOW)), MRC_DROP_OUT_OF_WINDOW);
 
-	responder.config.rc = responder.config.in_order = true;
+	responder.config.rc = true;
 	ASSERT_EQ(receive(middle(5)), MRC_ACCEPTED);
 	receive(question);
 	ASSERT_EQ(receive(middle(MRC_RC_WINDOW)), MRC_DROP_OUT_OF_WINDOW);

@@ -8,7 +8,8 @@ import multipath
 import native
 import ordinary
 import scale
+import storage
 from harness import Case
 
-SUBJECTS = native, comparisons, instructions, collective, scale, multipath, ordinary
+SUBJECTS = native, comparisons, instructions, collective, scale, multipath, ordinary, storage
 CASES: list[Case] = [case for subject in SUBJECTS for case in subject.CASES]

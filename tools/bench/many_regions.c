@@ -13,6 +13,7 @@ int main(int argc, char **argv)
 		errx(EXIT_FAILURE, "usage: many-regions DEVICE COUNT");
 	open_side(&side, argv[1]);
 	for (long left = parse_count(argv[2]); left; left--)
-		need(ibv_reg_mr(side.pd, side.buffer, 1, IBV_ACCESS_LOCAL_WRITE), "register memory");
+		need(ibv_reg_mr(side.pd, side.buffer, 1, IBV_ACCESS_LOCAL_WRITE),
+		     "register memory");
 	return EXIT_SUCCESS;
 }

@@ -110,7 +110,11 @@ def exit_time() -> Sample:
 CASES = [
     shaped("many-qps", "256 QPs through 50 Mb/s", many_qps),
     shaped("tcp-fair-queue", "Beside TCP on 10 Mb/s, fq_codel", partial(beside_tcp, "fq_codel", 1)),
-    shaped("tcp-drop-tail", "Beside TCP on 10 Mb/s, drop-tail", partial(beside_tcp, "pfifo limit 100", None)),
+    shaped(
+        "tcp-drop-tail",
+        "Beside TCP on 10 Mb/s, drop-tail",
+        partial(beside_tcp, "pfifo limit 100", None),
+    ),
     shaped("longer-route", "On 20 Mb/s, the RTT grows from 5 to 100 ms", longer_route),
     shaped("long-path", "100 Mb/s with an RTT of 150 ms", long_path),
     shaped("small-mtu", "One of four paths of 10 Mb/s drops to MTU 1500", small_mtu),

@@ -92,7 +92,9 @@ def mrcperf(ends: Ends, options: str) -> list[dict[str, Any]]:
     return list(report["results"])
 
 
-def tcp(ends: Ends, watch: Watcher | None = None, wrapper: str = "", seconds: int = MEASURED_SECONDS) -> float:
+def tcp(
+    ends: Ends, watch: Watcher | None = None, wrapper: str = "", seconds: int = MEASURED_SECONDS
+) -> float:
     """Mb/s at the receiver, leaving out the first second as perftest does."""
     server = f"{wrapper} iperf3 --server --one-off --bind {ends.receiver.address}"
     client = (

@@ -66,6 +66,10 @@ local function data_info(f)
 	return numbers_info(f) .. payload_info(f)
 end
 
+local function invalidate_info(f)
+	return data_info(f) .. optional(" Invalidate=0x%08x", f.rkey)
+end
+
 local function read_info(f)
 	return numbers_info(f) .. optional(" Len=%d", f.dma_len)
 end
@@ -151,6 +155,8 @@ local opcodes = {
 	[0xd2] = { name = "Atomic Response", headers = { "meth", "tseth", "result" }, info = response_info },
 	[0xd3] = { name = "Compare Swap", headers = ATOMIC, info = compare_swap_info },
 	[0xd4] = { name = "Fetch Add", headers = ATOMIC, info = fetch_add_info },
+	[0xd6] = { name = "Send Last Inv", headers = DATA, info = invalidate_info },
+	[0xd7] = { name = "Send Only Inv", headers = DATA, info = invalidate_info },
 	[0xd8] = { name = "Endpoint Request", headers = { "erth" }, info = endpoint_info },
 	[0xd9] = { name = "Endpoint Response", headers = { "eeth" }, info = endpoint_info },
 	[0xdc] = { name = "SACK", headers = { "seth", "cc" }, info = sack_info },
@@ -161,7 +167,8 @@ for value, opcode in pairs(opcodes) do
 	opcode_names[value] = opcode.name
 	opcode.is_read_response = opcode.info == read_response_info
 	opcode.is_response = opcode.is_read_response or opcode.info == response_info
-	opcode.has_payload = opcode.is_read_response or opcode.info == data_info or opcode.info == datagram_info
+	opcode.has_payload = opcode.is_read_response or opcode.info == data_info
+		or opcode.info == invalidate_info or opcode.info == datagram_info
 	-- A request or a response, which a switch may trim.
 	opcode.is_data = opcode.headers[1] == "meth"
 end
@@ -242,7 +249,7 @@ local looks = {
 	rcvd = { "Received, in 256 bytes" },
 	reason = { "Reason", base.HEX, reason_names },
 	restore = { "Restore window" },
-	rkey = { "Remote key", base.HEX },
+	rkey = { "Remote key, or key that a Send invalidates", base.HEX },
 	rqmsn = { "Receive queue MSN, or MSN of the request answered" },
 	rs = { "Response stream" },
 	rtx = { "Retransmission" },

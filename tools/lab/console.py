@@ -7,6 +7,8 @@ import sys
 KERN_ERR = 3
 LINE = re.compile(r"(?:<(\d+)>)?(.*)")
 MARK = re.compile(r"\] lab: (?:start|exit (\d+))$")
+# A test that breaks something on purpose names the errors that follow, until the next such line.
+EXPECT = re.compile(r"\] lab: expect errors:(.*)")
 FAULT = re.compile(
     r"WARNING:|\bBUG\b|Oops|Call Trace:|Kernel panic|UBSAN:|\bleak|blocked for more than"
     r"|detected stall|waiting for \S+ to become free|Out of memory"
@@ -24,6 +26,7 @@ class Console:
         self.status: int | None = None
         self.boot_log: list[str] = []
         self.faults: list[str] = []
+        self._expected = ""
         self._partial = b""
 
     def feed(self, data: bytes) -> None:
@@ -39,11 +42,15 @@ class Console:
             self.started = True
             self.status = int(mark[1]) if mark[1] else None
             return
+        if expect := EXPECT.search(text):
+            self._expected = expect[1].strip()
+            return
         if HARMLESS.search(text):
             return
         # Probing QEMU's bare machine logs errors that are no fault of ours.
         is_error = self.started and priority is not None and int(priority) % 8 <= KERN_ERR
-        if is_error or FAULT.search(text):
+        is_expected = self._expected and re.search(self._expected, text)
+        if (is_error and not is_expected) or FAULT.search(text):
             self.faults.append(text)
         if self.started:
             print(f"{self.label}: {text}\r", file=sys.stderr, flush=True)

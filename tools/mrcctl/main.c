@@ -160,7 +160,8 @@ static int print_overview(void)
 /* With no @verb, for all of the object's. */
 static int print_help(const struct object *object, const struct verb *verb)
 {
-	static const struct names values = { { "N", "{on|off}", "TIME", "RATIO", "{auto|off|always}" } };
+	static const struct names values = { { "N", "{on|off}", "TIME", "RATIO",
+					       "{auto|off|always}" } };
 	const char *lead = "Usage:";
 	bool settings = false, evs = false;
 

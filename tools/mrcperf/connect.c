@@ -51,7 +51,8 @@ static void fit_route(struct session *session)
 	    getsockopt(session->oob.fd, ipv4 ? IPPROTO_IP : IPPROTO_IPV6, ipv4 ? IP_MTU : IPV6_MTU,
 		       &mtu, &size))
 		return;
-	while (session->local.mtu > mtu_bytes(IBV_MTU_256) && (int)session->local.mtu + overhead > mtu)
+	while (session->local.mtu > mtu_bytes(IBV_MTU_256) &&
+	       (int)session->local.mtu + overhead > mtu)
 		session->local.mtu /= 2;
 }
 

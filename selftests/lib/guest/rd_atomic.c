@@ -14,7 +14,7 @@ void allow_rd_atomic(void)
 
 void aim_request(struct request *request, uint64_t address, uint32_t rkey)
 {
-	if (request->wr.opcode == IBV_WR_RDMA_READ) {
+	if (request->wr.opcode == IBV_WR_RDMA_READ || request->wr.opcode == IBV_WR_RDMA_WRITE) {
 		request->wr.wr.rdma.remote_addr = address;
 		request->wr.wr.rdma.rkey = rkey;
 	} else {

@@ -93,7 +93,8 @@ static void run_scenario(const struct scenario *scenario)
 
 static void bench(const char *wanted)
 {
-	const struct scenario *const sets[] = { datacentre_scenarios, software_scenarios, ordinary_scenarios };
+	const struct scenario *const sets[] = { datacentre_scenarios, software_scenarios,
+						ordinary_scenarios };
 
 	for (size_t i = 0; i < ARRAY_SIZE(sets); i++)
 		for (const struct scenario *scenario = sets[i]; scenario->name; scenario++)

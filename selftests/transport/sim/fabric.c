@@ -160,7 +160,8 @@ static void offer(struct sim *sim, struct link *link, struct packet *packet)
 {
 	struct queue *queue = queue_for(link, packet);
 
-	if (!has_room(link, queue, packet) || (link->config.mtu && packet->size > link->config.mtu)) {
+	if (!has_room(link, queue, packet) ||
+	    (link->config.mtu && packet->size > link->config.mtu)) {
 		packet_free(sim, packet);
 		return;
 	}

@@ -28,7 +28,8 @@ static struct link *bottleneck(struct sim *sim, u64 rate, u64 delay, u32 queue_l
 
 	fabric_leaf_spine(sim, 1, 3, 0, &wire, &wire);
 	link = fabric_host_link(sim, 1)->reverse;
-	link->config = (struct link_config){ .rate = rate, .delay = delay, .queue_limit = queue_limit };
+	link->config =
+		(struct link_config){ .rate = rate, .delay = delay, .queue_limit = queue_limit };
 	return link;
 }
 
@@ -107,7 +108,8 @@ static void standing_queue(struct sim *sim, int variant, double *values)
 	sim_run(sim, 2 * SECOND);
 	for (int i = 0; i < samples; i++) {
 		values[0] += measure_rate(sim, flow, 100 * MS) / samples;
-		values[1] += (double)link->ordinary.bytes / flow->requests.requester.cc.packet_size / samples;
+		values[1] += (double)link->ordinary.bytes /
+			     flow->requests.requester.cc.packet_size / samples;
 	}
 }
 
@@ -169,7 +171,8 @@ static void small_mtu(struct sim *sim, int variant, double *values)
 	values[0] = measure_rate(sim, flow, SECOND);
 	sim_run(sim, 10 * SECOND);
 	for (u16 ev = 0; ev < flow->paths.count; ev++)
-		values[1] += mrc_ev_is_too_small(&flow->paths.evs[ev]) != flow_ev_crosses(flow, ev, link);
+		values[1] += mrc_ev_is_too_small(&flow->paths.evs[ev]) !=
+			     flow_ev_crosses(flow, ev, link);
 	link->config.mtu = 0;
 	sim_run(sim, sim->now + 2 * SECOND);
 	values[2] = measure_rate(sim, flow, 2 * SECOND);
@@ -202,7 +205,11 @@ const struct scenario ordinary_scenarios[] = {
 	{ "256 QPs through 50 Mb/s", many_qps, false, { RATE(45), FEW_RESENDS }, false },
 	{ "256 QPs, one of four paths dead", many_qps, true, { RATE(45), FEW_RESENDS }, false },
 	{ "beside stalled QPs", stalled_neighbours, 0, { RATE(45) }, false },
-	{ "alone on 10 Mb/s", standing_queue, 0, { RATE(9), { "packets queued", AT_MOST, 8 } }, false },
+	{ "alone on 10 Mb/s",
+	  standing_queue,
+	  0,
+	  { RATE(9), { "packets queued", AT_MOST, 8 } },
+	  false },
 	{ "a queue filler joins", queue_filler, false, { RATE(2.5) }, false },
 	{ "joining a queue filler", queue_filler, true, { RATE(2.5) }, false },
 	{ "route grows from 5 to 100 ms", longer_route, 5, { RATE(15) }, false },

@@ -258,6 +258,18 @@ def sends_have_the_headers_of_writes() -> None:
             assert not key.startswith("mrc.") or send[key] == write[key], (name, key)
 
 
+def sends_name_the_key_that_they_invalidate() -> None:
+    for write_opcode, opcode, title in (0xC8, 0xD6, "Last"), (0xCA, 0xD7, "Only"):
+        name = next(name for name in VECTORS if VECTORS[name].packet[BTH] == write_opcode)
+        packet = patched(VECTORS[name].packet, BTH, bytes([opcode]))
+        (send,), write = dissect([packet], "-omrc.check_icrc:FALSE"), dissected()[name]
+        key = f" Invalidate={write['mrc.reth.rkey']}"
+        summary = write["summary"].replace(f"Write {title}", f"Send {title} Inv")
+        assert key in send["summary"], send["summary"]
+        assert send["summary"].replace(key, "") == summary, send["summary"]
+        assert send["mrc.length"] == write["mrc.length"]
+
+
 def rnr_naks_give_their_wait() -> None:
     waits = {0x20: "655.36", 0x21: "0.01", 0x2C: "0.64", 0x35: "15.36", 0x3F: "491.52"}
     naks = [patched(VECTORS["v4-ack"].packet, BTH + 12, bytes([syndrome])) for syndrome in waits]
@@ -352,6 +364,7 @@ if __name__ == "__main__":
     tests = selftest.by_name(
         summaries_say_what_matters,
         sends_have_the_headers_of_writes,
+        sends_name_the_key_that_they_invalidate,
         rnr_naks_give_their_wait,
         probes_and_replies_name_their_stream,
         reads_atomics_and_responses_can_be_trimmed,

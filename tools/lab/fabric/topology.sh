@@ -82,7 +82,13 @@ _fabric_netdev() {
 	case $1 in
 	h*)
 		_fabric_plane "${2-}"
-		((flat)) && REPLY=$1 || REPLY=eth$REPLY
+		if ((!flat)); then
+			REPLY=eth$REPLY
+		elif ((REPLY)); then
+			REPLY=$1p$REPLY
+		else
+			REPLY=$1
+		fi
 		;;
 	*) REPLY=$2 ;;
 	esac
@@ -171,10 +177,12 @@ _fabric_host_commands() {
 		_fabric_netdev "$host" "$peer"
 		echo "address add $ip4/$prefix4 dev $REPLY"
 		echo "address add $ip6/$prefix6 dev $REPLY nodad"
+		# Only for its own address: RDMA CM asks for the way back as if on this netdev.
+		((flat == 0)) || echo "rule add pref 10 iif $REPLY to $ip4 lookup local"
 	done
 	((flat)) || return 0
-	# Send to the wire even what is addressed to this namespace (IPv4 only).
-	echo "rule add pref 10 iif $REPLY lookup local"
+	# Send to the wire what is addressed to another host of this namespace (IPv4 only).
+	echo "rule add pref 15 from $ip4 to $ip4 lookup local"
 	echo "rule add pref 20 from $ip4 lookup $((1000 + ${host#h}))"
 }
 
@@ -187,10 +195,16 @@ _fabric_switch_commands() {
 }
 
 _fabric_configure() {
-	local node=$1 settings=() plane add=''
+	local node=$1 settings=() plane peer add=''
 
 	if _fabric_is_flat "$node"; then
-		settings=("net.ipv4.conf.$node.accept_local=1")
+		_fabric_neighbours "$node"
+		for peer in $REPLY; do
+			_fabric_netdev "$node" "$peer"
+			settings+=("net.ipv4.conf.$REPLY.accept_local=1")
+			((planes == 1)) || settings+=("net.ipv4.conf.$REPLY.ignore_routes_with_linkdown=1")
+			add+=" netdev $REPLY"
+		done
 	elif [[ $node == h* ]]; then
 		# What systemd sets.
 		settings=(net.ipv4.conf.all.rp_filter=2)
@@ -293,8 +307,8 @@ _fabric_build() {
 	((hosts && hosts <= FABRIC_MAX_NODES && planes * leaves <= FABRIC_MAX_NODES &&
 		planes * spines <= FABRIC_MAX_NODES)) ||
 		_fabric_error "there may be 1 to $FABRIC_MAX_NODES nodes of a kind" || return
-	((planes == 1 || (planes && planes <= 8 && !flat))) ||
-		_fabric_error "there may be 1 to 8 planes, and only 1 if flat" || return
+	((planes && planes <= 8)) && [[ $planes == 1 || $driver != rxe ]] ||
+		_fabric_error "there may be 1 to 8 planes, and only 1 with rxe" || return
 	[[ $counts == mtu ]] || ((leaves == 1 || (leaves && spines))) ||
 		_fabric_error "hosts need a leaf, and several leaves need a spine" || return
 
@@ -323,13 +337,19 @@ _fabric_up() {
 }
 
 _fabric_unwiring() {
-	local node
+	local node peer
 
 	_fabric_nodes
 	for node in $REPLY; do
 		if _fabric_is_flat "$node"; then
-			printf 'rule del pref %s\n' 10 20
-			[[ $node == h2 && $leaves == 0 ]] || echo "link del $node"
+			printf 'rule del pref %s\n' 15 20
+			_fabric_neighbours "$node"
+			for peer in $REPLY; do
+				_fabric_netdev "$node" "$peer"
+				echo "rule del pref 10"
+				# A veth goes with its peer, and a test may have removed one.
+				[[ $peer == h1 || ! -e /sys/class/net/$REPLY ]] || echo "link del $REPLY"
+			done
 		elif [[ -e /run/netns/$node ]]; then
 			echo "netns del $node"
 		fi

@@ -50,6 +50,7 @@ while (($#)); do
 	)
 	status=$?
 	clean_up || status=1
+	echo '<4>lab: expect errors:' >/dev/kmsg
 	printf '\nlab-test-end %d\n' "$status"
 	shift 2
 done

@@ -63,7 +63,8 @@ static int choose_source(struct probe *probe)
 		if (IN6_IS_ADDR_V4MAPPED(address) != IN6_IS_ADDR_V4MAPPED(&probe->peer) ||
 		    IN6_IS_ADDR_LINKLOCAL(address) != IN6_IS_ADDR_LINKLOCAL(&probe->peer))
 			continue;
-		rank = IN6_ARE_ADDR_EQUAL(address, &routed) ? 3 : 1 + netdev_has(gid->netdev, address);
+		rank = IN6_ARE_ADDR_EQUAL(address, &routed) ? 3 :
+							      1 + netdev_has(gid->netdev, address);
 		if (rank > best) {
 			best = rank;
 			probe->source = *address;
@@ -153,7 +154,8 @@ static int send_round(struct probe *probe, uint32_t round)
 			probe->tallies[i].sent += !probe->padding;
 			ids[count++] = i;
 		}
-		if (count == (probe->padding == MRC_PADDING_FULL ? FULL_SIZE_BATCH : BATCH) || (count && i + 1 == probe->evs.count)) {
+		if (count == (probe->padding == MRC_PADDING_FULL ? FULL_SIZE_BATCH : BATCH) ||
+		    (count && i + 1 == probe->evs.count)) {
 			if (send_batch(probe, ids, count))
 				return -1;
 			count = 0;
@@ -198,14 +200,15 @@ static int report(const struct probe *probe)
 		put_number(path, "received", tally->received);
 		put_rtt(path, tally->least_rtt);
 		push(paths, path);
-		if ((!tally->received || tally->drops_full) && probe->evs.items[i].status != MRC_EV_STATUS_DENIED)
+		if ((!tally->received || tally->drops_full) &&
+		    probe->evs.items[i].status != MRC_EV_STATUS_DENIED)
 			status = STATUS_FINDING;
 	}
 	print_result(result, LAYOUT_RECORDS);
 	/* The first line has scrolled away by now. */
 	if (status && small && !output_options.json)
-		printf("%zu of %zu paths drop full-size packets: a link's MTU is too small\n", small,
-		       probe->evs.count);
+		printf("%zu of %zu paths drop full-size packets: a link's MTU is too small\n",
+		       small, probe->evs.count);
 	if (alive && !probe->takes_padding && !output_options.json)
 		printf("the MTU was not tested: the peer ignores padded probes\n");
 	if (status && alive < probe->evs.count && !output_options.json)

@@ -11,9 +11,12 @@
 #define ADDRESS_SIZE 16
 
 const struct names format_modes = { { [MRC_FORMAT_MODE_UDP] = "udp", "stev", "srv6" } };
-const struct names ev_statuses = {
-	{ [MRC_EV_STATUS_GOOD] = "good", "assumed-bad", "denied", "skip", "suspect", "MTU-too-small" }
-};
+const struct names ev_statuses = { { [MRC_EV_STATUS_GOOD] = "good",
+				     "assumed-bad",
+				     "denied",
+				     "skip",
+				     "suspect",
+				     "MTU-too-small" } };
 
 unsigned int mode_bits(uint32_t mode)
 {

@@ -419,9 +419,10 @@ static int check_dscp(const struct settings *settings)
 		for_each_setting(whole, device_settings) {
 			unsigned int a = trimmed->attribute, b = whole->attribute;
 
-			if (a >= MRC_A_DEV_DSCP_TRIMMED && a <= MRC_A_DEV_DSCP_TRIMMED_LAST_HOP && b >= MRC_A_DEV_DSCP_NO_TRIM &&
-			    b <= MRC_A_DEV_DSCP_CONTROL && has_setting(settings, a) &&
-			    has_setting(settings, b) && settings->values[a] == settings->values[b])
+			if (a >= MRC_A_DEV_DSCP_TRIMMED && a <= MRC_A_DEV_DSCP_TRIMMED_LAST_HOP &&
+			    b >= MRC_A_DEV_DSCP_NO_TRIM && b <= MRC_A_DEV_DSCP_CONTROL &&
+			    has_setting(settings, a) && has_setting(settings, b) &&
+			    settings->values[a] == settings->values[b])
 				return fail("%s and %s must differ, but both are %u", trimmed->name,
 					    whole->name, settings->values[a]);
 		}

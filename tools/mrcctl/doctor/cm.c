@@ -40,7 +40,7 @@ void check_cm_file(json_object *findings)
 
 /* One of @ours that can be routed and that @other has too, or NULL. */
 static const struct gid_entry *find_shared(const struct gid_table *ours,
-				       const struct rdma_device *other)
+					   const struct rdma_device *other)
 {
 	struct gid_table theirs = load_gid_table(other->name, other->port_count);
 	const struct gid_entry *shared = NULL;

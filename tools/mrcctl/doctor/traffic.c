@@ -76,8 +76,10 @@ static bool check_connections(const struct check *check, const uint64_t *totals)
 	if (totals[MTU_FAULTS]) {
 		note(check, RESULT_WARNING,
 		     "its QPs have found paths that carry only small packets: a link's MTU is too small");
-		fine = advise(check, "mrcctl probe %s PEER names the paths; raise that MTU, or lower the route's",
-			      quoted(check->device->name).chars);
+		fine = advise(
+			check,
+			"mrcctl probe %s PEER names the paths; raise that MTU, or lower the route's",
+			quoted(check->device->name).chars);
 	}
 	if (is_frequent(totals[TX_RNR_NAKS], excess(totals[RX_DATA], totals[RX_DATAGRAMS]))) {
 		note(check, RESULT_WARNING,

@@ -75,7 +75,8 @@ static bool is_address(const struct sockaddr *socket, const struct in6_addr *add
 	if (!socket || socket->sa_family != (IN6_IS_ADDR_V4MAPPED(address) ? AF_INET : AF_INET6))
 		return false;
 	if (socket->sa_family == AF_INET6)
-		return IN6_ARE_ADDR_EQUAL(&((const struct sockaddr_in6 *)socket)->sin6_addr, address);
+		return IN6_ARE_ADDR_EQUAL(&((const struct sockaddr_in6 *)socket)->sin6_addr,
+					  address);
 	return ((const struct sockaddr_in *)socket)->sin_addr.s_addr == address->s6_addr32[3];
 }
 
@@ -103,7 +104,8 @@ struct gid_table load_gid_table(const char *name, unsigned int port_count)
 
 	for (gid.port = 1; gid.port <= port_count; gid.port++)
 		for (int i = 0;
-		     read_first_line(text, sizeof(text), PORT_PATH "gids/%d", name, gid.port, i); i++)
+		     read_first_line(text, sizeof(text), PORT_PATH "gids/%d", name, gid.port, i);
+		     i++)
 			if (inet_pton(AF_INET6, text, &gid.address) == 1 &&
 			    !IN6_IS_ADDR_UNSPECIFIED(&gid.address) &&
 			    read_first_line(gid.netdev, sizeof(gid.netdev),

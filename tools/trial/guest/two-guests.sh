@@ -4,8 +4,8 @@
 # The quick start between two guests that have only the packages, and then
 # reboots of the second. This runs in the first.
 
-# shellcheck source=selftests/manual/follow.sh
-. selftests/manual/follow.sh
+# shellcheck source=selftests/manual/quick_start_cases.sh
+. selftests/manual/quick_start_cases.sh
 
 export KTAP_WAIT=300
 BOOT_ID=/proc/sys/kernel/random/boot_id

@@ -142,7 +142,7 @@ static int mrc_netdev_event(struct notifier_block *block, unsigned long event, v
 	device = to_mrc_device(port->nic->ib);
 	/* A move to another namespace is announced this way too. */
 	if (event == NETDEV_UNREGISTER) {
-		device->lost_netdev = true;
+		WRITE_ONCE(device->lost_netdev, true);
 		mrc_device_remove_if_orphaned(device);
 	} else if (!device->lost_netdev) {
 		mrc_device_update_port(device, port);

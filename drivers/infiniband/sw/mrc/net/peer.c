@@ -40,7 +40,10 @@ static int mrc_peer_find_netdevs(struct mrc_peer *peer, struct mrc_nic *nic,
 	return 0;
 }
 
-/* The core has already required a GRH and looked up the source GID. */
+/*
+ * The core has already required a GRH and looked up the source GID. If that has been deleted
+ * since, this returns -ENODEV and leaves a @peer for which mrc_peer_ports() is 0.
+ */
 int mrc_peer_resolve(struct mrc_peer *peer, struct mrc_nic *nic,
 		     const struct rdma_ah_attr *address)
 {

@@ -122,11 +122,31 @@ static enum mrc_qp_cause mrc_datagram_build(struct mrc_qp *qp, const struct mrc_
 	if (!peer)
 		return mrc_sq_refuse(qp, LOCAL_OPERATION, "the AH is not one of the QP's PD");
 
+	if (!mrc_peer_ports(peer)) {
+		mrc_count(mrc_nic_port(nic, peer->port), MRC_TX_NO_ROUTE);
+		return MRC_QP_CAUSE_NONE;
+	}
+
 	flow.peer = *peer;
 	qp->attr.sq_psn = (qp->attr.sq_psn + 1) & MRC_PSN_MASK;
 	for (unsigned int left = qp->gsi ? GSI_COPIES : 1; left && !error; left--)
 		error = mrc_datagram_build_copy(qp, &flow, &next, message->length, batch);
 	return error;
+}
+
+/*
+ * Completes the request that was built last, and returns false if the CQ overran. A MAD that
+ * can get no answer fails, and QP1 goes on. The CM would otherwise repeat it for over a minute,
+ * while its client holds up the device's removal.
+ */
+static bool mrc_datagram_complete(struct mrc_qp *qp)
+{
+	const struct mrc_request *request = mrc_sq_request(&qp->sq, qp->sq.completed);
+
+	if (qp->gsi && (READ_ONCE(mrc_qp_device(qp)->lost_netdev) ||
+			!mrc_peer_ports(mrc_datagram_peer(qp, request->operands.datagram.ah))))
+		return mrc_sq_fail_oldest(qp, IB_WC_GENERAL_ERR);
+	return mrc_sq_complete(qp, qp->sq.fetched);
 }
 
 /* Whether the host's queues have room on every port. If not, they will queue the worker. */
@@ -158,7 +178,7 @@ bool mrc_datagram_send(struct mrc_qp *qp)
 		}
 		error = mrc_sq_fetch(qp, &message) ?
 			mrc_datagram_build(qp, &message, &batch) : qp->sq.error;
-		if (!error && !mrc_sq_complete(qp, qp->sq.fetched))
+		if (!error && !mrc_datagram_complete(qp))
 			error = MRC_QP_CAUSE_CQ_OVERRUN;
 		if (error)
 			mrc_qp_fail(qp, error);

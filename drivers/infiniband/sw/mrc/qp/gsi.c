@@ -165,6 +165,8 @@ static bool mrc_gsi_receive_on(struct mrc_nic *nic, struct mrc_incoming *in, boo
 		if (!gid)
 			continue;
 		rdma_read_gid_l2_fields(gid, &vlan, NULL);
+		/* The core has its own value for "none". */
+		vlan = min_t(u16, vlan, VLAN_N_VID);
 		unambiguous = mrc_gsi_core_finds(port, gid, vlan);
 		rdma_put_gid_attr(gid);
 		if (!unambiguous)

@@ -308,6 +308,7 @@ bool mrc_sq_fetch(struct mrc_qp *qp, struct mrc_message *message);
 bool mrc_sq_build_data(struct mrc_qp *qp, struct mrc_flow *flow, struct mrc_transmission *run,
 		       struct sk_buff_head *skbs, struct mrc_copies *copies);
 bool mrc_sq_complete(struct mrc_qp *qp, u32 end);
+bool mrc_sq_fail_oldest(struct mrc_qp *qp, enum ib_wc_status status);
 void mrc_sq_flush(struct mrc_qp *qp, enum ib_wc_status status);
 
 /* sender.c */

@@ -297,6 +297,15 @@ bool mrc_sq_complete(struct mrc_qp *qp, u32 end)
 	return true;
 }
 
+/* Completes the oldest fetched request with an error, signalled or not. False if the CQ overran. */
+bool mrc_sq_fail_oldest(struct mrc_qp *qp, enum ib_wc_status status)
+{
+	const struct mrc_request *request = mrc_sq_request(&qp->sq, qp->sq.completed++);
+
+	mrc_ring_consume(&qp->sq.ring, 1);
+	return mrc_sq_push_cqe(qp, request->wr_id, request->opcode, 0, status);
+}
+
 /*
  * Empties the queue with error completions, signalled or not. Programs stop at
  * the first, so that one gets @status even if a later request was at fault.
@@ -305,11 +314,8 @@ void mrc_sq_flush(struct mrc_qp *qp, enum ib_wc_status status)
 {
 	struct mrc_send_queue *sq = &qp->sq;
 
-	for (; sq->completed != sq->fetched; sq->completed++) {
-		const struct mrc_request *request = mrc_sq_request(sq, sq->completed);
-
-		mrc_ring_consume(&sq->ring, 1);
-		mrc_sq_push_cqe(qp, request->wr_id, request->opcode, 0, status);
+	while (sq->completed != sq->fetched) {
+		mrc_sq_fail_oldest(qp, status);
 		status = IB_WC_WR_FLUSH_ERR;
 	}
 

@@ -34,6 +34,24 @@ static void mrc_ah_unpublish(struct mrc_ah *ah)
 	mrc_object_uncharge(ah->ib.device, MRC_OBJECT_AH);
 }
 
+/*
+ * The CM needs an AH to disconnect, even after the source address has been deleted. If it gets
+ * none, it never reports the disconnection, and the NFS client then holds the device for ever.
+ * So this succeeds with a peer that no port leads to.
+ */
+static int mrc_ah_resolve_kernel(struct mrc_ah *ah, struct rdma_ah_attr *address)
+{
+	int err = mrc_peer_resolve(&ah->peer, &to_mrc_device(ah->ib.device)->nic, address);
+
+	/*
+	 * Before it calls us, the core refuses a vector that has a flow label and a deleted
+	 * address. We use no such label, and the CM makes all of a connection's AHs from this
+	 * one vector, so clearing it lets the later ones through.
+	 */
+	address->grh.flow_label = 0;
+	return err == -ENODEV ? 0 : err;
+}
+
 /* A kernel client may make and destroy one in any context. */
 int mrc_create_ah(struct ib_ah *ib, struct rdma_ah_init_attr *init, struct ib_udata *udata)
 {
@@ -44,7 +62,7 @@ int mrc_create_ah(struct ib_ah *ib, struct rdma_ah_init_attr *init, struct ib_ud
 	int err;
 
 	if (!udata)
-		return mrc_peer_resolve(&ah->peer, nic, &address);
+		return mrc_ah_resolve_kernel(ah, init->ah_attr);
 
 	err = mrc_udata_read(ib->device, udata, &command, sizeof(command)) ?:
 	      mrc_peer_resolve_user(&ah->peer, nic, &address, command.dgid) ?:

@@ -211,6 +211,12 @@ int mrc_modify_qp(struct ib_qp *ib, struct ib_qp_attr *verbs, int mask, struct i
 	if (err)
 		return err;
 
+	/* The MAD layer asks for this after a failed send, which here leaves QP1 in RTS. */
+	if (qp->gsi && mask == (IB_QP_STATE | IB_QP_CUR_STATE) &&
+	    verbs->cur_qp_state == IB_QPS_SQE && verbs->qp_state == IB_QPS_RTS &&
+	    READ_ONCE(qp->state) == IB_QPS_RTS)
+		return 0;
+
 	guard(mutex)(&qp->modify_lock);
 
 	scoped_guard(spinlock_bh, &qp->lock) {
