@@ -16,6 +16,8 @@
 #define TURN_BATCHES	8
 /* After this many quick doorbells, the thread is taken to be posting continuously. */
 #define STREAM_DOORBELLS	3
+/* So is one that posted this many requests after its last doorbell, and has only paused. */
+#define STREAM_REQUESTS	16
 /* Enough unsent messages to give both the worker and the posting thread a batch. */
 #define HELP_BACKLOG	32U
 
@@ -145,13 +147,18 @@ static bool mrc_schedule_is_ping_pong(struct mrc_qp *qp)
 static bool mrc_schedule_starts_stream(struct mrc_qp *qp, u64 now)
 {
 	struct mrc_schedule *schedule = &qp->schedule;
+	bool resumes = false;
 
+	if (!schedule->busy) {
+		resumes = qp->sq.fetched - schedule->fetched >= STREAM_REQUESTS;
+		schedule->fetched = qp->sq.fetched;
+	}
 	if (schedule->busy || now > READ_ONCE(schedule->quick_until) ||
 	    mrc_schedule_is_ping_pong(qp))
 		schedule->quick_doorbells = 0;
 	else if (schedule->quick_doorbells < STREAM_DOORBELLS)
 		schedule->quick_doorbells++;
-	return schedule->quick_doorbells == STREAM_DOORBELLS;
+	return resumes || schedule->quick_doorbells == STREAM_DOORBELLS;
 }
 
 void mrc_schedule_doorbell(struct mrc_qp *qp)
@@ -197,5 +204,6 @@ void mrc_schedule_quiesce(struct mrc_qp *qp)
 	scoped_guard(spinlock_bh, &qp->lock) {
 		qp->schedule.busy = false;
 		qp->schedule.awaits_room = false;
+		qp->schedule.fetched = 0;
 	}
 }
