@@ -6,7 +6,10 @@
 #include "port.h"
 #include "transport/wire.h"
 
-/* Users depend on the names. Documentation/counters.md explains each. */
+/*
+ * Users depend on the names. Documentation/counters.md explains each. The order matters to
+ * mrc_counter_is_drop() and to verbs/sysfs.c, which take ranges.
+ */
 enum mrc_counter {
 	MRC_TX_NO_MEMORY,
 	MRC_TX_NO_ROUTE,

@@ -157,6 +157,8 @@ static const struct ib_device_ops mrc_ops = {
 	.owner = THIS_MODULE,
 	.driver_id = MRC_ABI_DRIVER_ID,
 	.uverbs_abi_ver = MRC_ABI_VERSION,
+	.device_group = &mrc_device_group,
+	.port_groups = mrc_port_groups,
 
 	.alloc_hw_port_stats = mrc_alloc_port_stats,
 	.alloc_mr = mrc_alloc_mr,

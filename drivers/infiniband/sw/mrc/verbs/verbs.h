@@ -80,4 +80,8 @@ struct rdma_hw_stats *mrc_alloc_port_stats(struct ib_device *ib, u32 port);
 int mrc_get_stats(struct ib_device *ib, struct rdma_hw_stats *stats, u32 port, int index);
 int mrc_fill_res_qp_entry(struct sk_buff *skb, struct ib_qp *ib);
 
+/* sysfs.c */
+extern const struct attribute_group mrc_device_group;
+extern const struct attribute_group *mrc_port_groups[];
+
 #endif /* MRC_VERBS_VERBS_H */
