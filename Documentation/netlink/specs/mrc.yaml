@@ -269,6 +269,15 @@ attribute-sets:
       - { name: reads-out, type: u32, doc: Its Reads and atomics that await their responses. }
       - { name: reads-in, type: u32, doc: The peer's that it is still answering. }
       - { name: rnr-wait, type: flag, doc: It waits for the peer to post a receive. }
+      - { name: tx-bytes, type: u64, doc: "Payload of requests and responses, without resends." }
+      - { name: rx-bytes, type: u64, doc: "Likewise, without duplicates." }
+      -
+        name: pid
+        type: u32
+        doc: |
+          The process that made it, in the reader's pid namespace. Absent if it
+          has no number there or has ended, and in events.
+      - { name: module, type: string, doc: The kernel client that made it. Absent in events. }
   -
     name: endpoint
     attributes:
@@ -451,7 +460,7 @@ operations:
         reply: &qp-reply
           attributes: [ dev, qpn, state, in-order, cause, source, peer, peer-qpn, peer-ports,
                         ev-profile, cc-profile, mtu, window, in-flight, rtt, evs, active-evs,
-                        reads-out, reads-in, rnr-wait ]
+                        reads-out, reads-in, rnr-wait, tx-bytes, rx-bytes, pid, module ]
       dump:
         request: { attributes: [ dev ] }
         reply: *qp-reply

@@ -14,6 +14,39 @@ static int mrc_nl_put_peer(struct sk_buff *skb, const struct mrc_qp *qp)
 	       nla_put_u32(skb, MRC_A_QP_PEER_PORTS, ports & mrc_nic_port_mask(qp->flow.nic));
 }
 
+/* In RESET the two halves are being freed, outside the QP's lock. */
+static int mrc_nl_put_totals(struct sk_buff *skb, const struct mrc_qp *qp)
+{
+	u64 sent = 0, received = 0;
+
+	if (qp->state != IB_QPS_RESET) {
+		sent = qp->requester.payload_bytes;
+		received = qp->responder.payload_bytes;
+		if (qp->responses) {
+			sent += qp->responses->sender.payload_bytes;
+			received += qp->responses->receiver.payload_bytes;
+		}
+	}
+	return nla_put_u64_64bit(skb, MRC_A_QP_TX_BYTES, sent, MRC_A_QP_PAD) ||
+	       nla_put_u64_64bit(skb, MRC_A_QP_RX_BYTES, received, MRC_A_QP_PAD);
+}
+
+/*
+ * The core holds the task that made the QP until the QP is destroyed. The pid is the one
+ * that the reader sees, so an event, which has many readers, cannot carry it. The name is
+ * left to /proc, which knows whom to hide it from.
+ */
+static int mrc_nl_put_creator(struct sk_buff *skb, const struct mrc_qp *qp)
+{
+	pid_t pid;
+
+	/* The QP's own name would be "rdma_cm" for nearly every client. */
+	if (qp->is_kernel)
+		return nla_put_string(skb, MRC_A_QP_MODULE, qp->ib.pd->res.kern_name ?: "");
+	pid = task_tgid_vnr(qp->ib.res.task);
+	return pid && nla_put_u32(skb, MRC_A_QP_PID, pid);
+}
+
 int mrc_nl_fill_locked_qp(struct sk_buff *skb, struct mrc_device *device, const void *object)
 {
 	const struct mrc_qp *qp = object;
@@ -35,7 +68,8 @@ int mrc_nl_fill_locked_qp(struct sk_buff *skb, struct mrc_device *device, const 
 	       nla_put_u32(skb, MRC_A_QP_ACTIVE_EVS, qp->paths.active) ||
 	       (qp->type->rc && (nla_put_u32(skb, MRC_A_QP_READS_OUT, load.reads_out) ||
 				 nla_put_u32(skb, MRC_A_QP_READS_IN, load.reads_in))) ||
-	       (load.rnr_wait && nla_put_flag(skb, MRC_A_QP_RNR_WAIT));
+	       (load.rnr_wait && nla_put_flag(skb, MRC_A_QP_RNR_WAIT)) ||
+	       mrc_nl_put_totals(skb, qp);
 }
 
 static int mrc_nl_fill_qp(struct sk_buff *skb, struct mrc_device *device, const void *object)
@@ -46,7 +80,7 @@ static int mrc_nl_fill_qp(struct sk_buff *skb, struct mrc_device *device, const 
 	spin_lock_bh(&qp->lock);
 	err = mrc_nl_fill_locked_qp(skb, device, qp);
 	spin_unlock_bh(&qp->lock);
-	return err;
+	return err || mrc_nl_put_creator(skb, qp);
 }
 
 /* The QP that attribute @type names. */

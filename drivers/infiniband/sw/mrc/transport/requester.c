@@ -302,6 +302,7 @@ static void mrc_requester_send_new(struct mrc_requester *requester, u64 now,
 	mrc_requester_record_new(requester, message, now, out);
 
 	requester->sending_offset += mrc_run_bytes(&out->packet);
+	requester->payload_bytes += mrc_run_bytes(&out->packet);
 	if (mrc_op_ends_message(out->packet.opcode)) {
 		/* A Read or an atomic is acknowledged by its response. */
 		requester->ack_wanted |= mrc_message_takes_receive(message) ||

@@ -130,6 +130,7 @@ struct mrc_requester {
 	u32 sending;
 	u32 posted;
 	u32 sending_offset;
+	u64 payload_bytes;	/* sent so far, without resends */
 	u16 immediates;		/* Writes with an immediate, started but not done */
 	u16 rqmsn;
 	u8 unanswered;		/* Reads and atomics that have started, and lack their responses */

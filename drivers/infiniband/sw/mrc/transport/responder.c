@@ -294,6 +294,7 @@ static void mrc_responder_account_new(struct mrc_responder *responder,
 
 	responder->highest = mrc_seq_max(responder->highest, seq + request->followers);
 	responder->received_bytes += count * mrc_nominal_size(request);
+	responder->payload_bytes += mrc_run_bytes(request);
 	responder->bytes_since_sack += count * max_t(u32, request->payload_length, SACK_MIN_CHARGE);
 
 	responder->owes_ack |= request->ack_request;

@@ -105,6 +105,7 @@ struct mrc_responder {
 	u8 pressure;
 	bool had_pressure;
 	u64 received_bytes;
+	u64 payload_bytes;	/* the same without headers */
 
 	/* For packets above cack; clear elsewhere. */
 	struct mrc_seq_bits arrived;
