@@ -118,6 +118,11 @@ static const struct object objects[] = {
 		.verbs = { { NULL, "[DEV [qpn N]] [interval TIME] [count N]", top, false } },
 	},
 	{
+		"metrics",
+		"print counters and gauges for Prometheus",
+		.verbs = { { NULL, "[DEV] [brief]", metrics, false } },
+	},
+	{
 		"probe",
 		"find the dead paths to a peer",
 		.verbs = { { NULL,

@@ -171,7 +171,8 @@ static struct text value_text(json_object *value, const char *key)
 	if (json_object_is_type(value, json_type_boolean))
 		return quoted(name_of(&switch_names, json_object_get_boolean(value)));
 	/* Only names come from users. */
-	if (!strcmp(key, "dev") || !strncmp(key, "netdev", strlen("netdev")))
+	if (!strcmp(key, "dev") || !strcmp(key, "comm") ||
+	    !strncmp(key, "netdev", strlen("netdev")))
 		return quoted(json_object_get_string(value) ?: "-");
 	snprintf(text.chars, sizeof(text.chars), "%s", json_object_get_string(value) ?: "-");
 	return text;

@@ -25,7 +25,7 @@ typedef int command(struct call *call);
 command dev_add, dev_set, dev_del, dev_show, port_set, port_show;
 command profile_add, profile_set, profile_del, profile_show;
 command ev_show, ev_deny, ev_allow, qp_show;
-command monitor, top, probe, save, restore, doctor;
+command monitor, top, metrics, probe, save, restore, doctor;
 
 /* Leaves @name empty if the words end, or go on with one of @keywords. */
 int take_optional_device(struct words *words, const struct names *keywords,
@@ -51,6 +51,8 @@ struct qp_filter {
 };
 
 int take_qpn(struct words *words, struct qp_filter *filter);
+int collect_device_qps(const struct device *device, const struct qp_filter *filter,
+		       json_object *qps);
 int collect_qps(const struct qp_filter *filter, json_object *qps);
 
 #endif

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include <errno.h>
-
 #include "commands.h"
 #include "kernel/host.h"
+#include "kernel/process.h"
 
 #define MAX_QPN 0xffffff
 
@@ -58,6 +57,20 @@ static void put_rc_work(json_object *object, const struct mrc_nl_attrs *attrs)
 		put_flag(object, "rnr_wait", rnr_wait);
 }
 
+static void put_creator(json_object *object, const struct mrc_nl_attrs *attrs)
+{
+	uint32_t pid = mrc_nl_uint(attrs, MRC_A_QP_PID);
+	struct text name;
+
+	if (mrc_nl_has(attrs, MRC_A_QP_MODULE))
+		put_text(object, "module", mrc_nl_string(attrs, MRC_A_QP_MODULE));
+	if (!pid)
+		return;
+	put_number(object, "pid", pid);
+	if (read_process_name(pid, &name))
+		put_text(object, "comm", name.chars);
+}
+
 void put_qp(json_object *object, const struct device *device, const struct mrc_nl_attrs *attrs)
 {
 	put_number(object, "qpn", mrc_nl_uint(attrs, MRC_A_QP_QPN));
@@ -65,8 +78,11 @@ void put_qp(json_object *object, const struct device *device, const struct mrc_n
 	put_text(object, "state", name_of(&qp_states, mrc_nl_uint(attrs, MRC_A_QP_STATE)));
 	if (mrc_nl_uint(attrs, MRC_A_QP_CAUSE))
 		put_text(object, "cause", name_of(&causes, mrc_nl_uint(attrs, MRC_A_QP_CAUSE)));
+	put_creator(object, attrs);
 	if (mrc_nl_has(attrs, MRC_A_QP_PEER))
 		put_peer(object, device, attrs);
+	put_number(object, "tx_bytes", mrc_nl_uint(attrs, MRC_A_QP_TX_BYTES));
+	put_number(object, "rx_bytes", mrc_nl_uint(attrs, MRC_A_QP_RX_BYTES));
 	put_number(object, "ev_profile", mrc_nl_uint(attrs, MRC_A_QP_EV_PROFILE));
 	put_number(object, "cc_profile", mrc_nl_uint(attrs, MRC_A_QP_CC_PROFILE));
 	put_number(object, "mtu", mrc_nl_uint(attrs, MRC_A_QP_MTU));
@@ -94,12 +110,6 @@ static int add_path(const struct mrc_nl_attrs *attrs, void *paths)
 	return 0;
 }
 
-/* QPs and devices come and go while they are being listed. */
-static int unless_gone(int err)
-{
-	return err && err != -ENOENT && err != -ENODEV ? -1 : 0;
-}
-
 static int add_qp(const struct mrc_nl_attrs *attrs, void *data)
 {
 	uint32_t qpn = mrc_nl_uint(attrs, MRC_A_QP_QPN);
@@ -124,17 +134,22 @@ static int add_qp(const struct mrc_nl_attrs *attrs, void *data)
 	return unless_gone(err);
 }
 
-int collect_qps(const struct qp_filter *filter, json_object *qps)
+int collect_device_qps(const struct device *device, const struct qp_filter *filter,
+		       json_object *qps)
 {
 	struct mrc_nl_request request;
+
+	begin(&request, MRC_CMD_QP_GET, device);
+	return unless_gone(dump(&request, add_qp, &(struct qp_search){ filter, device, qps }));
+}
+
+int collect_qps(const struct qp_filter *filter, json_object *qps)
+{
 	struct config config;
 	int err = load_devices(filter->device, &config);
 
-	for (size_t i = 0; !err && i < config.count; i++) {
-		begin(&request, MRC_CMD_QP_GET, &config.devices[i]);
-		err = unless_gone(dump(&request, add_qp,
-				       &(struct qp_search){ filter, &config.devices[i], qps }));
-	}
+	for_each_device(device, &config)
+		err = err ?: collect_device_qps(device, filter, qps);
 	free_config(&config);
 	return err;
 }

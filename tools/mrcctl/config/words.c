@@ -226,7 +226,7 @@ static size_t space_length(const char *text)
 	return strncmp(text, "\u00a0", 2) ? 0 : 2;
 }
 
-static size_t printable_length(const char *text)
+size_t printable_length(const char *text)
 {
 	const uint8_t *bytes = (const uint8_t *)text;
 

@@ -65,6 +65,8 @@ struct text ratio_text(uint32_t ratio);
 struct text quoted(const char *word);
 /* The length of the UTF-8 character at @text, or 0 if it is not one. */
 size_t utf8_length(const char *text);
+/* The same, but also 0 for a control character or a no-break space. */
+size_t printable_length(const char *text);
 /* Splits a line in place, undoing quoted() and dropping a comment. The caller frees @list. */
 int split_words(char *line, char ***list, size_t *count);
 

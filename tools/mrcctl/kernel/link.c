@@ -81,3 +81,8 @@ int dump(struct mrc_nl_request *request, mrc_nl_handler *handler, void *data)
 {
 	return transact(mrc_nl_dump, request, &(struct delivery){ handler, data, false });
 }
+
+int unless_gone(int err)
+{
+	return err && err != -ENOENT && err != -ENODEV ? -1 : 0;
+}

@@ -16,5 +16,7 @@ void begin(struct mrc_nl_request *request, uint8_t command, const struct device 
 /* Both record a failure, and return a negative errno. Handlers return 0 or -1. */
 int ask(struct mrc_nl_request *request, mrc_nl_handler *handler, void *data);
 int dump(struct mrc_nl_request *request, mrc_nl_handler *handler, void *data);
+/* 0 or -1 for a result of those, excusing an object that went while it was being listed. */
+int unless_gone(int err);
 
 #endif

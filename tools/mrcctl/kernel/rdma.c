@@ -144,14 +144,19 @@ static int take_counters(const struct nlmsghdr *message, void *visitor)
 }
 
 /* sysfs has them too, but only in the initial network namespace. */
-bool read_counters(const struct device *device, counter_fn *visit, void *data)
+bool read_port_counters(const struct device *device, uint32_t port, counter_fn *visit, void *data)
 {
 	struct counter_visitor visitor = { visit, data };
 	struct request request;
 
+	return ask(start_for_port(&request, RDMA_NLDEV_CMD_STAT_GET, device->index, port),
+		   take_counters, &visitor);
+}
+
+bool read_counters(const struct device *device, counter_fn *visit, void *data)
+{
 	for (uint32_t port = 1; port <= device->port_count; port++)
-		if (!ask(start_for_port(&request, RDMA_NLDEV_CMD_STAT_GET, device->index, port),
-			 take_counters, &visitor))
+		if (!read_port_counters(device, port, visit, data))
 			return false;
 	return true;
 }

@@ -27,7 +27,8 @@ bool ask_netlink(int bus, const struct nlmsghdr *header, mnl_cb_t take, void *da
 struct rdma_device_list load_rdma_devices(void);
 /* Whether its netdevs are in this namespace. Devices are seen from all, as a rule. */
 bool rdma_device_is_local(uint32_t index);
-/* Calls @visit for each counter of each port. Returns false if some could not be read. */
+/* These call @visit for each counter of one port, or of all. False if some could not be read. */
+bool read_port_counters(const struct device *device, uint32_t port, counter_fn *visit, void *data);
 bool read_counters(const struct device *device, counter_fn *visit, void *data);
 /* Asks as librdmacm does, which has the kernel load rdma_ucm. */
 bool rdma_cm_is_available(void);

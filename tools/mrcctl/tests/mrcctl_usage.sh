@@ -12,7 +12,7 @@ PATH=$BUILD/bin:$PATH
 sample=tools/mrcctl/tests/version-1.conf
 profiles=({format,ev-profile,cc-profile}\ {show,add,set,del})
 commands=(dev\ {show,add,set,del} port\ {show,set} "${profiles[@]}" ev\ {show,deny,allow} 'qp show'
-	monitor top probe save restore doctor)
+	monitor top metrics probe save restore doctor)
 
 # refused REGEX WORD...
 refused() {
@@ -90,6 +90,8 @@ test_bad_arguments_are_named() {
 	refused 'qpn needs a device' qp show qpn 1
 	refused 'count needs a number' monitor count 0
 	refused 'interval needs a time from 10ms' top interval 1
+	refused 'unexpected word paths' metrics m paths
+	refused 'metrics has no JSON' -j metrics
 	refused 'needs an IPv4 or IPv6 address, not host' probe m host
 	refused 'dev needs a device name' save file dev
 	refused 'restore needs a file' restore
