@@ -76,6 +76,7 @@ survives() {
 
 test_nvme_while_a_path_dies() {
 	connect_disk
+	assert_match "$(mrcctl qp show mrc1 brief)" ' module nvme_rdma source '
 	survives verify_disk fail leaf1 spine2
 }
 
