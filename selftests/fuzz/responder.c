@@ -189,8 +189,9 @@ static const struct mrc_packet *held_header(struct mrc_responder *responder, u32
 	return &entry_of(seq)->packet;
 }
 
-static bool claim_receive(struct mrc_responder *responder)
+static bool claim_receive(struct mrc_responder *responder, const struct mrc_packet *request)
 {
+	CHECK(request->psn == ((model.cack + 1) & MRC_PSN_MASK));
 	CHECK(responder->config.rc && !responder->error && !model.claimed && !model.not_ready);
 	model.claimed = model.receives;
 	model.not_ready = !model.claimed;

@@ -66,8 +66,9 @@ static enum mrc_qp_cause deliver(struct mrc_responder *responder,
 	return MRC_QP_CAUSE_NONE;
 }
 
-static bool claim_receive(struct mrc_responder *responder)
+static bool claim_receive(struct mrc_responder *responder, const struct mrc_packet *request)
 {
+	(void)request;
 	(void)responder;
 	if (!pair.receives)
 		return false;

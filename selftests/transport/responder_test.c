@@ -53,8 +53,9 @@ static const struct mrc_packet *held_header(struct mrc_responder *self, u32 seq)
 	return &held[seq % WINDOW];
 }
 
-static bool claim_receive(struct mrc_responder *self)
+static bool claim_receive(struct mrc_responder *self, const struct mrc_packet *request)
 {
+	(void)request;
 	(void)self;
 	if (!receives)
 		return false;

@@ -130,14 +130,21 @@ struct mrc_abi_recv_wqe {
 	struct mrc_abi_sge sge[];
 };
 
+/* For a QP with enum mrc_abi_recv_flags. They are IBV_WC_DRIVER1 to IBV_WC_DRIVER3. */
+enum mrc_abi_wc_opcode {
+	MRC_ABI_WC_PACKED = 135,	/* a Send, in a receive that stays in use */
+	MRC_ABI_WC_RELEASED,		/* that receive takes no more Sends */
+	MRC_ABI_WC_IMMEDIATE,		/* a Write's immediate, which took no receive */
+};
+
 struct mrc_abi_cqe {
 	__aligned_u64 wr_id;
 	__u32 byte_len;
 	__be32 imm_data;
 	__u32 qp_num;
-	__u32 src_qp;
+	__u32 src_qp;		/* with MRC_ABI_WC_PACKED, the Send's offset in the receive */
 	__u8 status;		/* enum ibv_wc_status */
-	__u8 opcode;		/* enum ibv_wc_opcode */
+	__u8 opcode;		/* enum ibv_wc_opcode or mrc_abi_wc_opcode */
 	__u16 wc_flags;		/* enum ibv_wc_flags */
 	__u8 sl;		/* of a datagram: 1 for IPv6 and 2 for IPv4, as RoCE NICs report */
 	__u8 vendor_err;	/* enum mrc_qp_cause, from mrc_netlink.h */
@@ -165,7 +172,9 @@ struct mrc_abi_alloc_context_resp {
 	__u32 max_inline_data;
 	__u16 max_wimm;		/* in either direction */
 	__u8 max_mpr;
-	__u8 reserved[5];
+	__u8 recv_flags;	/* those of enum mrc_abi_recv_flags that it knows */
+	__u8 max_pack_shift;
+	__u8 reserved[3];
 };
 
 enum mrc_abi_cq_flags {
@@ -220,6 +229,14 @@ enum mrc_abi_qp_caps {
 	MRC_ABI_QP_PEER_LACKS_SERVICE_TIME	= 1 << 2,
 };
 
+/* For RC QPs. With either, a completion that frees no receive may use only half of the CQ. */
+enum mrc_abi_recv_flags {
+	/* A Write's immediate takes no receive. */
+	MRC_ABI_RECV_BARE_IMMEDIATES	= 1 << 0,
+	/* A receive takes Sends for as long as they fit. It needs the flag above. */
+	MRC_ABI_RECV_PACKED		= 1 << 1,
+};
+
 /* The attributes that MRC adds to a QP. A move to RESET restores defaults. */
 struct mrc_abi_qp_settings {
 	__aligned_u64 ev_profile;
@@ -236,7 +253,9 @@ struct mrc_abi_qp_settings {
 	__u8 timeout;		/* 1.024 us * 2^timeout */
 	__u8 linear_retries;
 	__u8 exp_retries;
-	__u8 reserved[7];
+	__u8 recv_flags;	/* enum mrc_abi_recv_flags */
+	__u8 pack_shift;	/* a packed Send's offset is a multiple of 2^pack_shift */
+	__u8 reserved[5];
 };
 
 enum mrc_abi_qp_settings_mask {
@@ -250,6 +269,7 @@ enum mrc_abi_qp_settings_mask {
 	MRC_ABI_SET_HINTS		= 1 << 7,
 	MRC_ABI_SET_RETRIES		= 1 << 8,
 	MRC_ABI_SET_CAPS		= 1 << 9,
+	MRC_ABI_SET_RECV		= 1 << 10,
 };
 
 struct mrc_abi_create_qp_resp {
@@ -258,7 +278,10 @@ struct mrc_abi_create_qp_resp {
 	struct mrc_abi_qp_settings settings;	/* the defaults */
 };
 
-/* Driver data of the extended MODIFY_QP command. @mask is for driver QPs only. */
+/*
+ * Driver data of the extended MODIFY_QP command. A driver QP takes all of @mask but
+ * MRC_ABI_SET_RECV. An RC QP takes that and the profiles, from INIT to INIT.
+ */
 struct mrc_abi_modify_qp {
 	__u32 mask;		/* enum mrc_abi_qp_settings_mask */
 	__u32 reserved;

@@ -90,10 +90,11 @@ static void post_receives_later(struct sim *sim, struct flow *flow)
 		     flow);
 }
 
-static bool claim_receive(struct mrc_responder *responder)
+static bool claim_receive(struct mrc_responder *responder, const struct mrc_packet *request)
 {
 	struct flow *flow = flow_of(responder);
 
+	(void)request;
 	if (!flow->receives) {
 		flow->refusals++;
 		return false;

@@ -19,6 +19,7 @@
 #define MRC_MAX_INLINE		512
 #define MRC_MAX_FAST_PAGES	512
 #define MRC_MAX_WIMM		256
+#define MRC_MAX_PACK_SHIFT	12
 
 struct mrc_device;
 struct mrc_qp;

@@ -39,13 +39,18 @@ bool mrc_cq_resize(struct mrc_cq *cq, struct mrc_ring *spare)
 }
 
 /* The consumer's index is in a cache line of the poller's, so it is read only if needed. */
-static bool mrc_cq_is_full(struct mrc_cq *cq)
+static bool mrc_cq_holds_at_least(struct mrc_cq *cq, u32 count)
 {
-	if (cq->ring.index - cq->consumer_seen < cq->ib.cqe)
+	if (cq->ring.index - cq->consumer_seen < count)
 		return false;
 	/* Pairs with the provider's release, which follows its reads of the entries. */
 	cq->consumer_seen = smp_load_acquire(&cq->ring.shared->consumer);
-	return cq->ring.index - cq->consumer_seen >= cq->ib.cqe;
+	return cq->ring.index - cq->consumer_seen >= count;
+}
+
+static bool mrc_cq_is_full(struct mrc_cq *cq)
+{
+	return mrc_cq_holds_at_least(cq, cq->ib.cqe);
 }
 
 /* For a program's CQ this needs RCU, and is only a hint: user space can write both indices. */
@@ -104,7 +109,8 @@ bool mrc_cq_try_push(struct mrc_cq *cq, const void *entry)
 	return pushed;
 }
 
-static void mrc_cq_append_for_user(struct mrc_cq *cq, const struct ib_wc *wc, bool solicited)
+static __always_inline void mrc_cq_append_for_user(struct mrc_cq *cq, const struct ib_wc *wc,
+						   bool solicited)
 {
 	struct mrc_abi_cqe cqe = {
 		.wr_id = wc->wr_id,
@@ -123,7 +129,8 @@ static void mrc_cq_append_for_user(struct mrc_cq *cq, const struct ib_wc *wc, bo
 	mrc_cq_append(cq, &cqe, sizeof(cqe), solicited);
 }
 
-static bool mrc_cq_push_locked(struct mrc_cq *cq, const struct ib_wc *wc, bool solicited)
+static __always_inline bool mrc_cq_push_locked(struct mrc_cq *cq, const struct ib_wc *wc,
+					       bool solicited)
 {
 	if (cq->ring.flags & MRC_ABI_RING_DEAD)
 		return false;
@@ -147,4 +154,41 @@ bool mrc_cq_push(struct mrc_cq *cq, const struct ib_wc *wc, bool solicited)
 	pushed = mrc_cq_push_locked(cq, wc, solicited);
 	spin_unlock(&cq->lock);
 	return pushed;
+}
+
+/*
+ * Promises an entry to a completion that no work request stands for, or returns false if it
+ * must wait. A peer decides how many of those there are, so they may fill only half of the
+ * CQ, and cannot crowd out those that the program has sized the other half for. A CQ that
+ * has overrun makes nothing wait: the push will fail. Bottom halves must be off.
+ */
+bool mrc_cq_reserve(struct mrc_cq *cq)
+{
+	u32 half;
+
+	guard(spinlock)(&cq->lock);
+
+	/* A CQ never shrinks, and so never has more than this reserved unless it is dead. */
+	half = DIV_ROUND_UP(cq->ib.cqe, 2);
+	if (!(cq->ring.flags & MRC_ABI_RING_DEAD) && mrc_cq_holds_at_least(cq, half - cq->reserved))
+		return false;
+	cq->reserved++;
+	return true;
+}
+
+/* Bottom halves must be off. */
+void mrc_cq_unreserve(struct mrc_cq *cq)
+{
+	guard(spinlock)(&cq->lock);
+
+	cq->reserved--;
+}
+
+/* As mrc_cq_push(), and uses up a reservation whether or not it succeeds. */
+bool mrc_cq_push_reserved(struct mrc_cq *cq, const struct ib_wc *wc, bool solicited)
+{
+	guard(spinlock)(&cq->lock);
+
+	cq->reserved--;
+	return mrc_cq_push_locked(cq, wc, solicited);
 }

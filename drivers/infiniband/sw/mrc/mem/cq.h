@@ -17,6 +17,7 @@ struct mrc_cq {
 	spinlock_t lock;
 	struct mrc_ring ring;
 	u32 consumer_seen;
+	u32 reserved;			/* entries that mrc_cq_reserve() has promised */
 };
 
 static inline struct mrc_cq *to_mrc_cq(struct ib_cq *ib)
@@ -29,6 +30,9 @@ bool mrc_cq_resize(struct mrc_cq *cq, struct mrc_ring *spare);
 bool mrc_cq_is_drained(const struct mrc_cq *cq);
 bool mrc_cq_try_push(struct mrc_cq *cq, const void *entry);
 bool mrc_cq_push(struct mrc_cq *cq, const struct ib_wc *wc, bool solicited);
+bool mrc_cq_reserve(struct mrc_cq *cq);
+void mrc_cq_unreserve(struct mrc_cq *cq);
+bool mrc_cq_push_reserved(struct mrc_cq *cq, const struct ib_wc *wc, bool solicited);
 
 /* kernel_cq.c */
 int mrc_cq_poll(struct ib_cq *ib, int count, struct ib_wc *wc);

@@ -13,6 +13,7 @@
  *   batch.c       builds the requesters' packets, and sends them outside the lock
  *   schedule.c    decides which CPUs do the sending
  *   recv_queue.c  claims and completes receives, for Sends and immediates
+ *   streaming.c   the same for mrcdv.h: packed Sends, and immediates with no receive
  *   receive.c     one receive: taking it from a ring or an SRQ, and filling it
  *   receiver.c    drives the responder, and places its payloads
  *   held.c        early packets that wait for their turn
@@ -75,6 +76,9 @@ struct mrc_recv_queue {
 	struct mrc_ring ring;	/* has no entries if there is an SRQ */
 	struct mrc_srq *srq;
 	bool claimed;		/* @receive belongs to the message that is arriving */
+	/* These two are for streaming.c, which also keeps a packed receive claimed. */
+	bool has_cq_entry;	/* one is reserved for the message that is arriving */
+	u32 offset;		/* in @receive: that message's start, or else the last one's end */
 	struct mrc_receive receive;
 };
 
@@ -337,7 +341,7 @@ void mrc_schedule_wake(struct mrc_qp *qp);
 
 /* recv_queue.c */
 int mrc_rq_init(struct mrc_qp *qp, struct ib_ucontext *context, struct mrc_abi_ring_info *info);
-void mrc_rq_reset(struct mrc_recv_queue *rq);
+void mrc_rq_reset(struct mrc_qp *qp);
 bool mrc_rq_claim(struct mrc_recv_queue *rq);
 enum mrc_qp_cause mrc_rq_fill(struct mrc_qp *qp, u32 offset, u32 length, u32 total,
 			      struct mrc_payload payload);
@@ -345,6 +349,11 @@ bool mrc_rq_complete(struct mrc_qp *qp, struct ib_wc *wc, bool solicited);
 enum mrc_qp_cause mrc_rq_deliver(struct mrc_qp *qp, const struct mrc_delivery *delivery);
 void mrc_rq_flush(struct mrc_qp *qp, enum ib_wc_status status);
 void mrc_rq_doorbell(struct mrc_qp *qp);
+
+/* streaming.c */
+bool mrc_streaming_claim(struct mrc_qp *qp, const struct mrc_packet *request);
+enum mrc_qp_cause mrc_streaming_deliver(struct mrc_qp *qp, const struct mrc_delivery *delivery);
+void mrc_streaming_stop(struct mrc_qp *qp);
 
 /* receiver.c */
 struct mrc_responder_config mrc_receiver_config(struct mrc_qp *qp, const struct mrc_qp_attr *attr);

@@ -41,15 +41,6 @@ bool mrc_receive_take_shared(struct mrc_receive *receive, struct mrc_srq *srq)
 	return taken;
 }
 
-static u64 mrc_receive_size(const struct mrc_receive *receive)
-{
-	u64 size = 0;
-
-	for (u32 i = 0; i < receive->num_sge; i++)
-		size += receive->sge[i].length;
-	return size;
-}
-
 /*
  * Scatters @length bytes at @offset in a message of @total bytes, which must include
  * them. A message that is too long writes nothing. Needs RCU.

@@ -42,6 +42,16 @@ static inline u32 mrc_receive_max_sge(const struct mrc_ring *ring)
 	return (ring->stride - sizeof(struct mrc_abi_recv_wqe)) / sizeof(struct mrc_abi_sge);
 }
 
+/* It must not be malformed. */
+static inline u64 mrc_receive_size(const struct mrc_receive *receive)
+{
+	u64 size = 0;
+
+	for (u32 i = 0; i < receive->num_sge; i++)
+		size += receive->sge[i].length;
+	return size;
+}
+
 bool mrc_receive_take(struct mrc_receive *receive, struct mrc_ring *ring);
 bool mrc_receive_take_shared(struct mrc_receive *receive, struct mrc_srq *srq);
 enum mrc_qp_cause mrc_receive_fill(const struct mrc_receive *receive, struct ib_pd *pd, u32 offset,

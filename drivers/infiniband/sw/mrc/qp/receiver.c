@@ -82,7 +82,8 @@ static const struct mrc_packet *mrc_receiver_held_header(struct mrc_responder *r
 	return &mrc_held_first(mrc_responder_held(responder))->header;
 }
 
-static bool mrc_receiver_claim_receive(struct mrc_responder *responder)
+static bool mrc_receiver_claim_receive(struct mrc_responder *responder,
+				       const struct mrc_packet *request)
 {
 	return mrc_rq_claim(&mrc_responder_qp(responder)->rq);
 }
@@ -103,12 +104,35 @@ static const struct mrc_responder_ops mrc_receiver_ops = {
 	.execute = mrc_receiver_execute,
 };
 
+static enum mrc_qp_cause mrc_receiver_deliver_streaming(struct mrc_responder *responder,
+							const struct mrc_delivery *delivery)
+{
+	return mrc_streaming_deliver(mrc_responder_qp(responder), delivery);
+}
+
+static bool mrc_receiver_claim_streaming(struct mrc_responder *responder,
+					 const struct mrc_packet *request)
+{
+	return mrc_streaming_claim(mrc_responder_qp(responder), request);
+}
+
+/* A table of their own, so that other QPs never test the receive flags. */
+static const struct mrc_responder_ops mrc_receiver_streaming_ops = {
+	.place = mrc_receiver_place,
+	.hold = mrc_receiver_hold,
+	.place_held = mrc_receiver_place_held,
+	.deliver = mrc_receiver_deliver_streaming,
+	.held_header = mrc_receiver_held_header,
+	.claim_receive = mrc_receiver_claim_streaming,
+	.execute = mrc_receiver_execute,
+};
+
 struct mrc_responder_config mrc_receiver_config(struct mrc_qp *qp, const struct mrc_qp_attr *attr)
 {
 	u32 caps = attr->settings.caps;
 
 	return (struct mrc_responder_config){
-		.ops = &mrc_receiver_ops,
+		.ops = attr->settings.recv_flags ? &mrc_receiver_streaming_ops : &mrc_receiver_ops,
 		.paths = &qp->paths,
 		.response_sender = qp->responses ? &qp->responses->sender : NULL,
 		.local_qpn = qp->ib.qp_num,

@@ -22,8 +22,11 @@ int mrc_rq_init(struct mrc_qp *qp, struct ib_ucontext *context, struct mrc_abi_r
 	return err;
 }
 
-void mrc_rq_reset(struct mrc_recv_queue *rq)
+void mrc_rq_reset(struct mrc_qp *qp)
 {
+	struct mrc_recv_queue *rq = &qp->rq;
+
+	mrc_streaming_stop(qp);
 	rq->claimed = false;
 	mrc_ring_consume(&rq->ring, mrc_ring_posted(&rq->ring));
 	mrc_ring_decline_doorbell(&rq->ring);
@@ -44,8 +47,8 @@ enum mrc_qp_cause mrc_rq_fill(struct mrc_qp *qp, u32 offset, u32 length, u32 tot
 {
 	struct mrc_recv_queue *rq = &qp->rq;
 
-	return mrc_receive_fill(&rq->receive, rq->srq ? rq->srq->ib.pd : qp->ib.pd, offset, length,
-				total, payload);
+	return mrc_receive_fill(&rq->receive, rq->srq ? rq->srq->ib.pd : qp->ib.pd,
+				rq->offset + offset, length, rq->offset + total, payload);
 }
 
 /* Completes the claimed receive. Returns false if the CQ overran. */
@@ -96,6 +99,7 @@ void mrc_rq_flush(struct mrc_qp *qp, enum ib_wc_status status)
 {
 	struct mrc_recv_queue *rq = &qp->rq;
 
+	mrc_streaming_stop(qp);
 	if (rq->claimed)
 		mrc_rq_complete_with_error(qp, status);
 

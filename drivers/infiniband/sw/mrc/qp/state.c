@@ -189,7 +189,7 @@ void mrc_qp_reset(struct mrc_qp *qp)
 		qp->attr.port = qp->ib.port;
 	mrc_held_clear(&qp->held);
 	mrc_sq_reset(&qp->sq);
-	mrc_rq_reset(&qp->rq);
+	mrc_rq_reset(qp);
 	spin_unlock_bh(&qp->lock);
 
 	mrc_sender_quiesce(qp);

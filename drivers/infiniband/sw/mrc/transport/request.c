@@ -99,7 +99,7 @@ bool mrc_request_begin(struct mrc_responder *responder, const struct mrc_packet 
 		return false;
 	}
 	if ((mrc_op_starts_send(request->opcode) || mrc_op_is_write_imm(request->opcode)) &&
-	    !responder->config.ops->claim_receive(responder)) {
+	    !responder->config.ops->claim_receive(responder, request)) {
 		responder->owes_rnr_nak = true;
 		return false;
 	}

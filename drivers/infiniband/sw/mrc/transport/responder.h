@@ -47,7 +47,8 @@ struct mrc_delivery {
  * @place_held: as @place, for the packet that was held as @seq, and release it
  * @deliver: complete the claimed receive or, if there is none, the next
  * @held_header: the headers of the packet that was held as @seq
- * @claim_receive: take a receive for the next delivery; false if none is posted
+ * @claim_receive: take a receive, or whatever else the delivery of this request's message
+ *	needs; false if there is none for now
  * @execute: check the key, rights and bounds of a Read or an atomic. Perform an
  *	atomic, and store the value that it found in @found.
  *
@@ -64,7 +65,7 @@ struct mrc_responder_ops {
 	enum mrc_qp_cause (*deliver)(struct mrc_responder *responder,
 				     const struct mrc_delivery *delivery);
 	const struct mrc_packet *(*held_header)(struct mrc_responder *responder, u32 seq);
-	bool (*claim_receive)(struct mrc_responder *responder);
+	bool (*claim_receive)(struct mrc_responder *responder, const struct mrc_packet *request);
 	enum mrc_qp_cause (*execute)(struct mrc_responder *responder,
 				     const struct mrc_packet *request, u64 *found);
 };

@@ -38,6 +38,8 @@ int mrc_alloc_ucontext(struct ib_ucontext *context, struct ib_udata *udata)
 		.max_inline_data = MRC_MAX_INLINE,
 		.max_wimm = MRC_MAX_WIMM,
 		.max_mpr = MRC_MAX_MPR,
+		.recv_flags = MRC_ABI_RECV_BARE_IMMEDIATES | MRC_ABI_RECV_PACKED,
+		.max_pack_shift = MRC_MAX_PACK_SHIFT,
 	};
 
 	return mrc_udata_read(context->device, udata, NULL, 0) ?:

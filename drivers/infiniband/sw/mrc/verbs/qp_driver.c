@@ -38,6 +38,8 @@ static int mrc_driver_check_change(const struct mrc_qp_change *change)
 	if (!mrc_state_has_requester(change->from))
 		allowed |= IB_QP_SQ_PSN;
 
+	if (change->driver.mask & MRC_ABI_SET_RECV)
+		return mrc_refuse(ib, EOPNOTSUPP, "recv_flags: only an RC QP takes them");
 	if (change->verbs_mask & ~allowed)
 		return mrc_refuse(ib, EINVAL, "attr_mask: %#x cannot be set in state %d",
 				  change->verbs_mask & ~allowed, change->from);

@@ -6,7 +6,7 @@
 #define RC_MAX_TIMEOUT	31
 #define RC_MAX_RETRIES	7
 
-#define KNOWN_SETTINGS	(2 * MRC_ABI_SET_CAPS - 1)
+#define KNOWN_SETTINGS	(2 * MRC_ABI_SET_RECV - 1)
 #define KNOWN_CAPS	(MRC_ABI_QP_PEER_LACKS_TRIM_NACK | MRC_ABI_QP_DYNAMIC_MPR | \
 			 MRC_ABI_QP_PEER_LACKS_SERVICE_TIME)
 
@@ -114,13 +114,22 @@ static void mrc_qp_take_settings(struct mrc_abi_qp_settings *to,
 		to->linear_retries = from->linear_retries;
 		to->exp_retries = from->exp_retries;
 	}
+	if (command->mask & MRC_ABI_SET_RECV) {
+		to->recv_flags = from->recv_flags;
+		to->pack_shift = from->pack_shift;
+	}
 }
 
 static int mrc_qp_check_ranges(struct ib_device *ib, const struct mrc_abi_qp_settings *attr)
 {
 	if (attr->caps & ~KNOWN_CAPS)
 		return mrc_refuse(ib, EINVAL, "cap: unknown bits %#x", attr->caps & ~KNOWN_CAPS);
-	return mrc_check_range(ib, attr->max_wimm, 0, MRC_MAX_WIMM) ?:
+	if (attr->recv_flags &&
+	    (attr->recv_flags & ~MRC_ABI_RECV_PACKED) != MRC_ABI_RECV_BARE_IMMEDIATES)
+		return mrc_refuse(ib, EINVAL, "recv_flags: %#x is not a known combination",
+				  attr->recv_flags);
+	return mrc_check_range(ib, attr->pack_shift, 0, MRC_MAX_PACK_SHIFT) ?:
+	       mrc_check_range(ib, attr->max_wimm, 0, MRC_MAX_WIMM) ?:
 	       mrc_check_range(ib, attr->max_wimm_dest, 0, MRC_MAX_WIMM) ?:
 	       mrc_check_range(ib, attr->mpr, 1, MRC_MAX_MPR) ?:
 	       mrc_check_range(ib, attr->mpr_dest, 1, MRC_MAX_MPR) ?:

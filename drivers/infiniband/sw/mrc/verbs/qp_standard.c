@@ -7,13 +7,17 @@
 #define RC_TIMEOUT_SHIFT	2
 
 #define UNSUPPORTED	(IB_QP_ALT_PATH | IB_QP_PATH_MIG_STATE | IB_QP_RATE_LIMIT)
+#define RC_SETTINGS	(MRC_ABI_SET_EV_PROFILE | MRC_ABI_SET_CC_PROFILE | MRC_ABI_SET_RECV)
 
 static int mrc_standard_check_change(const struct mrc_qp_change *change)
 {
 	struct ib_device *ib = &change->device->ib;
 
-	if (change->driver.mask)
-		return mrc_refuse(ib, EOPNOTSUPP, "only an MRC QP takes MRC attributes");
+	if (change->driver.mask & ~(change->qp_type == IB_QPT_RC ? RC_SETTINGS : 0))
+		return mrc_refuse(ib, EOPNOTSUPP, "driver data: mask %#x is not for this QP type",
+				  change->driver.mask);
+	if (change->driver.mask && (change->from != IB_QPS_INIT || change->to != IB_QPS_INIT))
+		return mrc_refuse(ib, EINVAL, "driver data: an RC QP takes it only in INIT");
 	if (change->verbs_mask & UNSUPPORTED)
 		return mrc_refuse(ib, EOPNOTSUPP,
 				  "attr_mask: alternate paths and rate limits are not supported");
