@@ -50,7 +50,7 @@ static inline struct mrc_base_qp *to_base_qp(struct ibv_qp *ibqp)
 int mrc_base_qp_create(struct mrc_base_qp *qp, struct ibv_qp_init_attr_ex *attr, int event_fd,
 		       struct mrc_abi_qp_settings *settings);
 int mrc_base_qp_destroy(struct mrc_base_qp *qp);
-/* @change and @settings, which gets the result, are NULL unless it is an MRC QP. */
+/* @change and @settings, which gets the result, are both NULL for a call of libibverbs. */
 int mrc_base_qp_modify(struct mrc_base_qp *qp, const struct ibv_qp_attr *attr, int mask,
 		       const struct mrc_abi_modify_qp *change,
 		       struct mrc_abi_qp_settings *settings);

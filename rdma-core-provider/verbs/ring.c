@@ -20,7 +20,7 @@ static int map(struct mrc_ring *ring, int cmd_fd, const struct mrc_abi_ring_info
 	if (shared == MAP_FAILED)
 		return errno;
 
-	ring->entries = info->entries;
+	__atomic_store_n(&ring->entries, info->entries, __ATOMIC_RELAXED);
 	ring->stride = info->stride;
 	ring->mapped_size = info->mmap_size;
 	__atomic_store_n(&ring->shared, shared, __ATOMIC_RELEASE);

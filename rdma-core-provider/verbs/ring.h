@@ -29,7 +29,7 @@ int mrc_ring_map(struct mrc_ring *ring, int cmd_fd, const struct mrc_abi_ring_in
 int mrc_ring_follow(struct mrc_ring *ring, int cmd_fd, const struct mrc_abi_ring_info *info);
 void mrc_ring_unmap(struct mrc_ring *ring);
 
-/* Whether a CQ's ring is empty and alive. This is the only call that may overlap a resize. */
+/* Whether a CQ's ring is empty and alive. Only this and the next call may overlap a resize. */
 static inline bool mrc_ring_is_idle(const struct mrc_ring *ring)
 {
 	const struct mrc_abi_ring *shared = __atomic_load_n(&ring->shared, __ATOMIC_ACQUIRE);
@@ -37,6 +37,17 @@ static inline bool mrc_ring_is_idle(const struct mrc_ring *ring)
 	return __atomic_load_n(&shared->consumer, __ATOMIC_ACQUIRE) ==
 		       __atomic_load_n(&shared->producer, __ATOMIC_ACQUIRE) &&
 	       !(__atomic_load_n(&shared->flags, __ATOMIC_ACQUIRE) & MRC_ABI_RING_DEAD);
+}
+
+/* The free entries. The consumer is read first, so that a race gives too few, not too many. */
+static inline uint32_t mrc_ring_room(const struct mrc_ring *ring)
+{
+	const struct mrc_abi_ring *shared = __atomic_load_n(&ring->shared, __ATOMIC_ACQUIRE);
+	uint32_t entries = __atomic_load_n(&ring->entries, __ATOMIC_RELAXED);
+	uint32_t consumer = __atomic_load_n(&shared->consumer, __ATOMIC_ACQUIRE);
+	uint32_t used = __atomic_load_n(&shared->producer, __ATOMIC_ACQUIRE) - consumer;
+
+	return used < entries ? entries - used : 0;
 }
 
 static inline void *mrc_ring_entry(const struct mrc_ring *ring, uint32_t index)

@@ -12,7 +12,10 @@ library=$build/lib/libmrc.so.1
 pages=rdma-core-provider/man
 
 api_functions() {
-	sed -n 's/^FUNCTION(\([a-z_]*\),.*/\1/p' "$build/selftests/abi/checked-rows.h" | sort
+	{
+		sed -n 's/^FUNCTION(\([a-z_]*\),.*/\1/p' "$build/selftests/abi/checked-rows.h"
+		sed -n 's/^int \(mrcdv_[a-z_]*\)(.*/\1/p' rdma-core-provider/include/mrcdv.h
+	} | sort
 }
 
 # compile CODE FLAGS...: CODE follows $header, by default mrc_ctl.h, which includes the others.
@@ -25,7 +28,7 @@ compile() {
 test_each_header_stands_alone() {
 	local header
 
-	for header in mrc{,_ctl}{,_api_ver}.h; do
+	for header in mrc{,_ctl}{,_api_ver}.h mrcdv.h; do
 		compile 'int unused;' -std=c99 -pedantic
 	done
 }
@@ -82,7 +85,7 @@ test_oldest_versions_only_warn() {
 # Programs define mrc_ names of their own, which anything more could clash with.
 test_exports_the_api_with_versions_and_nothing_else() {
 	assert_eq "$(nm -D --defined-only "$library" |
-		awk '$2 != "A" { if (!sub(/@@MRC_[0-9.]+$/, "", $3)) $3 = $3 " (no version)"; print $3 }' |
+		awk '$2 != "A" { if (!sub(/@@MRC(DV)?_[0-9.]+$/, "", $3)) $3 = $3 " (no version)"; print $3 }' |
 		sort)" "$(api_functions)"
 }
 
@@ -100,7 +103,7 @@ test_every_call_has_a_manual_page_with_its_errors() {
 	for name in $(api_functions); do
 		text=$(soelim -I "$pages" <(sed 's|^\.so man3/|.so |' "$pages/$name.3"))
 		assert_match "$text" "\.SH SYNOPSIS.*$name\(.*\.SH ERRORS"
-		grep -q "fB$name.fP(3)" "$pages"/mrc{,_ctl}.7
+		grep -q "fB$name.fP(3)" "$pages"/mrc{,_ctl,dv}.7
 	done
 }
 
@@ -127,7 +130,7 @@ check_install() {
 	for name in "$root${provider/\%s/mrc}" "$libdir"/lib{mrc,_mrc,nv_mrc}.so; do
 		assert_eq "$(realpath -e "$name")" "$libdir/libmrc.so.1"
 	done
-	ls "$root$1"/{include/mrc{,_ctl}{,_api_ver}.h,share/man/{man7/mrc.7,man3/mrc_post_send.3}}
+	ls "$root$1"/{include/{mrc{,_ctl}{,_api_ver},mrcdv}.h,share/man/{man7/mrc.7,man3/mrc_post_send.3}}
 
 	make -s uninstall-libmrc BUILD="$build" DESTDIR="$root" PREFIX="$1"
 	assert_eq "$(find "$root" ! -type d)" ''
