@@ -8,8 +8,17 @@ $(BUILD)/bin/hello: examples/hello.c $(LIBMRC) $(LIBMRC_PC) $(libmrc_headers)
 	@mkdir -p $(@D)
 	$(CC) $(USER_CFLAGS) $(LDFLAGS) -o $@ $< $$($(example_pkg_config) --cflags --libs)
 
+$(BUILD)/examples/stream: example_packages := librdmacm
+
+$(BUILD)/examples/%: examples/%.c $(LIBMRC) $(LIBMRC_PC) $(libmrc_headers)
+	@mkdir -p $(@D)
+	$(CC) $(USER_CFLAGS) $(LDFLAGS) -o $@ $< \
+		$$($(example_pkg_config) $(example_packages) --cflags --libs)
+
 tidy-examples: $(LIBMRC_PC)
-	@clang-tidy --quiet examples/hello.c -- $(USER_CFLAGS) $$($(example_pkg_config) --cflags)
+	@clang-tidy --quiet examples/*.c -- $(USER_CFLAGS) $$($(example_pkg_config) --cflags)
 
 ALL += $(BUILD)/bin/hello
+# Only for the tests, so that the product builds without librdmacm.
+TEST_BUILDS += $(BUILD)/examples/controller $(BUILD)/examples/stream
 TIDY_TARGETS += tidy-examples
