@@ -7,9 +7,20 @@ import instructions
 import multipath
 import native
 import ordinary
+import packing
 import scale
 import storage
 from harness import Case
 
-SUBJECTS = native, comparisons, instructions, collective, scale, multipath, ordinary, storage
+SUBJECTS = (
+    native,
+    comparisons,
+    instructions,
+    packing,
+    collective,
+    scale,
+    multipath,
+    ordinary,
+    storage,
+)
 CASES: list[Case] = [case for subject in SUBJECTS for case in subject.CASES]

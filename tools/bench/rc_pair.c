@@ -76,8 +76,8 @@ static struct ibv_qp *create_qp(const struct side *side)
 	return need(ibv_create_qp(side->pd, &attr), "create a QP");
 }
 
-static void connect_qp(struct ibv_qp *qp, const struct side *side, const struct side *peer,
-		       uint32_t peer_qpn)
+void advance_qp(struct ibv_qp *qp, enum ibv_qp_state state, const struct side *side,
+		const struct side *peer, uint32_t peer_qpn)
 {
 	static const struct {
 		enum ibv_qp_state state;
@@ -104,6 +104,8 @@ static void connect_qp(struct ibv_qp *qp, const struct side *side, const struct 
 	};
 
 	for (size_t i = 0; i < sizeof(steps) / sizeof(steps[0]); i++) {
+		if (steps[i].state <= qp->state || steps[i].state > state)
+			continue;
 		attr.qp_state = steps[i].state;
 		check(ibv_modify_qp(qp, &attr, IBV_QP_STATE | steps[i].mask), "connect a QP");
 	}
@@ -113,8 +115,8 @@ void connect_pair(const struct side *a, const struct side *b, struct ibv_qp *qps
 {
 	qps[0] = create_qp(a);
 	qps[1] = create_qp(b);
-	connect_qp(qps[0], a, b, qps[1]->qp_num);
-	connect_qp(qps[1], b, a, qps[0]->qp_num);
+	advance_qp(qps[0], IBV_QPS_RTS, a, b, qps[1]->qp_num);
+	advance_qp(qps[1], IBV_QPS_RTS, b, a, qps[0]->qp_num);
 }
 
 void await_completion(const struct side *side)

@@ -25,6 +25,9 @@ void check(int status, const char *what);
 long parse_count(const char *text);
 
 void open_side(struct side *side, const char *name);
+/* Makes every transition from the QP's present state up to @state. */
+void advance_qp(struct ibv_qp *qp, enum ibv_qp_state state, const struct side *side,
+		const struct side *peer, uint32_t peer_qpn);
 /* Gives each side a new QP, connected to the other's. */
 void connect_pair(const struct side *a, const struct side *b, struct ibv_qp *qps[2]);
 /* Sleeps until the side has a completion, which must be a success. */
