@@ -278,6 +278,11 @@ attribute-sets:
           The process that made it, in the reader's pid namespace. Absent if it
           has no number there or has ended, and in events.
       - { name: module, type: string, doc: The kernel client that made it. Absent in events. }
+      - name: stall-time
+        type: u64
+        doc: |
+          For how many ns the peer's requests have waited behind one that is
+          missing or was refused. Absent if none is waiting.
   -
     name: endpoint
     attributes:
@@ -460,7 +465,8 @@ operations:
         reply: &qp-reply
           attributes: [ dev, qpn, state, in-order, cause, source, peer, peer-qpn, peer-ports,
                         ev-profile, cc-profile, mtu, window, in-flight, rtt, evs, active-evs,
-                        reads-out, reads-in, rnr-wait, tx-bytes, rx-bytes, pid, module ]
+                        reads-out, reads-in, rnr-wait, tx-bytes, rx-bytes, pid, module,
+                        stall-time ]
       dump:
         request: { attributes: [ dev ] }
         reply: *qp-reply

@@ -47,6 +47,15 @@ static int mrc_nl_put_creator(struct sk_buff *skb, const struct mrc_qp *qp)
 	return pid && nla_put_u32(skb, MRC_A_QP_PID, pid);
 }
 
+static int mrc_nl_put_stall_time(struct sk_buff *skb, const struct mrc_qp *qp)
+{
+	u64 since = qp->responder.stalled_since;
+
+	if (!mrc_qp_is_connected(qp) || !since)
+		return 0;
+	return nla_put_u64_64bit(skb, MRC_A_QP_STALL_TIME, ktime_get_ns() - since, MRC_A_QP_PAD);
+}
+
 int mrc_nl_fill_locked_qp(struct sk_buff *skb, struct mrc_device *device, const void *object)
 {
 	const struct mrc_qp *qp = object;
@@ -69,7 +78,7 @@ int mrc_nl_fill_locked_qp(struct sk_buff *skb, struct mrc_device *device, const 
 	       (qp->type->rc && (nla_put_u32(skb, MRC_A_QP_READS_OUT, load.reads_out) ||
 				 nla_put_u32(skb, MRC_A_QP_READS_IN, load.reads_in))) ||
 	       (load.rnr_wait && nla_put_flag(skb, MRC_A_QP_RNR_WAIT)) ||
-	       mrc_nl_put_totals(skb, qp);
+	       mrc_nl_put_totals(skb, qp) || mrc_nl_put_stall_time(skb, qp);
 }
 
 static int mrc_nl_fill_qp(struct sk_buff *skb, struct mrc_device *device, const void *object)

@@ -190,11 +190,25 @@ static void mrc_receiver_establish(struct mrc_qp *qp, const struct mrc_packet *p
 	mrc_qp_raise_event(qp, IB_EVENT_COMM_EST);
 }
 
+/* Whether packets have arrived that must wait for the one after cack, or that never can pass. */
+static bool mrc_receiver_is_stalled(const struct mrc_responder *responder, enum mrc_verdict verdict)
+{
+	return responder->out_of_order || responder->error || verdict == MRC_DROP_OUT_OF_WINDOW ||
+	       verdict == MRC_DROP_NO_BUFFER;
+}
+
 static void mrc_receiver_take(struct mrc_responder *responder, struct mrc_incoming *in,
 			      const struct mrc_arrival *arrival)
 {
 	bool had_failed = responder->error;
-	enum mrc_verdict verdict = mrc_responder_receive(responder, &in->packet, arrival);
+	u32 cack = responder->cack;
+	enum mrc_verdict verdict;
+
+	verdict = mrc_responder_receive(responder, &in->packet, arrival);
+	if (responder->cack != cack)
+		responder->stalled_since = 0;
+	if (!responder->stalled_since && mrc_receiver_is_stalled(responder, verdict))
+		responder->stalled_since = arrival->time;
 
 	if (arrival->ecn_marked)
 		mrc_count_many(in->port, MRC_RX_ECN_MARKED, mrc_run_packets(&in->packet));

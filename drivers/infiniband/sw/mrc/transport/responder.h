@@ -118,6 +118,7 @@ struct mrc_responder {
 	u32 length;
 
 	u64 arrived_at;		/* the time of the latest arrival */
+	u64 stalled_since;	/* 0 unless packets cannot get past cack; the host keeps it */
 	bool wakes_sender;	/* a requester may have work to do; the host clears it */
 
 	/* Writes' immediates above cack: a ring, sorted by sequence number. */
