@@ -5,7 +5,8 @@
 
 BUILD ?= build
 PREFIX ?= /usr
-LIBDIR ?= $(PREFIX)/lib/$(MULTIARCH)
+# Debian has lib/TRIPLET. Other systems have lib or lib64, and no triplet.
+LIBDIR ?= $(abspath $(PREFIX)/lib/$(or $(MULTIARCH),$(shell $(CC) -print-multi-os-directory)))
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/soft-mrc
 CFLAGS ?= -O2 -g
 
@@ -30,6 +31,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
 
 include mk/deps.mk
+include mk/rdma-core.mk
 include mk/module.mk
 include selftests/build.mk
 include $(wildcard rdma-core-provider/build.mk examples/build.mk \
@@ -68,6 +70,7 @@ Targets:
   test-debug-short  the part of test-debug that CI runs
   coverage   print the share of the module's lines that test-debug ran
   test-capacity  fill a device to each of its limits, in a VM
+  test-newest-verbs  run the provider's tests on the newest rdma-core
   soak       run verified traffic through random faults for SOAK_SECONDS
   trial      do as a new user would, on a clean Debian 13; STEPS='name ...' picks some
   fuzz       run each fuzzer for FUZZ_SECONDS; TARGETS='name ...' picks some
@@ -78,7 +81,7 @@ Targets:
   format     lay out user-space C and Python as lint expects
   clean      remove $(BUILD)/; downloads stay in $(CACHE)
 
-Variables: BUILD, CACHE, DESTDIR, PREFIX, LIBDIR, KVER, KDIR, LINUX, RDMA_CORE
+Variables: BUILD, CACHE, DESTDIR, PREFIX, LIBDIR, KVER, KDIR, LINUX, RDMA_CORE, VERBS_PREFIX
 endef
 
 help:

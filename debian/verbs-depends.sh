@@ -7,11 +7,14 @@
 set -euo pipefail
 
 provider=("$1"/usr/lib/*/libibverbs/libmrc-rdmav*.so)
-if [[ ${provider[0]} == *-rdmav34.so ]]; then
-	first=39 last=56
-else
+case ${provider[0]} in
+*-rdmav34.so) first=39 last=56 ;;
+*-rdmav57.so) first=57 last=58 ;;
+*-rdmav59.so) first=59 last=63 ;;
+*)
 	# Of another ABI, only the release at hand is known to have it.
 	version=$(dpkg-query -W -f '${source:Upstream-Version}' libibverbs-dev)
 	first=${version%%.*} last=${version%%.*}
-fi
+	;;
+esac
 echo "verbs:Depends=libibverbs1 (>= $first), libibverbs1 (<< $((last + 1))~)"

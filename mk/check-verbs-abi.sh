@@ -6,7 +6,12 @@
 set -euo pipefail
 
 tree=$1
-library=$(${CC:-cc} -print-file-name=libibverbs.so)
+library=$(pkg-config --variable=libdir libibverbs || :)/libibverbs.so
+
+# The library's version ends with rdma-core's.
+release() {
+	pkg-config --modversion libibverbs | cut -d. -f3-
+}
 
 if [[ ! -f $tree/libibverbs/driver.h ]]; then
 	echo "soft-mrc: $tree is not an rdma-core source tree" >&2
@@ -21,6 +26,7 @@ ours=$(sed -n 's/^set(IBVERBS_PABI_VERSION "\([0-9]*\)")/\1/p' "$tree/CMakeLists
 installed=$(readelf -V "$library" | sed -n 's/.*Name: IBVERBS_PRIVATE_//p')
 if [[ $ours != "$installed" ]]; then
 	echo "soft-mrc: the installed libibverbs has private ABI $installed, but $tree has $ours." >&2
-	echo "Name the source tree of your libibverbs with RDMA_CORE=DIR." >&2
+	echo "Name the source tree of rdma-core $(release) with RDMA_CORE=DIR;" \
+		"Documentation/install.md says how to get it." >&2
 	exit 1
 fi

@@ -11,7 +11,7 @@ goals := $(or $(MAKECMDGOALS),all)
 working_goals := $(filter-out clean help uninstall,$(goals))
 debug_goals := %-debug test-debug-short
 package_groups := build \
-		  $(if $(filter lab trial test test-capacity soak fuzz demo demo-mpi bench shell $(debug_goals),$(goals)),lab) \
+		  $(if $(filter lab trial test test-capacity test-newest-verbs soak fuzz demo demo-mpi bench shell $(debug_goals),$(goals)),lab) \
 		  $(if $(filter 6.1 module-6.1,$(LINUX) $(goals)),linux-6.1) \
 		  $(if $(filter module-arm64,$(goals)),arm64) \
 		  $(filter deb trial,$(goals)) \
@@ -52,16 +52,3 @@ $(SOFT_MRC_CACHE)/linux-%/version:
 $(CHECKPATCH): | $(LAB_KERNEL_READY)
 	@mk/fetch.sh kernel-source
 	@mk/fetch.sh kernel-scripts
-
-# The tree is unpacked under BUILD so that "sudo make install" finds it again.
-RDMA_CORE ?= $(BUILD)/rdma-core
-RDMA_CORE_READY := $(BUILD)/rdma-core$(subst /,-,$(RDMA_CORE:$(BUILD)/rdma-core=)).ready
-
-$(RDMA_CORE_READY):
-ifeq ($(RDMA_CORE),$(BUILD)/rdma-core)
-	@mk/fetch.sh rdma-core
-	@mkdir -p $(RDMA_CORE)
-	tar -xf $(SOFT_MRC_CACHE)/rdma-core/source.tar.gz -C $(RDMA_CORE) --strip-components=1
-endif
-	@CC='$(CC)' mk/check-verbs-abi.sh $(RDMA_CORE)
-	@mkdir -p $(@D) && touch $@

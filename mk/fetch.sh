@@ -114,6 +114,24 @@ fetch_rdma_core() {
 	mv "$RDMA_CORE_TARBALL" out/source.tar.gz
 }
 
+# Debian testing's source, and conda-forge's build of it. That cannot be moved, so it goes beside.
+fetch_rdma_core_newest() {
+	local sources tarball version
+
+	command -v micromamba >/dev/null || die "this needs micromamba, to fetch from conda-forge"
+	sources=$(apt_source deb-src forky)
+	private_apt "$PWD/apt" "$sources"
+	"${APT[@]}" source --tar-only rdma-core
+	tarball=(rdma-core_*.orig.tar.gz)
+	version=${tarball[0]#*_} version=${version%.orig*}
+	echo "Fetching rdma-core $version"
+	mkdir out/source
+	tar -xf "${tarball[0]}" -C out/source --strip-components=1
+	rm -rf "$SOFT_MRC_CACHE/$item.env"
+	micromamba create -qy -r "$PWD/mamba" -p "$SOFT_MRC_CACHE/$item.env" --override-channels \
+		-c conda-forge "rdma-core=$version" >/dev/null
+}
+
 fetch_ruff() {
 	command -v micromamba >/dev/null ||
 		die "Debian has no ruff: put ruff on PATH, or micromamba to fetch it from conda-forge"
@@ -123,7 +141,7 @@ fetch_ruff() {
 	cp env/bin/ruff out
 }
 
-item=${1:?usage: fetch.sh linux-NAME|kernel-source|kernel-scripts|rdma-core|ruff}
+item=${1:?usage: fetch.sh linux-NAME|kernel-source|kernel-scripts|rdma-core[-newest]|ruff}
 mkdir -p "${SOFT_MRC_CACHE:?}"
 exec {lock}>"$SOFT_MRC_CACHE/$item.lock"
 flock "$lock"

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "ah.h"
+#include "compat.h"
 #include "cq.h"
 #include "fail.h"
 #include "memory.h"
@@ -118,7 +119,7 @@ static struct verbs_context *alloc_context(struct ibv_device *device, int cmd_fd
 	if (!ctx)
 		return NULL;
 
-	err = ibv_cmd_get_context(&ctx->verbs, &cmd, sizeof(cmd), &resp.core, sizeof(resp));
+	err = compat_cmd_get_context(&ctx->verbs, &cmd, sizeof(cmd), &resp.core, sizeof(resp));
 	if (err) {
 		free_context(&ctx->verbs.context);
 		return fail_null(err);
