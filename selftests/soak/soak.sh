@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #
 # soak.sh SECONDS [SEED]: verified traffic among four hosts while the fabric and
-# the profiles change at random. One MRC connection lasts throughout; other MRC
-# and RC connections come and go. After each period those rest, and the kernel's
+# the profiles change at random. One MRC connection lasts throughout; other MRC,
+# RC and UD QPs come and go. After each period those rest, and the kernel's
 # memory is measured.
 set -euo pipefail
 shopt -s inherit_errexit
@@ -44,6 +44,11 @@ rc_flow() {
 	"$BUILD/selftests/soak/rc_flow" "$from" "$to" "$RANDOM"
 }
 
+ud_flow() {
+	pick_hosts
+	"$BUILD/selftests/soak/ud_flow" "$from" "$to" "$RANDOM"
+}
+
 mrc_flow() {
 	local qps=$((1 + RANDOM % 4)) count=$((1 + RANDOM % 40)) size=${SIZES[RANDOM % ${#SIZES[@]}]}
 
@@ -77,7 +82,7 @@ kernel_memory() {
 run_period() {
 	local flow jobs=() job
 
-	for flow in rc_flow rc_flow mrc_flow mrc_flow; do
+	for flow in rc_flow rc_flow ud_flow mrc_flow mrc_flow; do
 		job=$RANDOM
 		repeat $flow "$job" "$1" &
 		jobs+=($!)
@@ -136,9 +141,10 @@ jq -r '.results[0] | "\(.verified_messages) \(.verified_messages * .size)"' "$ou
 kill "${servers[@]}"
 wait
 total rc_flow
+total ud_flow
 total mrc_flow
 total lasting_mrc_flow
-for name in tx_data_packets tx_resends rx_duplicates rx_held rx_trimmed rx_drop_bad_icrc; do
+for name in tx_data_packets tx_resends rx_duplicates rx_held rx_trimmed rx_rnr_naks rx_drop_bad_icrc; do
 	echo "$name: $(counter $name)"
 done
 (($(counter tx_resends))) || fail "no fault touched the traffic"
