@@ -21,7 +21,7 @@ SHORT_DEBUG_TESTS := \
 	$(addprefix verbs:,bad_request overrun destroyed fork outlives forged scribbles \
 		keeps_changing wild_send flushes reset gather_list iova bad_receive scatter_list srq_ \
 		bad_rd_atomic bad_datagram resize) \
-	cm:removed \
+	cm:removed mrcdv \
 	storage_keys storage_removal:client_device \
 	ctl_netlink \
 	device:namespace

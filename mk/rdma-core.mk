@@ -23,7 +23,7 @@ endif
 	@mkdir -p $(@D) && touch $@
 
 newest_verbs := $(SOFT_MRC_CACHE)/rdma-core-newest
-PROVIDER_TESTS := abi_c abi_cxx verbs api api_callers example ctl_api cm mrcperf
+PROVIDER_TESTS := abi_c abi_cxx verbs api api_callers example ctl_api cm mrcdv mrcperf
 
 .PHONY: test-newest-verbs
 test-newest-verbs:
