@@ -102,7 +102,8 @@ find_disk() {
 	[[ -b $disk ]] && : <"$disk"
 }
 
-# connect_disk OPTION...: sets "disk" to the block device of a new namespace.
+# connect_disk [OPTION]...: sets "disk" to the block device of a new namespace.
+# shellcheck disable=SC2120
 connect_disk() {
 	add_target
 	# An emulated guest can stall for longer than the default keep-alive of 5 s.

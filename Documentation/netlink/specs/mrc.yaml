@@ -282,7 +282,8 @@ attribute-sets:
         type: u64
         doc: |
           For how many ns the peer's requests have waited behind one that is
-          missing or was refused. Absent if none is waiting.
+          missing or was refused. A packet past the PSN window counts as waiting
+          until a request is next carried out. Absent if none is waiting.
   -
     name: endpoint
     attributes:

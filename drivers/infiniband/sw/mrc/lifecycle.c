@@ -114,7 +114,8 @@ static void mrc_devices_release_netdev(const struct net_device *netdev)
 	struct mrc_device *device;
 
 	list_for_each_entry(device, &mrc_devices, node) {
-		device->lost_netdev |= mrc_gids_pin_netdev(&device->nic, netdev);
+		if (mrc_gids_pin_netdev(&device->nic, netdev))
+			WRITE_ONCE(device->lost_netdev, true);
 		mrc_device_remove_if_orphaned(device);
 	}
 }

@@ -22,7 +22,8 @@ int mrc_mr_publish(struct mrc_mr *mr)
 
 	rwlock_init(&mr->lock);
 	/* Programs use 0 and ~0 to mean "no key". */
-	err = mrc_key_insert(to_mrc_pd(mr->pd)->mrs, &mr->keyed, 1, (U32_MAX >> KEY_INDEX_SHIFT) - 1);
+	err = mrc_key_insert(to_mrc_pd(mr->pd)->mrs, &mr->keyed, 1,
+			     (U32_MAX >> KEY_INDEX_SHIFT) - 1);
 	if (err) {
 		kvfree(mr);
 		return err;
@@ -135,7 +136,7 @@ struct mrc_piece {
 	u32 length;
 };
 
-/* Takes the part of @length that lies in one page. Inlined, the copy that follows knows that bound. */
+/* Takes the part of @length that lies in one page. Inlined, so the copy knows that bound. */
 static __always_inline struct mrc_piece mrc_span_next(struct mrc_span *span, u32 *length)
 {
 	const struct mrc_mr *mr = span->mr;

@@ -95,9 +95,10 @@ static void mrc_containers_note_uppers(struct mrc_nic *nic, struct net_device *n
 		if (upper->reg_state != NETREG_REGISTERED)
 			continue;
 		if (!net_eq(net, nic->net)) {
-			struct mrc_container *container = mrc_container_find(nic, net->net_cookie) ?:
-							  mrc_container_add(nic, net);
+			struct mrc_container *container;
 
+			container = mrc_container_find(nic, net->net_cookie) ?:
+				    mrc_container_add(nic, net);
 			if (container)
 				container->seen = true;
 		}

@@ -59,8 +59,9 @@ bool mrc_gids_pin_netdev(struct mrc_nic *nic, const struct net_device *netdev)
 		return false;
 	for (struct mrc_port *port = nic->ports; port < mrc_nic_ports_end(nic); port++) {
 		for (int index = 0; index < MRC_GID_TABLE_SIZE; index++) {
-			const struct ib_gid_attr *gid = rdma_get_gid_attr(nic->ib, port->number, index);
+			const struct ib_gid_attr *gid;
 
+			gid = rdma_get_gid_attr(nic->ib, port->number, index);
 			if (IS_ERR(gid))
 				continue;
 			found |= mrc_gid_passes(port, gid, mrc_gid_is_on, netdev);

@@ -118,7 +118,7 @@ void mrc_icrc_seal_segment(u32 crc, u8 *bth, unsigned int size)
 	bth[MRC_BTH_VARIANT] = 0;
 }
 
-/* The packet has @size bytes, a BTH at least, at @offset in @skb; and at @bth unless that is NULL. */
+/* The packet has @size bytes, a BTH at least, at @offset in @skb; and at @bth if that is set. */
 bool mrc_icrc_verify_segment(u32 crc, struct sk_buff *skb, unsigned int offset, const u8 *bth,
 			     unsigned int size)
 {

@@ -33,9 +33,9 @@ struct mrc_flow {
 	/* Optional. */
 	const struct mrc_paths *paths;	/* knows which EVs are denied */
 	struct mrc_sockets *sockets;
-	struct net *net;		/* the peer's; without it that is looked up for each packet */
+	struct net *net;		/* the peer's; if NULL, looked up for each packet */
 	bool trimmable;
-	/* Since the peer's last reply: where packets wait for a next hop, and when the first did. */
+	/* Since the peer's last reply: where packets wait for a next hop, and since when. */
 	u16 unresolved_ports;
 	u64 unresolved_since;
 };

@@ -12,7 +12,7 @@
 #include "peer.h"
 #include "transport/requester.h"
 
-/* Where the payloads of @count packets go, @stride bytes apart. @payload is NULL if they are lost. */
+/* Where the payloads of @count packets go, @stride bytes apart. If they are lost, it is NULL. */
 struct mrc_room {
 	u8 *payload;
 	u32 stride;

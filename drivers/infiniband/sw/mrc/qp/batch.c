@@ -16,7 +16,8 @@
 #define BATCHES_PER_WINDOW	4
 
 /* Marks the run's port busy if it is the last that the host's queues have room for. */
-static void mrc_batch_note_queue_use(struct mrc_qp *qp, const struct mrc_transmission *run, u32 size)
+static void mrc_batch_note_queue_use(struct mrc_qp *qp, const struct mrc_transmission *run,
+				     u32 size)
 {
 	u8 port = qp->paths.evs[run->ev].port;
 

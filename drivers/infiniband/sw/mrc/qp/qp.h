@@ -88,7 +88,7 @@ struct mrc_schedule {
 	bool awaits_room;	/* a UD QP's sockets will queue the worker */
 	/* Consecutive doorbells, each within half a system call's time of the previous one. */
 	u8 quick_doorbells;
-	u32 fetched;		/* the send queue's count, at the last doorbell that found it idle */
+	u32 posted;		/* requests posted, at the last doorbell that found it idle */
 	u64 quick_until;	/* only a hint, written without the lock */
 };
 

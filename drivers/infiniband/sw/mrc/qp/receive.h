@@ -18,6 +18,7 @@ struct mrc_receive {
 struct mrc_srq {
 	struct ib_srq ib;
 	bool is_kernel;
+	/* Serialises resizes. */
 	struct mutex modify_lock;
 	/* Serialises a kernel client's posts. Taken with interrupts off. */
 	spinlock_t post_lock;

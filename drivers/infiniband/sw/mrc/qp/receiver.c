@@ -244,8 +244,10 @@ void mrc_receiver_receive(struct mrc_qp *qp, struct mrc_incoming *in, struct sk_
 	if (qp->state == IB_QPS_RTR)
 		mrc_receiver_establish(qp, &in->packet);
 	do {
-		unsigned int most = is_burst ? mrc_responder_max_followers(responder, &in->packet) : 0;
+		unsigned int most = 0;
 
+		if (is_burst)
+			most = mrc_responder_max_followers(responder, &in->packet);
 		if (most)
 			mrc_incoming_take_followers(in, most);
 		mrc_receiver_take(responder, in, &arrival);

@@ -76,7 +76,8 @@ enum mrc_qp_cause mrc_responses_execute(struct mrc_qp *qp, const struct mrc_pack
 
 	if (mrc_op_is_atomic(request->opcode) &&
 	    !mrc_span_atomic(span, header->swap_add,
-			     request->opcode == MRC_OP_COMPARE_SWAP ? &header->compare : NULL, found))
+			     request->opcode == MRC_OP_COMPARE_SWAP ? &header->compare : NULL,
+			     found))
 		return MRC_QP_CAUSE_ACCESS;
 	return MRC_QP_CAUSE_NONE;
 }
@@ -94,7 +95,7 @@ void mrc_responses_build(struct mrc_qp *qp, struct mrc_transmission *run, struct
 	if (packet->payload_length &&
 	    !mrc_mr_access(&span, qp->ib.pd, response->rkey, response->remote_address + run->offset,
 			   mrc_run_bytes(packet), IB_ACCESS_REMOTE_READ)) {
-		/* It is now too short for its burst. Its followers go as lost, and come back singly. */
+		/* It is now too short for its burst. Its followers are resent singly. */
 		mrc_response_make_void(packet);
 		packet->followers = 0;
 		run->joins = false;

@@ -150,8 +150,8 @@ static bool mrc_schedule_starts_stream(struct mrc_qp *qp, u64 now)
 	bool resumes = false;
 
 	if (!schedule->busy) {
-		resumes = qp->sq.fetched - schedule->fetched >= STREAM_REQUESTS;
-		schedule->fetched = qp->sq.fetched;
+		resumes = (s32)(qp->sq.fetched - schedule->posted) >= STREAM_REQUESTS;
+		schedule->posted = qp->sq.completed + mrc_ring_posted(&qp->sq.ring);
 	}
 	if (schedule->busy || now > READ_ONCE(schedule->quick_until) ||
 	    mrc_schedule_is_ping_pong(qp))
@@ -204,6 +204,6 @@ void mrc_schedule_quiesce(struct mrc_qp *qp)
 	scoped_guard(spinlock_bh, &qp->lock) {
 		qp->schedule.busy = false;
 		qp->schedule.awaits_room = false;
-		qp->schedule.fetched = 0;
+		qp->schedule.posted = 0;
 	}
 }

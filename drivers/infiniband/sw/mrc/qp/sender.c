@@ -15,10 +15,12 @@ static enum mrc_qp_cause mrc_sender_complete_requests(struct mrc_qp *qp)
 	const struct mrc_requester *requester = &qp->requester;
 	u32 completed = mrc_requester_completed(requester);
 	const struct mrc_send_queue *sq = &qp->sq;
+	u32 end;
 
 	/* Requests that are no message complete as soon as all before them have. */
-	if (!mrc_sq_complete(qp, completed == requester->posted ? sq->fetched - !!sq->error :
-								  mrc_sq_request_number(sq, completed)))
+	end = completed == requester->posted ? sq->fetched - !!sq->error :
+					       mrc_sq_request_number(sq, completed);
+	if (!mrc_sq_complete(qp, end))
 		return MRC_QP_CAUSE_CQ_OVERRUN;
 	if (qp->responses && qp->responses->receiver.error)
 		return qp->responses->receiver.error;
@@ -108,7 +110,7 @@ bool mrc_sender_send(struct mrc_qp *qp, u64 now, bool last)
 	mrc_sender_arm_timer(qp, now);
 	if (mrc_paths_blocked(&qp->paths))
 		return !mrc_sockets_await_room(&qp->sockets, qp->paths.active_ports);
-	/* Replies that came while unlocked may have opened the window, and left it to the worker. */
+	/* Replies may have opened the window meanwhile, and left the sending to the worker. */
 	return batch.full || (batch.started && qp->schedule.busy);
 }
 

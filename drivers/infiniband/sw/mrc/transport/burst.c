@@ -58,7 +58,9 @@ void mrc_burst_start(struct mrc_requester *requester, u16 ev, u16 size)
 /* A packet has been lost or marked. */
 void mrc_burst_note_congestion(struct mrc_requester *requester)
 {
-	requester->burst.wary_for = WARY_WINDOWS * (requester->cc.window / requester->cc.packet_size);
+	const struct mrc_cc *cc = &requester->cc;
+
+	requester->burst.wary_for = WARY_WINDOWS * (cc->window / cc->packet_size);
 }
 
 /* Whether to send a probe now, just to ask. Any probe asks while the answer is unknown. */

@@ -63,7 +63,7 @@ static void mrc_feedback_ack_packet(struct mrc_requester *requester, u32 seq,
 		u64 delay = mrc_feedback_elapsed(sent_at, arrivals->now);
 
 		requester->delivered_sent_at = max(requester->delivered_sent_at, sent_at);
-		/* An early packet earns its EV a turn, which may be a whole burst: count it once. */
+		/* An early packet earns its EV a turn, perhaps a whole burst: count it once. */
 		if (arrivals->original && !slot->in_burst)
 			mrc_feedback_record_delay(requester, slot->ev, delay, arrivals);
 		if (slot->size >= requester->cc.packet_size && !slot->in_burst)
@@ -82,7 +82,8 @@ static void mrc_feedback_apply_arrivals(struct mrc_requester *requester,
 	u64 average = requester->avg_delay;
 
 	mrc_paths_note_arrival(requester->config.paths,
-			       max(requester->delivered_sent_at, requester->answered_probe_sent_at));
+			       max(requester->delivered_sent_at,
+				   requester->answered_probe_sent_at));
 	if (arrivals->any)
 		mrc_recovery_progress(requester, arrivals->now);
 	if (!arrivals->timed)
@@ -133,7 +134,9 @@ static u64 mrc_feedback_sample_rtt(struct mrc_requester *requester, const struct
 
 	/* Timers must allow for the service time; congestion control must not. */
 	mrc_rtt_sample(&requester->rtt, elapsed, now);
-	return elapsed > service && !requester->config.peer_lacks_service_time ? elapsed - service : elapsed;
+	if (requester->config.peer_lacks_service_time || elapsed <= service)
+		return elapsed;
+	return elapsed - service;
 }
 
 /* Whether @reply can only have been triggered by the latest copy of the packet. */

@@ -47,7 +47,7 @@ struct mrc_ev {
 	u8 unanswered;		/* consecutive unanswered probes */
 	u8 missed_replies;	/* consecutive ACK requests without their own reply */
 	u8 large_losses;	/* large packets lost since a full-size one arrived */
-	u8 carries_small;	/* not 0 if it is bad, yet has answered one of its last two small probes */
+	u8 carries_small;	/* it is bad, yet answered one of its last two small probes */
 	bool probed_full;	/* its latest probe was full-size */
 };
 
@@ -85,7 +85,7 @@ struct mrc_paths {
 	u16 extra_credit;		/* a fraction of a turn, carried over */
 	u16 last_picked;
 	u8 probes_per_wait;
-	u8 lost_in_bursts;		/* packets behind a burst's first, since no EV was in doubt */
+	u8 lost_in_bursts;		/* behind a burst's first packet, while no EV is in doubt */
 	u8 full_unanswered;		/* full-size probes sent since one was answered */
 	bool takes_full_probes;		/* one has been answered; MRC does not require that */
 	u16 count;

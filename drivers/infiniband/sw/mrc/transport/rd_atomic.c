@@ -112,7 +112,8 @@ enum mrc_qp_cause mrc_rd_atomic_match_response(struct mrc_responder *receiver,
 
 	if (!initiator->unanswered || response->write.rqmsn != (u16)(number + 1) ||
 	    response->write.message_length != request->length ||
-	    mrc_op_is_read_response(response->opcode) != (request->kind == MRC_READ))
+	    (request->kind == MRC_READ ? !mrc_op_is_read_response(response->opcode) :
+					 mrc_op_is_read_response(response->opcode)))
 		return MRC_QP_CAUSE_BAD_RESPONSE;
 
 	/* The target executes in order, so this acknowledges the request and all before it. */

@@ -121,7 +121,8 @@ static u64 mrc_recovery_retry_time(const struct mrc_requester *requester)
 	       max(wait, MIN_RETRY_WAITS * mrc_recovery_reply_wait(requester));
 }
 
-static bool mrc_recovery_is_large(const struct mrc_requester *requester, const struct mrc_slot *slot)
+static bool mrc_recovery_is_large(const struct mrc_requester *requester,
+				  const struct mrc_slot *slot)
 {
 	return slot->size > requester->cc.packet_size / 4;
 }

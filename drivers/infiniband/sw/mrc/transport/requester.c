@@ -167,7 +167,7 @@ static void mrc_requester_charge(struct mrc_requester *requester, u32 bytes, u64
 	const struct mrc_cc *cc = &requester->cc;
 	u64 slack = 2 * MRC_PACE_STEP_NS;
 
-	/* A busy host's timers fire late. The time that this loses is made up, but idle time is not. */
+	/* A busy host's timers fire late. That time is made up, but idle time is not. */
 	if (requester->keeps_pace)
 		slack = max_t(u64, slack, cc->pacing_rtt / CATCH_UP_DIVISOR);
 	if (mrc_requester_shares(requester))

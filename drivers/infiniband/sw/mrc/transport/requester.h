@@ -105,8 +105,8 @@ struct mrc_transmission {
 struct mrc_burst {
 	u32 budget;		/* the most bytes in one; 0 if none is allowed */
 	u32 flight;		/* bytes in flight when the latest SACK came */
-	u32 held_back_at;	/* the newest packet when the window or the host's queues last filled */
-	u32 wary_for;		/* packets still to send in shorter bursts, after a loss or a mark */
+	u32 held_back_at;	/* the newest packet when the window or the host was last full */
+	u32 wary_for;		/* packets to send in shorter bursts, after a loss or a mark */
 	u32 since_asking;	/* packets sent since the peer was last asked */
 	bool may_ask;
 	bool peer_answered;
@@ -231,7 +231,9 @@ static inline bool mrc_message_is_rd_atomic(const struct mrc_message *message)
 /* How many bytes its own packets carry. */
 static inline u32 mrc_message_payload(const struct mrc_message *message)
 {
-	return message->kind <= MRC_SEND || message->kind == MRC_READ_RESPONSE ? message->length : 0;
+	if (message->kind <= MRC_SEND || message->kind == MRC_READ_RESPONSE)
+		return message->length;
+	return 0;
 }
 
 /* The last packet of a message that has begun. */

@@ -28,7 +28,7 @@ struct mrc_share {
 	struct mrc_cc cc;
 	struct mrc_rtt rtt;		/* the latest member's, for those that have none yet */
 	u32 in_flight;			/* with all credit that members hold */
-	bool has_learnt;		/* @cc has had feedback since there was only one connection */
+	bool has_learnt;		/* @cc has had feedback since it had one connection */
 	bool newcomers_next;
 	/* Members that await their first turn since they were idle, and the others. */
 	struct list_head newcomers;

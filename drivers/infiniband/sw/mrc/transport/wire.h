@@ -208,7 +208,7 @@ struct mrc_packet {
 	bool ack_request;
 	bool resend;
 	bool response_stream;	/* a response, or a probe or reply that is about responses */
-	bool invalidates;	/* a Send's Last or Only packet that invalidates the key in its RETH */
+	bool invalidates;	/* a Send's last packet, which invalidates the key in its RETH */
 	bool bth_only;		/* a request that is too short for our headers, such as RoCE's */
 	/*
 	 * A run: this many more Middle packets follow, each with the next PSN and the next

@@ -49,7 +49,7 @@ static int mrc_ah_resolve_kernel(struct mrc_ah *ah, struct rdma_ah_attr *address
 	 * one vector, so clearing it lets the later ones through.
 	 */
 	address->grh.flow_label = 0;
-	return err == -ENODEV ? 0 : err;
+	return err == -ENODEV || err == -EADDRNOTAVAIL ? 0 : err;
 }
 
 /* A kernel client may make and destroy one in any context. */

@@ -17,7 +17,7 @@
 
 /* No IEEE OUI is ours. Soft-RoCE reports the same. */
 #define VENDOR_ID	0xffffff
-/* 4.096 us * 2^12, or 17 ms: a softirq may wait that long for its CPU. RDMA CM adds it to timeouts. */
+/* 4.096 us * 2^12, or 17 ms: a softirq may wait so long for its CPU. The CM adds it to timeouts. */
 #define ACK_DELAY	12
 
 /* Counts one more object of its kind, unless the device has its limit of them. */

@@ -83,7 +83,8 @@ int mrc_modify_srq(struct ib_srq *ib, struct ib_srq_attr *attr, enum ib_srq_attr
 	if (mask & ~(IB_SRQ_LIMIT | IB_SRQ_MAX_WR))
 		return mrc_refuse(ib->device, EOPNOTSUPP, "attr_mask: %#x has unknown bits", mask);
 	if (srq->is_kernel && (mask & IB_SRQ_MAX_WR))
-		return mrc_refuse(ib->device, EOPNOTSUPP, "a kernel client's SRQ cannot be resized");
+		return mrc_refuse(ib->device, EOPNOTSUPP,
+				  "a kernel client's SRQ cannot be resized");
 
 	guard(mutex)(&srq->modify_lock);
 

@@ -28,7 +28,7 @@ struct mrc_backlog {
 	u8 packets;		/* the allowance */
 	u8 hold;		/* epochs until the next experiment */
 	bool halved;		/* this epoch tries half of the last one's allowance */
-	bool doubled;		/* the allowance was doubled, and no halving has yet been harmless */
+	bool doubled;		/* the allowance was doubled; no halving has been harmless yet */
 };
 
 struct mrc_backlog_sample {

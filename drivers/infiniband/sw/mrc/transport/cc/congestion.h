@@ -25,7 +25,7 @@ struct mrc_cc_sack {
 	u32 received;		/* bytes newly acknowledged by this SACK */
 	u32 spuriously_lost;	/* bytes that arrived after being declared lost */
 	u32 in_flight;		/* after this SACK */
-	u32 burst;		/* the most that is being sent on one EV at once; 0 without bursts */
+	u32 burst;		/* the most that is sent on one EV at once; 0 without bursts */
 	u8 penalty;		/* the responder asks for a smaller window; 0 to 127 */
 	bool restore;		/* the responder allows the earlier window again */
 	bool marked;		/* the packet that triggered the SACK was ECN-marked */
