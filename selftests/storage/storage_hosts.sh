@@ -63,6 +63,8 @@ test_add_a_device() {
 }
 
 test_nvme_over_fabrics() {
+	# The target's file is on tmpfs, which cannot zero a range. The client then writes zeros.
+	echo '<4>lab: expect errors: Cmd\(0x8\).* sc 0x1\)|not supported.*WRITE_ZEROES' >/dev/kmsg
 	follow 'NVMe over Fabrics'
 	keeps_data /mnt/disk
 }

@@ -66,6 +66,7 @@ static FILE *family_stream(struct exposition *exposition, const char *name, cons
 			return exposition->families[i]->stream;
 
 	family = must(calloc(1, sizeof(*family)));
+	/* NOLINTNEXTLINE(bugprone-sizeof-expression): the array holds pointers */
 	*append(exposition->families, exposition->count) = family;
 	family->name = must(strdup(name));
 	family->stream = must(open_memstream(&family->text, &family->size));

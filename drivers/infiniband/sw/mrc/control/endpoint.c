@@ -72,12 +72,14 @@ static void mrc_endpoint_respond_routed(const struct mrc_incoming *in,
 static bool mrc_endpoint_respond_on_qp(struct mrc_remote *remote, const struct mrc_packet *response)
 {
 	struct mrc_connection *connection;
+	bool sent;
 
-	guard(spinlock)(&remote->lock);
-
+	spin_lock(&remote->lock);
 	connection = list_first_entry_or_null(&remote->connections, struct mrc_connection,
 					      remote_node);
-	return connection && connection->ops->send(connection, remote, response);
+	sent = connection && connection->ops->send(connection, remote, response);
+	spin_unlock(&remote->lock);
+	return sent;
 }
 
 /* Prefers a QP's EVs: in an SRv6 fabric, plain routing may not lead back to the peer. */

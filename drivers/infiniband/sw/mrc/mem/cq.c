@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "compat/compat.h"
 #include "cq.h"
 
 /* A kernel client may call this in any context. */
@@ -30,11 +31,11 @@ bool mrc_cq_resize(struct mrc_cq *cq, struct mrc_ring *spare)
 	consumer = READ_ONCE(cq->ring.shared->consumer);
 	mrc_ring_copy(spare, &cq->ring, consumer, copied);
 
-	guard(spinlock_bh)(&cq->lock);
-
+	spin_lock_bh(&cq->lock);
 	mrc_ring_copy(spare, &cq->ring, copied, cq->ring.index);
 	mrc_ring_replace(&cq->ring, spare, consumer, cq->ring.index);
 	cq->ib.cqe = cq->ring.entries;
+	spin_unlock_bh(&cq->lock);
 	return true;
 }
 
@@ -164,31 +165,35 @@ bool mrc_cq_push(struct mrc_cq *cq, const struct ib_wc *wc, bool solicited)
  */
 bool mrc_cq_reserve(struct mrc_cq *cq)
 {
+	bool reserved;
 	u32 half;
 
-	guard(spinlock)(&cq->lock);
-
+	spin_lock(&cq->lock);
 	/* A CQ never shrinks, and so never has more than this reserved unless it is dead. */
 	half = DIV_ROUND_UP(cq->ib.cqe, 2);
-	if (!(cq->ring.flags & MRC_ABI_RING_DEAD) && mrc_cq_holds_at_least(cq, half - cq->reserved))
-		return false;
-	cq->reserved++;
-	return true;
+	reserved = (cq->ring.flags & MRC_ABI_RING_DEAD) ||
+		   !mrc_cq_holds_at_least(cq, half - cq->reserved);
+	cq->reserved += reserved;
+	spin_unlock(&cq->lock);
+	return reserved;
 }
 
 /* Bottom halves must be off. */
 void mrc_cq_unreserve(struct mrc_cq *cq)
 {
-	guard(spinlock)(&cq->lock);
-
+	spin_lock(&cq->lock);
 	cq->reserved--;
+	spin_unlock(&cq->lock);
 }
 
 /* As mrc_cq_push(), and uses up a reservation whether or not it succeeds. */
 bool mrc_cq_push_reserved(struct mrc_cq *cq, const struct ib_wc *wc, bool solicited)
 {
-	guard(spinlock)(&cq->lock);
+	bool pushed;
 
+	spin_lock(&cq->lock);
 	cq->reserved--;
-	return mrc_cq_push_locked(cq, wc, solicited);
+	pushed = mrc_cq_push_locked(cq, wc, solicited);
+	spin_unlock(&cq->lock);
+	return pushed;
 }

@@ -88,13 +88,13 @@ static bool mrc_held_copy(struct mrc_held *held, const struct mrc_incoming *in, 
 	return true;
 }
 
-/* The one with the lowest sequence number, or NULL. */
 /* Returns false if there is no room for it. */
 bool mrc_held_add(struct mrc_held *held, const struct mrc_incoming *in, u32 seq)
 {
 	return !(held->is_kernel && held->bytes >= KERNEL_LIMIT) && mrc_held_copy(held, in, seq);
 }
 
+/* The one with the lowest sequence number, or NULL. */
 struct mrc_held_packet *mrc_held_first(const struct mrc_held *held)
 {
 	return to_mrc_held_packet(rb_first(&held->packets));

@@ -117,10 +117,10 @@ static void mrc_qp_netdev_lost(struct mrc_connection *connection)
 {
 	struct mrc_qp *qp = mrc_connection_qp(connection);
 
-	guard(spinlock_bh)(&qp->lock);
-
+	spin_lock_bh(&qp->lock);
 	if (qp->is_kernel && mrc_qp_is_connected(qp))
 		mrc_qp_fail(qp, MRC_QP_CAUSE_RETRIES_EXCEEDED);
+	spin_unlock_bh(&qp->lock);
 }
 
 static const struct mrc_connection_ops mrc_qp_connection_ops = {

@@ -110,10 +110,10 @@ int mrc_query_srq(struct ib_srq *ib, struct ib_srq_attr *attr)
 {
 	struct mrc_srq *srq = to_mrc_srq(ib);
 
-	guard(spinlock_bh)(&srq->lock);
-
+	spin_lock_bh(&srq->lock);
 	attr->max_wr = srq->ring.entries;
 	attr->max_sge = mrc_receive_max_sge(&srq->ring);
 	attr->srq_limit = srq->limit;
+	spin_unlock_bh(&srq->lock);
 	return 0;
 }
