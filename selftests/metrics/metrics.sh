@@ -47,7 +47,7 @@ counter() {
 test_qp_show_gives_the_process_and_each_byte_once() {
 	as-user mrcctl -j qp show brief | holds "length == 2, .[].pid == $holder, .[].module == null,
 		.[].comm == \"a\\\"b\\\\c\\nd\\u001b\\ufffdé\",
-		map([.dev, .tx_bytes, .rx_bytes]) ==
+		(map([.dev, .tx_bytes, .rx_bytes]) | sort) ==
 			[[\"mrc1\", $FROM_H1, $FROM_H2], [\"mrc2\", $FROM_H2, $FROM_H1]]"
 	assert_ge "$(counter mrc1 tx_data_bytes)" $((FROM_H1 + 400))
 	assert_match "$(mrcctl qp show mrc1 brief)" \

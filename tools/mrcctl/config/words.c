@@ -113,11 +113,17 @@ int take_choice(struct words *words, const struct names *names, uint32_t *value)
 {
 	char wanted[128] = "";
 	const char *word;
+	size_t left = 0;
 
-	for (size_t i = 0, used = 0; i < MAX_NAMES; i++, used = strlen(wanted))
-		if (names->list[i])
-			snprintf(wanted + used, sizeof(wanted) - used, "%s%s", used ? " or " : "",
-				 names->list[i]);
+	for (size_t i = 0; i < MAX_NAMES; i++)
+		left += !!names->list[i];
+	for (size_t i = 0, used = 0; i < MAX_NAMES; i++, used = strlen(wanted)) {
+		if (!names->list[i])
+			continue;
+		left--;
+		snprintf(wanted + used, sizeof(wanted) - used, "%s%s", names->list[i],
+			 left > 1 ? ", " : (left ? " or " : ""));
+	}
 	if (take_word(words, wanted, &word))
 		return -1;
 	if (value_of(names, word) < 0)
