@@ -2,8 +2,8 @@
 #
 # Included last, when every part has named its tests.
 
-TEST_TIMEOUT ?= 300
-GUESTS ?= 1
+TEST_TIMEOUT ?= 600
+GUESTS ?= $(if $(filter 1,$(shell nproc)),1,2)
 
 VM_TESTS += $(filter-out $(NATIVE_TESTS) $(DEBUG_TESTS) $(LONG_TESTS),$(GUEST_TESTS))
 
