@@ -7,6 +7,7 @@
 #define MRC_TRANSPORT_PATHS_H
 
 #include <linux/bits.h>
+#include <linux/build_bug.h>
 #include <linux/limits.h>
 
 #include "index_list.h"
@@ -47,9 +48,12 @@ struct mrc_ev {
 	u8 unanswered;		/* consecutive unanswered probes */
 	u8 missed_replies;	/* consecutive ACK requests without their own reply */
 	u8 large_losses;	/* large packets lost since a full-size one arrived */
-	u8 carries_small;	/* it is bad, yet answered one of its last two small probes */
-	bool probed_full;	/* its latest probe was full-size */
+	u8 carries_small:2;	/* it is bad, yet answered one of its last two small probes */
+	bool probed_full:1;	/* its latest probe was full-size */
 };
+
+/* Each QP has a table of these. One byte more, and the allocator would double its size. */
+static_assert(sizeof(struct mrc_ev) == 32, "an EV's state has grown");
 
 /* How to answer the peer's EVs whose entropy hashes to one index. */
 struct mrc_reply_route {
