@@ -84,6 +84,7 @@ struct mrc_recv_queue {
 
 struct mrc_schedule {
 	struct work_struct work;
+	struct work_struct helper;
 	bool busy;		/* the worker is queued or running */
 	bool awaits_room;	/* a UD QP's sockets will queue the worker */
 	/* Consecutive doorbells, each within half a system call's time of the previous one. */

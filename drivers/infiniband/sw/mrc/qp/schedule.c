@@ -8,6 +8,9 @@
  * left to the worker, which sends them in batches, so posting needs no system call.
  * And once it is far ahead of the worker it is asked for doorbells again, so that
  * its CPU sends too.
+ *
+ * Responses, and the requests of a thread that sleeps or of a kernel client, get no such
+ * help. So when the worker falls behind it starts a second one, the helper.
  */
 #include "mem/cq.h"
 #include "qp.h"
@@ -116,6 +119,28 @@ static bool mrc_schedule_turn(struct mrc_qp *qp, u64 now, bool helping)
 	return false;
 }
 
+static bool mrc_schedule_needs_helper(const struct mrc_qp *qp)
+{
+	const struct mrc_responses *responses = qp->responses;
+
+	return mrc_qp_unsent(qp) ||
+	       (responses && responses->sender.sending != responses->sender.posted);
+}
+
+static void mrc_schedule_help(struct work_struct *item)
+{
+	struct mrc_qp *qp = container_of(item, struct mrc_qp, schedule.helper);
+
+	mrc_qp_enter(qp);
+	if (mrc_schedule_turn(qp, ktime_get_ns(), false)) {
+		mrc_schedule_worker(qp);
+		if (mrc_schedule_needs_helper(qp))
+			queue_work(mrc_send_wq, item);
+	}
+	mrc_qp_leave(qp, NULL);
+	mrc_qp_deliver_events(qp);
+}
+
 static void mrc_schedule_work(struct work_struct *item)
 {
 	struct mrc_qp *qp = container_of(item, struct mrc_qp, schedule.work);
@@ -124,8 +149,11 @@ static void mrc_schedule_work(struct work_struct *item)
 	mrc_qp_enter(qp);
 	more = mrc_schedule_turn(qp, ktime_get_ns(), false);
 	qp->schedule.busy = false;
-	if (more)
+	if (more) {
 		mrc_schedule_worker(qp);
+		if (mrc_schedule_needs_helper(qp))
+			queue_work(mrc_send_wq, &qp->schedule.helper);
+	}
 	/* A kernel client has no doorbell: this is also how its late posts are flushed. */
 	if (qp->is_kernel && qp->state == IB_QPS_ERR) {
 		mrc_sq_flush(qp, IB_WC_WR_FLUSH_ERR);
@@ -193,13 +221,15 @@ static void mrc_schedule_resume(struct mrc_sockets *sockets)
 void mrc_schedule_init(struct mrc_qp *qp)
 {
 	INIT_WORK(&qp->schedule.work, mrc_schedule_work);
+	INIT_WORK(&qp->schedule.helper, mrc_schedule_help);
 	qp->sockets.writable = mrc_schedule_resume;
 }
 
-/* The QP must be in RESET, so that the worker cannot be queued again. */
+/* The QP must be in RESET, so that neither worker can be queued again. */
 void mrc_schedule_quiesce(struct mrc_qp *qp)
 {
 	mrc_sockets_stop_waiting(&qp->sockets);
+	cancel_work_sync(&qp->schedule.helper);
 	cancel_work_sync(&qp->schedule.work);
 	scoped_guard(spinlock_bh, &qp->lock) {
 		qp->schedule.busy = false;
