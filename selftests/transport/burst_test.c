@@ -64,6 +64,18 @@ static void a_burst_is_at_most(const struct length *length)
 }
 KTAP_TABLE(a_burst_is_at_most, lengths)
 
+KTAP_TEST(a_second_sack_for_a_burst_does_not_shorten_the_next)
+{
+	start_busy(128);
+	rig_post(8 * MTU);
+	ASSERT_EQ(burst_length(0, send_as(MRC_BURSTS_ALWAYS)), 8);
+	rig.now += RTT;
+	rig_receive(sack_of(8, 8, 0));
+	rig_receive(sack_of(8, 8, 0));
+	rig_post(8 * MTU);
+	ASSERT_EQ(burst_length(0, send_as(MRC_BURSTS_ALWAYS)), 8);
+}
+
 KTAP_TEST(a_shorter_packet_ends_a_burst_and_a_longer_one_starts_the_next)
 {
 	const struct mrc_message with_immediate = { .length = 2 * MTU, .has_immediate = true };

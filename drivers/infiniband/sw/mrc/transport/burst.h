@@ -16,6 +16,7 @@ void mrc_burst_plan(struct mrc_requester *requester, enum mrc_bursts mode);
 
 /* For the other parts of the requester. */
 void mrc_burst_start(struct mrc_requester *requester, u16 ev, u16 size);
+void mrc_burst_note_sack(struct mrc_requester *requester);
 void mrc_burst_note_congestion(struct mrc_requester *requester);
 bool mrc_burst_should_ask(struct mrc_requester *requester);
 bool mrc_burst_is_host_limited(const struct mrc_requester *requester);

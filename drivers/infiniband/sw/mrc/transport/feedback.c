@@ -249,7 +249,7 @@ static enum mrc_verdict mrc_feedback_receive_sack(struct mrc_requester *requeste
 	if (requester->config.dynamic_mpr && sack->mpr && mrc_seq_after(cack, board->cack))
 		requester->psn_window = min(sack->mpr, requester->config.mpr) * MRC_PSNS_PER_MPR;
 
-	requester->burst.flight = board->in_flight;
+	mrc_burst_note_sack(requester);
 	if (sack->probe_reply)
 		mrc_feedback_probe_reply(requester, reply, now);
 	else

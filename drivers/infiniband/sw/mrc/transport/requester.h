@@ -104,7 +104,7 @@ struct mrc_transmission {
 /* See burst.h. */
 struct mrc_burst {
 	u32 budget;		/* the most bytes in one; 0 if none is allowed */
-	u32 flight;		/* bytes in flight when the latest SACK came */
+	u32 flight;		/* the most bytes in flight as SACKs came lately */
 	u32 held_back_at;	/* the newest packet when the window or the host was last full */
 	u32 wary_for;		/* packets to send in shorter bursts, after a loss or a mark */
 	u32 since_asking;	/* packets sent since the peer was last asked */

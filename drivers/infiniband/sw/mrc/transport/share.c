@@ -51,6 +51,7 @@ static void mrc_share_serve(struct mrc_share *share, const struct mrc_member *ca
 	while ((turn = mrc_share_offer(share)) && (member = mrc_share_next_member(share))) {
 		list_del_init(&member->node);
 		member->granted = turn;
+		share->granted += turn;
 		share->in_flight += turn;
 		if (member != caller)
 			share->wake(container_of(member, struct mrc_requester, member));
@@ -74,6 +75,7 @@ static void mrc_share_stop_waiting(struct mrc_share *share, struct mrc_member *m
 {
 	list_del_init(&member->node);
 	share->in_flight -= member->granted;
+	share->granted -= member->granted;
 	member->granted = 0;
 	member->is_waiting = false;
 }
@@ -92,8 +94,11 @@ bool mrc_share_take_turn(struct mrc_requester *requester, u64 now)
 
 	spin_lock(&share->lock);
 	if (!share->cc.window) {
+		u32 flows = requester->cc.config.concurrent_flows;
+
 		mrc_share_adopt_cc(share, &requester->cc);
-		share->cc.config.concurrent_flows = 1;
+		/* Of the flows that the hints foretell, the members now count as one. */
+		share->cc.config.concurrent_flows = flows / READ_ONCE(share->connections) ?: 1;
 		share->cc.config.ops->init(&share->cc, now);
 	}
 	if (!member->is_waiting)
@@ -107,11 +112,29 @@ bool mrc_share_take_turn(struct mrc_requester *requester, u64 now)
 	member->is_regular |= !member->is_waiting;
 	member->credit = member->granted;
 	member->counted += member->granted;
+	share->granted -= member->granted;
 	member->granted = 0;
 	if (!requester->rtt.mean && share->rtt.mean)
 		requester->rtt = share->rtt;
+	/* A hint may have made its first window small, but turns allow for the others. */
+	if (requester->board.newest + 1 == requester->config.first_psn)
+		requester->cc.window = clamp(share->cc.window, requester->cc.window,
+					     requester->cc.window_limit);
 	spin_unlock(&share->lock);
 	return !member->is_waiting;
+}
+
+/* Returns whether the members take turns at the pace of the CPUs. If so it fills in @crowd. */
+bool mrc_share_is_host_limited(const struct mrc_requester *requester, struct mrc_crowd *crowd)
+{
+	struct mrc_share *share = requester->config.share;
+
+	if (!mrc_requester_shares(requester) || !READ_ONCE(share->host_limited))
+		return false;
+	spin_lock(&share->lock);
+	*crowd = (struct mrc_crowd){ share->cc.window, share->in_flight, share->takes_bursts };
+	spin_unlock(&share->lock);
+	return true;
 }
 
 /* The requester has stopped sending for now. Gives back its credit, and any room it has freed. */
@@ -170,6 +193,9 @@ void mrc_share_on_sack(struct mrc_requester *requester, const struct mrc_cc_sack
 	share->rtt = requester->rtt;
 	mrc_share_recount(share, &requester->member, mrc_share_usage(requester));
 	shared.in_flight = share->in_flight;
+	share->takes_bursts |= requester->burst.peer_takes;
+	WRITE_ONCE(share->host_limited, share->granted >= share->cc.window / 2);
+	shared.host_limited |= share->host_limited;
 	share->cc.config.ops->on_sack(&share->cc, &shared);
 	mrc_share_serve(share, NULL);
 	spin_unlock(&share->lock);

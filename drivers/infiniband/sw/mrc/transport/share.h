@@ -28,6 +28,9 @@ struct mrc_share {
 	struct mrc_cc cc;
 	struct mrc_rtt rtt;		/* the latest member's, for those that have none yet */
 	u32 in_flight;			/* with all credit that members hold */
+	u32 granted;		/* the part of that which they have not yet collected */
+	bool host_limited;	/* members have turns, and wait for a CPU to take them on */
+	bool takes_bursts;	/* the peer has told a member so */
 	bool has_learnt;		/* @cc has had feedback since it had one connection */
 	bool newcomers_next;
 	/* Members that await their first turn since they were idle, and the others. */
@@ -47,11 +50,19 @@ struct mrc_member {
 	bool takes_part;	/* its congestion control is the default */
 };
 
+/* What the members do together. */
+struct mrc_crowd {
+	u32 window;
+	u32 in_flight;
+	bool takes_bursts;
+};
+
 void mrc_share_init(struct mrc_share *share, void (*wake)(struct mrc_requester *requester));
 void mrc_share_leave(struct mrc_requester *requester);
 
 /* For the other parts of the requester. */
 bool mrc_share_take_turn(struct mrc_requester *requester, u64 now);
+bool mrc_share_is_host_limited(const struct mrc_requester *requester, struct mrc_crowd *crowd);
 void mrc_share_settle(struct mrc_requester *requester);
 void mrc_share_on_sack(struct mrc_requester *requester, const struct mrc_cc_sack *sack);
 void mrc_share_on_loss(struct mrc_requester *requester, const struct mrc_cc_loss *loss);
