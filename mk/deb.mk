@@ -4,8 +4,8 @@
 
 DEB_DIR := $(BUILD)/deb
 
-deb_sources := Makefile Kbuild Documentation debian drivers examples kernel-include mk \
-	       rdma-core-provider selftests tools
+deb_sources := CHANGELOG.md Makefile Kbuild Documentation debian drivers examples kernel-include \
+	       mk rdma-core-provider selftests tools
 
 .PHONY: deb
 
