@@ -27,6 +27,7 @@ DRIVERS = {OURS: "mrc", THEIRS: "rxe"}
 # So many miss one of two ECMP paths once in 128 runs.
 SUBFLOWS = 8
 FIRST_SUBFLOW_PORT = 5300
+SLEEPING_MESSAGES = 10_000
 VERIFIED_SIZES = "1,1000,4097,64K,1M"
 
 
@@ -116,16 +117,30 @@ def shaped_rdma(name: str, title: str, links: tuple[str, ...]) -> Case:
 def operation_bandwidth(operation: str) -> Sample:
     command = BANDWIDTH.perftest.replace("write", operation.lower())
     test = replace(BANDWIDTH, perftest=command)
-    return {Figure(operation, test.unit): perftest(FLAT, "mrc", test)}
+    return costed(operation, partial(perftest, FLAT, "mrc", test))
+
+
+def sleeping_bandwidth(operation: str) -> Sample:
+    """Both ends sleep on their CQs, and leave the CPUs to the driver. That needs a count."""
+    command = f"ib_{operation.lower()}_bw -s 65536 --events -n {SLEEPING_MESSAGES} --noPeak"
+    mbps = perftest(FLAT, "mrc", replace(BANDWIDTH, perftest=command))
+    return {Figure(f"{operation}, sleeping", "Mb/s"): mbps}
 
 
 def beside_writes(operation: str) -> list[Case]:
     name, title = operation.lower(), f"64 KiB {operation}s"
     measure = in_turn(*(partial(operation_bandwidth, each) for each in (operation, "Write")))
     ratios = (Ratio(Figure("ratio", "x", at_least=0.9), operation, "Write"),)
+    sleeping = Ratio(Figure("ratio, sleeping", "x"), f"{operation}, sleeping", "Write")
     lossy = partial(fabric, "up flat driver none", *deep(TWO_LOSSY_PATHS))
     return [
-        Case(f"{name}-9000", f"{title}, one veth pair", measure, veth_pair(), ratios),
+        Case(
+            f"{name}-9000",
+            f"{title}, one veth pair",
+            in_turn(measure, partial(sleeping_bandwidth, operation)),
+            veth_pair(),
+            (*ratios, sleeping),
+        ),
         Case(
             f"{name}-loss",
             f"{title}, two paths with 1% loss",

@@ -29,6 +29,8 @@ class Place(Enum):
     GUEST = "guest"
     PAIR = "pair"
     COUNTING = "counting"
+    # A boot without Soft-MRC, for cases in which Soft-RoCE makes the kernel complain.
+    RIVAL = "rival"
 
 
 @dataclass(frozen=True)

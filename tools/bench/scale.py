@@ -28,7 +28,8 @@ from usage import kernel_bytes, load_over, ring_bytes
 BUSY_QPS = 1024
 # Each QP completes only a few messages a second, so these runs are longer.
 BUSY_SECONDS = 8
-SHARING_SECONDS = 4
+# mrcperf's one thread sends as it posts, so on a slow host it takes seconds to reach the last QP.
+SHARING_SECONDS = 8
 IDLE_QPS = 10_000
 # For timers to run out, and for what was freed to reach the allocator.
 SETTLE_SECONDS = 2

@@ -2,6 +2,8 @@
 """fio on an NVMe namespace in memory, over Soft-MRC, Soft-RoCE and TCP in turn."""
 
 import json
+import math
+import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -17,6 +19,7 @@ from harness import (
     BenchError,
     Case,
     Figure,
+    Place,
     Ratio,
     Sample,
     background,
@@ -33,6 +36,8 @@ NVMET = Path("/sys/kernel/config/nvmet")
 BACKING_FILE = Path("/run/bench-disk")
 DISK_BYTES = 32 << 20
 JOB_MS = 1500
+DEPTH = 32
+REPORT = Path("/run/bench-fio.json")
 # Each turn connects anew and runs several jobs, so more would take long.
 ROUNDS = 3
 
@@ -44,10 +49,10 @@ class Job(NamedTuple):
 
 
 JOBS = (
-    Job("4K read", "--rw=randread --bs=4k --iodepth=32", sequential=False),
-    Job("4K write", "--rw=randwrite --bs=4k --iodepth=32", sequential=False),
-    Job("128K read", "--rw=read --bs=128k --iodepth=8", sequential=True),
-    Job("128K write", "--rw=write --bs=128k --iodepth=8", sequential=True),
+    Job("4K read", "--rw=randread --bs=4k", sequential=False),
+    Job("4K write", "--rw=randwrite --bs=4k", sequential=False),
+    Job("128K read", "--rw=read --bs=128k", sequential=True),
+    Job("128K write", "--rw=write --bs=128k", sequential=True),
 )
 
 
@@ -105,26 +110,55 @@ def fio_over(rival: str) -> Iterator[list[str]]:
             stack.enter_context(FLAT.running(DRIVERS[rival]))
         export(stack, transport)
         ends = f"--host-traddr {FLAT.sender.address} --traddr {FLAT.receiver.address}"
-        run(f"nvme connect -t {transport} {ends} -s 4420 -n bench".split())
+        # If the connection breaks, I/O fails instead of waiting for a new one.
+        run(f"nvme connect -t {transport} {ends} -s 4420 -n bench --ctrl-loss-tmo 0".split())
         stack.callback(run, ["nvme", "disconnect", "-n", "bench"])
         options = "--allow_file_create=0 --direct=1 --ioengine=libaio --thread --time_based"
-        yield f"fio --output-format=json --filename={await_disk()} {options}".split()
+        options += f" --output-format=json --output={REPORT}"
+        REPORT.unlink(missing_ok=True)
+        yield f"fio --filename={await_disk()} {options}".split()
 
 
-def rates(rival: str) -> Sample:
+def finish(fio: subprocess.Popen[str], may_break: bool) -> bool:
+    """Return whether the connection lasted."""
+    try:
+        output_of(fio)
+    except BenchError as error:
+        if not may_break or "Input/output error" not in str(error):
+            raise
+        return False
+    return True
+
+
+def run_jobs(rival: str, jobs: tuple[Job, ...], may_break: bool) -> tuple[Sample, bool]:
+    """Their rates on one connection, and whether it lasted."""
     with fio_over(rival) as command:
-        for job in JOBS:
+        for job in jobs:
             command += [f"--name={job.name}", "--stonewall", f"--runtime={JOB_MS}ms"]
-            command += job.options.split()
-        results = json.loads(run(command))["jobs"]
+            command += [f"--iodepth={DEPTH}", *job.options.split()]
+        with background(command) as fio:
+            lasted = finish(fio, may_break)
+    # Any error messages come first.
+    report = json.loads("{" + REPORT.read_text().partition("{")[2])
     sample = {}
-    for job, result in zip(JOBS, results, strict=True):
+    for job, result in zip(jobs, report["jobs"], strict=True):
         done = result["read" if "read" in job.name else "write"]
         unit, value = (
             ("Mb/s", done["bw_bytes"] * 8e-6) if job.sequential else ("IOPS", done["iops"])
         )
         sample[Figure(f"{rival} {job.name}", unit)] = value
-    return sample
+    return sample, lasted
+
+
+def rates(rival: str) -> Sample:
+    return run_jobs(rival, JOBS, may_break=False)[0]
+
+
+def rates_until_it_breaks() -> Sample:
+    """Under loss Soft-RoCE may lose its connection, so each job gets a new one."""
+    turns = [run_jobs(THEIRS, (job,), may_break=True) for job in JOBS]
+    sample = {figure: value for figures, _ in turns for figure, value in figures.items()}
+    return sample | {Figure("jobs that failed", ""): sum(not lasted for _, lasted in turns)}
 
 
 def bytes_to_spines() -> dict[str, int]:
@@ -151,46 +185,41 @@ def stall(rival: str) -> Sample:
             missed = fio.poll() is not None
             time.sleep(OUTAGE_SECONDS)
             fabric(f"repair leaf1 {spine}")
-            output_of(fio)
+            lasted = finish(fio, may_break=rival == THEIRS)
+    figure = Figure(rival, "ms", under=200 if rival == OURS else None)
+    if not lasted:
+        return {figure: math.inf}
     if missed:
         raise BenchError("fio ended before the path died")
     times = [int(line.split(",")[0]) for line in log.read_text().splitlines()]
     longest = max(later - earlier for earlier, later in pairwise(times))
-    return {Figure(rival, "ms", under=200 if rival == OURS else None): longest}
+    return {figure: longest}
 
 
-def ratios(sequential_target: float | None) -> tuple[Ratio, ...]:
-    return tuple(
-        Ratio(
-            Figure(f"{job.name} ratio", "x", sequential_target if job.sequential else None),
-            f"{OURS} {job.name}",
-            f"{THEIRS} {job.name}",
-        )
-        for job in JOBS
+def each_of(rivals: tuple[str, ...], turn: Callable[[str], Sample]) -> Callable[[], Sample]:
+    return in_turn(*(partial(turn, rival) for rival in rivals))
+
+
+def lossy(name: str, title: str, measure: Callable[[], Sample], place: Place) -> Case:
+    paths = partial(fabric, "up flat driver none", *deep(TWO_LOSSY_PATHS))
+    return Case(name, title, measure, paths, (), 1 if place is Place.RIVAL else ROUNDS, place)
+
+
+RATIOS = tuple(
+    Ratio(
+        Figure(f"{job.name} ratio", "x", 2 if job.sequential else None),
+        f"{OURS} {job.name}",
+        f"{THEIRS} {job.name}",
     )
-
-
-def each_rival(turn: Callable[[str], Sample]) -> Callable[[], Sample]:
-    return in_turn(*(partial(turn, rival) for rival in RIVALS))
-
-
-lossy_paths = partial(fabric, "up flat driver none", *deep(TWO_LOSSY_PATHS))
+    for job in JOBS
+)
+LOSS = "fio, two paths with 1% loss"
+STALL = f"fio's longest stall, when one of those paths dies for {OUTAGE_SECONDS} s"
 
 CASES = [
-    Case("nvme", "fio, one veth pair", each_rival(rates), veth_pair(), ratios(2), ROUNDS),
-    Case(
-        "nvme-loss",
-        "fio, two paths with 1% loss",
-        each_rival(rates),
-        lossy_paths,
-        ratios(None),
-        ROUNDS,
-    ),
-    Case(
-        "nvme-stall",
-        f"fio's longest stall, when one of those paths dies for {OUTAGE_SECONDS} s",
-        each_rival(stall),
-        lossy_paths,
-        rounds=ROUNDS,
-    ),
+    Case("nvme", "fio, one veth pair", each_of(RIVALS, rates), veth_pair(), RATIOS, ROUNDS),
+    lossy("nvme-loss", LOSS, each_of((OURS, "TCP"), rates), Place.GUEST),
+    lossy("nvme-stall", STALL, each_of((OURS, "TCP"), stall), Place.GUEST),
+    lossy("nvme-loss-rxe", LOSS, rates_until_it_breaks, Place.RIVAL),
+    lossy("nvme-stall-rxe", STALL, partial(stall, THEIRS), Place.RIVAL),
 ]
