@@ -91,7 +91,28 @@ KTAP_TEST(a_member_then_bursts_on_the_answer_that_another_got)
 	ASSERT_EQ(requester->burst.budget, share.cc.window / 16);
 }
 
-KTAP_TEST(neither_happens_while_the_cpus_keep_up)
+KTAP_TEST(a_member_with_a_small_window_keeps_its_bursts_short)
+{
+	start(1);
+	make_round_trip(true);
+	requester->cc.window = 8 * requester->cc.packet_size;
+	mrc_burst_plan(requester, MRC_BURSTS_ALWAYS);
+	ASSERT_EQ(requester->burst.budget, requester->cc.window / 16);
+}
+
+KTAP_TEST(a_member_asks_the_peer_early_only_once)
+{
+	start(1);
+	make_round_trip(true);
+	rig_post(MTU);
+	for (unsigned int batch = 0; batch < 2; batch++) {
+		requester->burst.since_asking = 1;
+		mrc_burst_plan(requester, MRC_BURSTS_AUTO);
+		ASSERT_EQ(rig_send() && rig.sent[0].packet.opcode == MRC_OP_PROBE, batch == 0);
+	}
+}
+
+KTAP_TEST(nothing_changes_while_the_cpus_keep_up)
 {
 	start(1);
 	make_round_trip(false);

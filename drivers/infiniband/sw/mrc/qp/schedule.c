@@ -138,7 +138,6 @@ static void mrc_schedule_help(struct work_struct *item)
 			queue_work(mrc_send_wq, item);
 	}
 	mrc_qp_leave(qp, NULL);
-	mrc_qp_deliver_events(qp);
 }
 
 static void mrc_schedule_work(struct work_struct *item)

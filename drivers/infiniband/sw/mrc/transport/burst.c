@@ -32,12 +32,14 @@ static void mrc_burst_join_crowd(struct mrc_requester *requester, u32 *window, u
 
 	if (!mrc_share_is_host_limited(requester, &crowd))
 		return;
-	*window = clamp(crowd.window, *window,
-			*window * (BURSTS_PER_WINDOW / LEAST_BURSTS_PER_WINDOW));
+	/* In a small window, a long burst might wait for room that no reply is due to free. */
+	if (*window >= MRC_LARGE_WINDOW)
+		*window = clamp(crowd.window, *window,
+				*window * (BURSTS_PER_WINDOW / LEAST_BURSTS_PER_WINDOW));
 	*flight = max(*flight, crowd.in_flight);
 	if (burst->may_ask && crowd.takes_bursts)
 		burst->peer_takes = true;
-	else if (burst->may_ask && burst->since_asking)
+	else if (burst->may_ask && burst->since_asking && !requester->probe_sent_at)
 		burst->since_asking = ASK_SPACING;
 }
 

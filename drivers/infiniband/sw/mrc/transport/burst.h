@@ -11,6 +11,10 @@
 #define MRC_TRANSPORT_BURST_H
 
 #include "requester.h"
+#include "responder.h"
+
+/* A window this large is kept moving by the SACKs that the responder's byte threshold triggers. */
+#define MRC_LARGE_WINDOW	(3 * MRC_DEFAULT_SACK_THRESHOLD)
 
 void mrc_burst_plan(struct mrc_requester *requester, enum mrc_bursts mode);
 

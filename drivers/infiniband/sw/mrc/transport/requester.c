@@ -17,8 +17,6 @@
 #define ACK_REQUEST_SPACING	16
 /* or this many if more messages are unsent than in flight. */
 #define BACKLOG_SPACING		64
-/* A window this large is kept moving by the SACKs that the responder's byte threshold triggers. */
-#define LARGE_WINDOW		(3 * MRC_DEFAULT_SACK_THRESHOLD)
 #define KNOWN_GOOD_PROBES	2
 /* Well within half the PSN space, so that the responder still sees an old packet as a duplicate. */
 #define MAX_UNACKED		BIT(22)
@@ -80,7 +78,7 @@ static bool mrc_requester_cwnd_allows(const struct mrc_requester *requester)
 	 * The window has shrunk, and the packets in flight requested no ACK and
 	 * are too few to trigger a SACK. Allow one more, which will request one.
 	 */
-	return in_flight <= requester->unrequested_bytes && in_flight < LARGE_WINDOW / 2;
+	return in_flight <= requester->unrequested_bytes && in_flight < MRC_LARGE_WINDOW / 2;
 }
 
 static u32 mrc_requester_psn_window(const struct mrc_requester *requester)
@@ -207,7 +205,7 @@ static bool mrc_requester_should_request_ack(const struct mrc_requester *request
 	if (requester->board.in_flight + cc->packet_size <= cc->window &&
 	    mrc_requester_burst_fits(requester))
 		return false;
-	return cc->window < LARGE_WINDOW || requester->unrequested_bytes >= cc->window / 2;
+	return cc->window < MRC_LARGE_WINDOW || requester->unrequested_bytes >= cc->window / 2;
 }
 
 static void mrc_requester_request_ack(struct mrc_requester *requester, struct mrc_packet *newest)
