@@ -40,6 +40,9 @@ writes_back() {
 	defer rm /dev/shm/hog
 	mount -o remount,size=100% /dev/shm
 	fallocate -l $((available - (SPARE_MIB << 10)))K /dev/shm/hog
+	# The kernel lowers its limit on dirty pages only slowly when memory shrinks. Until then
+	# they could fill all that is left, and it would kill a process if the server paused.
+	echo $(((SPARE_MIB / 4) << 20)) >/proc/sys/vm/dirty_bytes
 	reclaimed=$(statistic /proc/vmstat pgsteal_file)
 	dd if=/dev/zero of="$1/large" bs=1M count=$DIRTY_MIB conv=fsync
 	assert_ge $(($(statistic /proc/vmstat pgsteal_file) - reclaimed)) 1024
