@@ -453,6 +453,35 @@ KTAP_TEST(one_absurd_round_trip_does_not_put_off_recovery)
 	ASSERT_LE(mrc_requester_deadline(requester) - began, 2 * SECOND);
 }
 
+/* Answers only small probes, and every @period'th time it is slow to. */
+static void fail_behind_a_small_mtu(unsigned int period)
+{
+	struct mrc_requester *sender = &rig.requester;
+	unsigned int turn = 0;
+
+	rig.config.retry =
+		(struct mrc_retry_policy){ .timeout = 16, .linear = 7, .exponential = 6 };
+	rig_start();
+	rig_post(2 * MTU);
+	for (unsigned int count = rig_send(); !sender->error; count = rig_send() ?: rig_wait()) {
+		rig.now += ++turn % period ? MS : 50 * MS;
+		for (unsigned int i = 0; i < count; i++)
+			if (!rig.sent[i].packet.payload_length)
+				rig_receive(probe_reply(&rig.sent[i], -1));
+		mrc_requester_expire(sender, rig.now);
+	}
+	ASSERT_EQ(sender->error, MRC_QP_CAUSE_MTU);
+	mrc_requester_destroy(sender);
+	mrc_paths_destroy(&rig.paths);
+}
+
+/* A longer RTT can put the next idle probe off until after the last timeout. */
+KTAP_TEST(an_mtu_that_no_path_carries_is_named_although_the_rtt_varies)
+{
+	for (unsigned int period = 2; period < 100; period++)
+		fail_behind_a_small_mtu(period);
+}
+
 int main(int argc, char **argv)
 {
 	return ktap_main(argc, argv);

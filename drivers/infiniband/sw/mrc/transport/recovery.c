@@ -235,8 +235,12 @@ static void mrc_recovery_retry_timeout(struct mrc_requester *requester, u64 now)
 	requester->heard = false;
 	requester->timer_started = now;
 
-	/* If only a response is missing, a probe wakes a response stream that has given up. */
-	if (requester->probes_only || !mrc_requester_busy(requester))
+	/*
+	 * If only a response is missing, a probe wakes a response stream that has given up.
+	 * If the MTU is in doubt, it shows that small packets still get through.
+	 */
+	if (requester->probes_only || !mrc_requester_busy(requester) ||
+	    requester->full_probe_wanted || requester->config.paths->full_unanswered)
 		requester->probes_wanted = 1;
 	/*
 	 * Packets up to cack may lack only their ACK. Send a duplicate to get one,
