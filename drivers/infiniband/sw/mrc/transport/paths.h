@@ -49,7 +49,7 @@ struct mrc_ev {
 	u8 missed_replies;	/* consecutive ACK requests without their own reply */
 	u8 large_losses;	/* large packets lost since a full-size one arrived */
 	u8 carries_small:2;	/* it is bad, yet answered one of its last two small probes */
-	bool probed_full:1;	/* its latest probe was full-size */
+	u8 probed_full:1;	/* its latest probe was full-size */
 };
 
 /* Each QP has a table of these. One byte more, and the allocator would double its size. */
