@@ -7,8 +7,9 @@
 # shellcheck source=selftests/storage/lib.sh
 . "${0%/*}/lib.sh"
 
-# What the clients log at the level of an error when they lose a connection.
-CLIENT_ERRORS='I/O [Ee]rror|\] (nvme|nvmet|rpcrdma|svcrdma|block nvme)'
+# What the clients log at the level of an error when they lose a connection. The block layer
+# names a failed request by its status, as in "recoverable transport error, dev nvme0n1".
+CLIENT_ERRORS='I/O [Ee]rror|error, dev nvme|\] (nvme|nvmet|rpcrdma|svcrdma|block nvme)'
 
 # repeat NAME COMMAND...: in the background, until it fails or the file NAME.stop exists.
 repeat() {
