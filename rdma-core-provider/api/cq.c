@@ -59,7 +59,7 @@ int mrc_poll_cq(struct mrc_cq *cq, int num_entries, struct ibv_wc *wc)
 {
 	if (unlikely(!cq || cq->holds_ev_events || num_entries < 0 || (num_entries && !wc)))
 		return fail_minus_one(EINVAL);
-	return mrc_verbs_poll_cq(&cq->base.verbs.cq, num_entries, wc);
+	return mrc_take_completions(&cq->base.verbs.cq, num_entries, wc);
 }
 
 int mrc_req_notify_cq(struct mrc_cq *cq, int solicited_only)

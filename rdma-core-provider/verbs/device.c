@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "ah.h"
 #include "compat.h"
@@ -16,16 +17,6 @@
 #include "srq.h"
 
 #define PROVIDER_NAME "mrc"
-
-struct mrc_verbs_context {
-	struct verbs_context verbs;
-	struct mrc_abi_alloc_context_resp limits;
-};
-
-static struct mrc_verbs_context *to_verbs_context(struct ibv_context *context)
-{
-	return container_of(context, struct mrc_verbs_context, verbs.context);
-}
 
 const struct mrc_abi_alloc_context_resp *mrc_device_limits(struct ibv_context *context)
 {
@@ -68,6 +59,8 @@ static void free_context(struct ibv_context *context)
 {
 	struct mrc_verbs_context *ctx = to_verbs_context(context);
 
+	if (ctx->lending)
+		munmap(ctx->lending, sizeof(*ctx->lending));
 	verbs_uninit_context(&ctx->verbs);
 	free(ctx);
 }
@@ -103,6 +96,17 @@ static const struct verbs_context_ops context_ops = {
 	.resize_cq = mrc_verbs_resize_cq,
 };
 
+static int map_lending(struct mrc_verbs_context *ctx, int cmd_fd, uint64_t offset)
+{
+	void *page = mmap(NULL, sizeof(*ctx->lending), PROT_READ | PROT_WRITE, MAP_SHARED, cmd_fd,
+			  (off_t)offset);
+
+	if (page == MAP_FAILED)
+		return errno;
+	ctx->lending = page;
+	return 0;
+}
+
 static struct verbs_context *alloc_context(struct ibv_device *device, int cmd_fd,
 					   void *private_data)
 {
@@ -120,6 +124,8 @@ static struct verbs_context *alloc_context(struct ibv_device *device, int cmd_fd
 		return NULL;
 
 	err = compat_cmd_get_context(&ctx->verbs, &cmd, sizeof(cmd), &resp.core, sizeof(resp));
+	if (!err)
+		err = map_lending(ctx, cmd_fd, resp.driver.lending_offset);
 	if (err) {
 		free_context(&ctx->verbs.context);
 		return fail_null(err);

@@ -3,7 +3,13 @@
 #include "poll_cq.h"
 
 #include "cq.h"
+#include "device.h"
 #include "fail.h"
+
+/* A thread is only spinning once this many of its polls found help wanted, and no completion. */
+#define SPINNING_POLLS 16
+
+static _Thread_local unsigned int empty_polls;
 
 static struct mrc_base_cq *ex_to_base_cq(struct ibv_cq_ex *ibcq)
 {
@@ -21,7 +27,21 @@ static int poll_status(const struct mrc_ring *ring)
 	return dead ? EIO : ENOENT;
 }
 
-int mrc_verbs_poll_cq(struct ibv_cq *ibcq, int max, struct ibv_wc *wc)
+/* After an empty poll. If the driver is short of CPU time, a spinning thread lends it some. */
+static void lend_if_spinning(struct ibv_cq *ibcq)
+{
+	uint32_t *wanted = &to_verbs_context(ibcq->context)->lending->wanted;
+	struct ibv_wc unused;
+
+	if (!__atomic_load_n(wanted, __ATOMIC_RELAXED))
+		return;
+	if (empty_polls < SPINNING_POLLS)
+		empty_polls++;
+	else if (__atomic_exchange_n(wanted, 0, __ATOMIC_RELAXED))
+		(void)ibv_cmd_poll_cq(ibcq, 1, &unused);
+}
+
+int mrc_take_completions(struct ibv_cq *ibcq, int max, struct ibv_wc *wc)
 {
 	struct mrc_ring *ring = &to_base_cq(ibcq)->ring;
 	uint32_t consumer, producer;
@@ -31,6 +51,7 @@ int mrc_verbs_poll_cq(struct ibv_cq *ibcq, int max, struct ibv_wc *wc)
 	if (mrc_ring_is_idle(ring))
 		return 0;
 
+	empty_polls = 0;
 	pthread_spin_lock(&ring->lock);
 	err = poll_status(ring);
 	consumer = mrc_ring_consumer(ring);
@@ -54,6 +75,15 @@ int mrc_verbs_poll_cq(struct ibv_cq *ibcq, int max, struct ibv_wc *wc)
 	mrc_ring_consume(ring, consumer);
 	pthread_spin_unlock(&ring->lock);
 	return err == EIO ? fail_minus_one(err) : count;
+}
+
+int mrc_verbs_poll_cq(struct ibv_cq *ibcq, int max, struct ibv_wc *wc)
+{
+	int count = mrc_take_completions(ibcq, max, wc);
+
+	if (!count)
+		lend_if_spinning(ibcq);
+	return count;
 }
 
 /* Copies the entry and frees it at once: the caller may post work that needs the room. */
@@ -85,9 +115,12 @@ static int start_poll(struct ibv_cq_ex *ibcq, struct ibv_poll_cq_attr *attr)
 
 	if (attr && attr->comp_mask)
 		return EINVAL;
-	if (mrc_ring_is_idle(&cq->ring))
+	if (mrc_ring_is_idle(&cq->ring)) {
+		lend_if_spinning(&cq->verbs.cq);
 		return ENOENT;
+	}
 
+	empty_polls = 0;
 	pthread_spin_lock(&cq->ring.lock);
 	err = next_poll(ibcq);
 	if (err)

@@ -4,6 +4,8 @@
 
 #include <infiniband/verbs.h>
 
+/* As ibv_poll_cq(), but never makes a system call. */
+int mrc_take_completions(struct ibv_cq *ibcq, int max, struct ibv_wc *wc);
 int mrc_verbs_poll_cq(struct ibv_cq *ibcq, int max, struct ibv_wc *wc);
 void mrc_set_poll_ops(struct ibv_cq_ex *ibcq);
 

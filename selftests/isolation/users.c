@@ -134,7 +134,7 @@ static void use_the_owners_handles(void)
 	ASSERT_EQ(ibv_dereg_mr(sender.source_mr), ENOENT);
 }
 
-/* The four rings of an endpoint lie in the first pages of its context. */
+/* A context's first pages are its page for lending, and the four rings of an endpoint. */
 static unsigned int mappable_rings(const struct ibv_context *context)
 {
 	unsigned int count = 0;
@@ -148,9 +148,9 @@ static unsigned int mappable_rings(const struct ibv_context *context)
 
 static void map_the_owners_rings(void)
 {
-	ASSERT_EQ(mappable_rings(open_device(&h1)), 0);
+	ASSERT_EQ(mappable_rings(open_device(&h1)), 1);
 	endpoint_open(&sender, &h1);
-	ASSERT_EQ(mappable_rings(sender.context), 4);
+	ASSERT_EQ(mappable_rings(sender.context), 1 + 4);
 }
 
 static void look_for_the_owners_keys(void)

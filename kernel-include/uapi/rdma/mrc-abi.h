@@ -167,6 +167,15 @@ enum mrc_abi_device_caps {
 	MRC_ABI_DEVICE_SERVICE_TIME	= 1 << 2,
 };
 
+/*
+ * A page that all contexts of one user share. The kernel sets @wanted when one of their
+ * QPs has fallen behind. A thread that is only spinning may clear it and send the uverbs
+ * POLL_CQ command, which lends its CPU for one batch of packets and returns no completion.
+ */
+struct mrc_abi_lending {
+	__u32 wanted;
+};
+
 struct mrc_abi_alloc_context_resp {
 	__u32 caps;		/* enum mrc_abi_device_caps */
 	__u32 max_inline_data;
@@ -175,6 +184,7 @@ struct mrc_abi_alloc_context_resp {
 	__u8 recv_flags;	/* those of enum mrc_abi_recv_flags that it knows */
 	__u8 max_pack_shift;
 	__u8 reserved[3];
+	__aligned_u64 lending_offset;	/* for mmap(), of a struct mrc_abi_lending */
 };
 
 enum mrc_abi_cq_flags {

@@ -255,6 +255,7 @@ KTAP_TEST(objects_of_a_removed_device_can_be_destroyed)
 	SUCCEEDS(mrc_destroy_cq(sender.mrc.cq));
 	SUCCEEDS(mrc_destroy_comp_channel(channel));
 	SUCCEEDS(mrc_destroy_context(sender.mrc.context));
+	SUCCEEDS(ibv_close_device(sender.context));
 	ASSERT(!has_mapped_queues());
 }
 

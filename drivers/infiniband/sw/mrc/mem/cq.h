@@ -9,6 +9,7 @@ struct mrc_cq {
 	struct ib_cq ib;
 	struct mrc_ev_cq *ev_cq;	/* set if it holds EV events instead of completions */
 	bool kernel;			/* it is a kernel client's */
+	struct ib_ucontext *context;	/* or else this program's */
 	/* Protects a kernel client's consumer index. Taken with interrupts off. */
 	spinlock_t poll_lock;
 	atomic_t armed;			/* enum ib_cq_notify_flags */

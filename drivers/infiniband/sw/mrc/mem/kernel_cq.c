@@ -14,9 +14,6 @@ int mrc_cq_poll(struct ib_cq *ib, int count, struct ib_wc *wc)
 	unsigned long flags;
 	int taken;
 
-	if (!cq->kernel)
-		return -EOPNOTSUPP;
-
 	spin_lock_irqsave(&cq->poll_lock, flags);
 	/* Pairs with the release that publishes an entry. */
 	count = min_t(s64, count, smp_load_acquire(&shared->producer) - shared->consumer);

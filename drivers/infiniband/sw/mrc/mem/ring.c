@@ -5,10 +5,11 @@
 #include "compat/compat.h"
 #include "ring.h"
 
-/* Outlives its ring while an mmap() call is using it. */
+/* A ring's memory, or else one page. It outlives its owner while an mmap() call is using it. */
 struct mrc_ring_memory {
 	struct rdma_user_mmap_entry entry;
 	void *base;
+	struct page *page;
 };
 
 static struct mrc_ring_memory *to_mrc_ring_memory(struct rdma_user_mmap_entry *entry)
@@ -84,20 +85,41 @@ void mrc_ring_replace(struct mrc_ring *ring, struct mrc_ring *spare, u32 consume
 	swap(*ring, *spare);
 }
 
+/* Lets @context map a page that is no ring, until the entry is removed. */
+struct rdma_user_mmap_entry *mrc_mmap_offer_page(struct ib_ucontext *context, struct page *page)
+{
+	struct mrc_ring_memory *memory = kzalloc(sizeof(*memory), GFP_KERNEL_ACCOUNT);
+	int err;
+
+	if (!memory)
+		return ERR_PTR(-ENOMEM);
+
+	get_page(page);
+	memory->page = page;
+	err = rdma_user_mmap_entry_insert(context, &memory->entry, PAGE_SIZE);
+	if (err) {
+		mrc_mmap_free(&memory->entry);
+		return ERR_PTR(err);
+	}
+	return &memory->entry;
+}
+
 int mrc_mmap(struct ib_ucontext *context, struct vm_area_struct *vma)
 {
 	struct rdma_user_mmap_entry *entry = rdma_user_mmap_entry_get(context, vma);
 	unsigned long size = vma->vm_end - vma->vm_start;
+	struct mrc_ring_memory *memory;
 	int err = 0;
 
 	if (!entry)
 		return -EINVAL;
+	memory = to_mrc_ring_memory(entry);
 
 	/* Each mapped page gets a reference, so it outlives vfree(). */
 	vm_flags_set(vma, VM_DONTEXPAND | VM_DONTDUMP);
 	for (unsigned long offset = 0; !err && offset < size; offset += PAGE_SIZE)
 		err = vm_insert_page(vma, vma->vm_start + offset,
-				     vmalloc_to_page(to_mrc_ring_memory(entry)->base + offset));
+				     memory->page ?: vmalloc_to_page(memory->base + offset));
 	rdma_user_mmap_entry_put(entry);
 	return err;
 }
@@ -106,6 +128,8 @@ void mrc_mmap_free(struct rdma_user_mmap_entry *entry)
 {
 	struct mrc_ring_memory *memory = to_mrc_ring_memory(entry);
 
+	if (memory->page)
+		put_page(memory->page);
 	vfree(memory->base);
 	kfree(memory);
 }

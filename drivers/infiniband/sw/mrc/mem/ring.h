@@ -24,6 +24,7 @@ int mrc_ring_init(struct mrc_ring *ring, struct ib_ucontext *context, u32 least_
 void mrc_ring_destroy(struct mrc_ring *ring);
 void mrc_ring_copy(struct mrc_ring *to, const struct mrc_ring *from, u32 first, u32 end);
 void mrc_ring_replace(struct mrc_ring *ring, struct mrc_ring *spare, u32 consumer, u32 producer);
+struct rdma_user_mmap_entry *mrc_mmap_offer_page(struct ib_ucontext *context, struct page *page);
 int mrc_mmap(struct ib_ucontext *context, struct vm_area_struct *vma);
 void mrc_mmap_free(struct rdma_user_mmap_entry *entry);
 

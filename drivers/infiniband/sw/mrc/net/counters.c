@@ -11,6 +11,7 @@ const struct rdma_stat_desc mrc_counter_names[MRC_COUNTERS] = {
 	[MRC_TX_DATA_BYTES].name = "tx_data_bytes",
 	[MRC_TX_RESENDS].name = "tx_resends",
 	[MRC_TX_BURSTS].name = "tx_bursts",
+	[MRC_TX_LENT_BATCHES].name = "tx_lent_batches",
 	[MRC_TX_READS].name = "tx_reads",
 	[MRC_TX_ATOMICS].name = "tx_atomics",
 	[MRC_TX_DATAGRAMS].name = "tx_datagrams",

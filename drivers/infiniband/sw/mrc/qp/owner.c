@@ -24,11 +24,14 @@
 #define KERNEL_CLIENTS	U64_MAX
 
 /* Never 0. A uid in another network namespace, such as a container's root, is another user. */
+u64 mrc_owner_caller(void)
+{
+	return current->nsproxy->net_ns->net_cookie << 32 | (__kuid_val(current_euid()) + 1);
+}
+
 static u64 mrc_owner_id(const struct mrc_qp *qp)
 {
-	if (qp->is_kernel)
-		return KERNEL_CLIENTS;
-	return current->nsproxy->net_ns->net_cookie << 32 | (__kuid_val(current_euid()) + 1);
+	return qp->is_kernel ? KERNEL_CLIENTS : mrc_owner_caller();
 }
 
 /* A kernel client is not: it connects to whichever QP number its peer has asked for. */

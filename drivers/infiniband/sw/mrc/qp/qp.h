@@ -12,6 +12,7 @@
  *   sender.c      drives the requesters: their replies, completions and timer
  *   batch.c       builds the requesters' packets, and sends them outside the lock
  *   schedule.c    decides which CPUs do the sending
+ *   lending.c     borrows the CPUs of threads that spin on their CQs
  *   recv_queue.c  claims and completes receives, for Sends and immediates
  *   streaming.c   the same for mrcdv.h: packed Sends, and immediates with no receive
  *   receive.c     one receive: taking it from a ring or an SRQ, and filling it
@@ -85,7 +86,9 @@ struct mrc_recv_queue {
 struct mrc_schedule {
 	struct work_struct work;
 	struct work_struct helper;
+	struct mrc_lenders *lenders;	/* never changes; NULL for a kernel client */
 	bool busy;		/* the worker is queued or running */
+	u8 borrowed;		/* threads of @lenders that are sending */
 	bool awaits_room;	/* a UD QP's sockets will queue the worker */
 	/* Consecutive doorbells, each within half a system call's time of the previous one. */
 	u8 quick_doorbells;
@@ -300,6 +303,7 @@ void mrc_sharing_stop(struct mrc_qp *qp);
 void mrc_sharing_close(struct mrc_qp *qp);
 
 /* owner.c */
+u64 mrc_owner_caller(void);
 void mrc_owner_note_user(struct mrc_qp *qp);
 int mrc_owner_claim(struct mrc_qp *qp, const struct mrc_qp_attr *attr);
 void mrc_owner_confirm(struct mrc_qp *qp, const struct mrc_packet *packet);
@@ -338,7 +342,11 @@ void mrc_schedule_init(struct mrc_qp *qp);
 void mrc_schedule_quiesce(struct mrc_qp *qp);
 void mrc_schedule_from_softirq(struct mrc_qp *qp, u64 now);
 void mrc_schedule_doorbell(struct mrc_qp *qp);
+void mrc_schedule_borrow(struct mrc_qp *qp);
 void mrc_schedule_wake(struct mrc_qp *qp);
+
+/* lending.c */
+void mrc_lenders_ask(struct mrc_qp *qp);
 
 /* recv_queue.c */
 int mrc_rq_init(struct mrc_qp *qp, struct ib_ucontext *context, struct mrc_abi_ring_info *info);

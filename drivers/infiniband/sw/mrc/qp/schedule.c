@@ -10,7 +10,8 @@
  * its CPU sends too.
  *
  * Responses, and the requests of a thread that sleeps or of a kernel client, get no such
- * help. So when the worker falls behind it starts a second one, the helper.
+ * help. So when the worker falls behind it starts a second one, the helper, and asks for
+ * the CPU of a thread that is only spinning; see lending.c.
  */
 #include "mem/cq.h"
 #include "qp.h"
@@ -23,6 +24,8 @@
 #define STREAM_REQUESTS	16
 /* Enough unsent messages to give both the worker and the posting thread a batch. */
 #define HELP_BACKLOG	32U
+/* More spinning threads than this would only wait for the QP's lock. */
+#define MAX_BORROWED	2
 
 static struct workqueue_struct *mrc_send_wq;
 
@@ -50,8 +53,23 @@ static u32 mrc_schedule_help_threshold(const struct mrc_qp *qp)
 	return sent + min(qp->sq.ring.entries / 2, HELP_BACKLOG);
 }
 
+static bool mrc_schedule_is_behind(const struct mrc_qp *qp)
+{
+	const struct mrc_responses *responses = qp->responses;
+
+	return mrc_qp_unsent(qp) ||
+	       (responses && responses->sender.sending != responses->sender.posted);
+}
+
+static void mrc_schedule_ask_lenders(struct mrc_qp *qp)
+{
+	if (qp->schedule.borrowed < MAX_BORROWED && mrc_schedule_is_behind(qp))
+		mrc_lenders_ask(qp);
+}
+
 static void mrc_schedule_worker(struct mrc_qp *qp)
 {
+	mrc_schedule_ask_lenders(qp);
 	mrc_ring_request_help(&qp->sq.ring, mrc_schedule_help_threshold(qp));
 	if (qp->schedule.busy)
 		return;
@@ -112,6 +130,8 @@ static bool mrc_schedule_turn(struct mrc_qp *qp, u64 now, bool helping)
 			break;
 		if (!left)
 			return true;
+		if (qp->schedule.busy)
+			mrc_schedule_ask_lenders(qp);
 		mrc_qp_leave(qp, NULL);
 		mrc_qp_enter(qp);
 		now = ktime_get_ns();
@@ -119,12 +139,12 @@ static bool mrc_schedule_turn(struct mrc_qp *qp, u64 now, bool helping)
 	return false;
 }
 
-static bool mrc_schedule_needs_helper(const struct mrc_qp *qp)
+/* For a worker whose turn has left more to send. */
+static void mrc_schedule_next_turn(struct mrc_qp *qp)
 {
-	const struct mrc_responses *responses = qp->responses;
-
-	return mrc_qp_unsent(qp) ||
-	       (responses && responses->sender.sending != responses->sender.posted);
+	mrc_schedule_worker(qp);
+	if (mrc_schedule_is_behind(qp))
+		queue_work(mrc_send_wq, &qp->schedule.helper);
 }
 
 static void mrc_schedule_help(struct work_struct *item)
@@ -132,11 +152,8 @@ static void mrc_schedule_help(struct work_struct *item)
 	struct mrc_qp *qp = container_of(item, struct mrc_qp, schedule.helper);
 
 	mrc_qp_enter(qp);
-	if (mrc_schedule_turn(qp, ktime_get_ns(), false)) {
-		mrc_schedule_worker(qp);
-		if (mrc_schedule_needs_helper(qp))
-			queue_work(mrc_send_wq, item);
-	}
+	if (mrc_schedule_turn(qp, ktime_get_ns(), false))
+		mrc_schedule_next_turn(qp);
 	mrc_qp_leave(qp, NULL);
 }
 
@@ -148,11 +165,8 @@ static void mrc_schedule_work(struct work_struct *item)
 	mrc_qp_enter(qp);
 	more = mrc_schedule_turn(qp, ktime_get_ns(), false);
 	qp->schedule.busy = false;
-	if (more) {
-		mrc_schedule_worker(qp);
-		if (mrc_schedule_needs_helper(qp))
-			queue_work(mrc_send_wq, &qp->schedule.helper);
-	}
+	if (more)
+		mrc_schedule_next_turn(qp);
 	/* A kernel client has no doorbell: this is also how its late posts are flushed. */
 	if (qp->is_kernel && qp->state == IB_QPS_ERR) {
 		mrc_sq_flush(qp, IB_WC_WR_FLUSH_ERR);
@@ -204,6 +218,25 @@ void mrc_schedule_doorbell(struct mrc_qp *qp)
 	/* A thread that is back within half of this call's duration spends 2/3 of its time here. */
 	end = ktime_get_ns();
 	WRITE_ONCE(qp->schedule.quick_until, end + (end - start) / 2);
+}
+
+/* Sends one batch on a spinning thread's CPU, so that it is soon back at its CQ. */
+void mrc_schedule_borrow(struct mrc_qp *qp)
+{
+	struct mrc_schedule *schedule = &qp->schedule;
+	bool more;
+
+	mrc_qp_enter(qp);
+	if (schedule->busy && schedule->borrowed < MAX_BORROWED && mrc_qp_is_connected(qp)) {
+		mrc_count(mrc_nic_port(qp->flow.nic, qp->attr.port), MRC_TX_LENT_BATCHES);
+		schedule->borrowed++;
+		mrc_schedule_ask_lenders(qp);
+		more = mrc_schedule_send_batch(qp, ktime_get_ns(), false);
+		schedule->borrowed--;
+		if (more)
+			mrc_schedule_worker(qp);
+	}
+	mrc_qp_leave(qp, NULL);
 }
 
 /* Runs the worker. This takes no lock, so it works in any context. */

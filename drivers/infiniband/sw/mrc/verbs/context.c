@@ -30,9 +30,10 @@ int mrc_udata_respond(struct ib_udata *udata, const void *response, size_t size)
 	return copy_to_user(udata->outbuf, response, min(size, udata->outlen)) ? -EFAULT : 0;
 }
 
-int mrc_alloc_ucontext(struct ib_ucontext *context, struct ib_udata *udata)
+static int mrc_context_describe(const struct mrc_context *context, struct ib_udata *udata)
 {
 	const struct mrc_abi_alloc_context_resp response = {
+		.lending_offset = rdma_user_mmap_get_offset(context->lending_page),
 		.caps = MRC_ABI_DEVICE_TRIM_NACK | MRC_ABI_DEVICE_DYNAMIC_MPR |
 			MRC_ABI_DEVICE_SERVICE_TIME,
 		.max_inline_data = MRC_MAX_INLINE,
@@ -42,14 +43,42 @@ int mrc_alloc_ucontext(struct ib_ucontext *context, struct ib_udata *udata)
 		.max_pack_shift = MRC_MAX_PACK_SHIFT,
 	};
 
-	return mrc_udata_read(context->device, udata, NULL, 0) ?:
-	       mrc_udata_respond(udata, &response, sizeof(response));
+	return mrc_udata_respond(udata, &response, sizeof(response));
 }
 
-/*
- * A context holds nothing of its own. Having this as its disassociate operation
- * is what lets the core remove a device without waiting for applications.
- */
-void mrc_forget_ucontext(struct ib_ucontext *context)
+int mrc_alloc_ucontext(struct ib_ucontext *ib, struct ib_udata *udata)
+{
+	struct mrc_context *context = to_mrc_context(ib);
+	int err = mrc_udata_read(ib->device, udata, NULL, 0);
+
+	if (err)
+		return err;
+
+	context->lenders = mrc_lenders_join();
+	if (!context->lenders)
+		return -ENOMEM;
+	context->lending_page = mrc_mmap_offer_page(ib, context->lenders->page);
+	if (IS_ERR(context->lending_page)) {
+		mrc_lenders_leave(context->lenders);
+		return PTR_ERR(context->lending_page);
+	}
+
+	err = mrc_context_describe(context, udata);
+	if (err)
+		mrc_dealloc_ucontext(ib);
+	return err;
+}
+
+/* The core has destroyed the context's objects. */
+void mrc_dealloc_ucontext(struct ib_ucontext *ib)
+{
+	struct mrc_context *context = to_mrc_context(ib);
+
+	rdma_user_mmap_entry_remove(context->lending_page);
+	mrc_lenders_leave(context->lenders);
+}
+
+/* Having this operation is what lets the core remove a device without waiting for programs. */
+void mrc_disassociate_ucontext(struct ib_ucontext *ib)
 {
 }

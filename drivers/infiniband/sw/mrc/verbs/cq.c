@@ -28,6 +28,7 @@ int mrc_create_cq(struct ib_cq *ib, const struct ib_cq_init_attr *attr,
 		return err;
 
 	cq->kernel = !udata;
+	cq->context = mrc_udata_context(udata);
 	of_events = command.flags & MRC_ABI_CQ_EV_EVENTS;
 	if (cq->kernel)
 		stride = sizeof(struct ib_wc);
@@ -36,8 +37,7 @@ int mrc_create_cq(struct ib_cq *ib, const struct ib_cq_init_attr *attr,
 	mutex_init(&cq->resize_lock);
 	spin_lock_init(&cq->lock);
 	spin_lock_init(&cq->poll_lock);
-	err = mrc_ring_init(&cq->ring, mrc_udata_context(udata), attr->cqe, stride,
-			    &response.ring) ?:
+	err = mrc_ring_init(&cq->ring, cq->context, attr->cqe, stride, &response.ring) ?:
 	      mrc_udata_respond(udata, &response, sizeof(response));
 	ib->cqe = of_events ? attr->cqe : cq->ring.entries;
 	if (!err && of_events)
@@ -79,6 +79,17 @@ int mrc_resize_cq(struct ib_cq *ib, unsigned int cqe, struct ib_udata *udata)
 		synchronize_rcu_expedited();
 	mrc_ring_destroy(&spare);
 	return err;
+}
+
+/* A program takes its completions from the ring. It calls this only to lend its CPU. */
+int mrc_poll_cq(struct ib_cq *ib, int count, struct ib_wc *wc)
+{
+	struct mrc_cq *cq = to_mrc_cq(ib);
+
+	if (cq->kernel)
+		return mrc_cq_poll(ib, count, wc);
+	mrc_lenders_lend(to_mrc_context(cq->context)->lenders);
+	return 0;
 }
 
 int mrc_req_notify_cq(struct ib_cq *ib, enum ib_cq_notify_flags flags)

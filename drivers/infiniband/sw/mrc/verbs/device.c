@@ -170,13 +170,13 @@ static const struct ib_device_ops mrc_ops = {
 	.create_srq = mrc_create_srq,
 	.create_user_ah = mrc_create_ah,
 	.dealloc_pd = mrc_dealloc_pd,
-	.dealloc_ucontext = mrc_forget_ucontext,
+	.dealloc_ucontext = mrc_dealloc_ucontext,
 	.dereg_mr = mrc_dereg_mr,
 	.destroy_ah = mrc_destroy_ah,
 	.destroy_cq = mrc_destroy_cq,
 	.destroy_qp = mrc_destroy_qp,
 	.destroy_srq = mrc_destroy_srq,
-	.disassociate_ucontext = mrc_forget_ucontext,
+	.disassociate_ucontext = mrc_disassociate_ucontext,
 	.fill_res_qp_entry = mrc_fill_res_qp_entry,
 	.get_dma_mr = mrc_get_dma_mr,
 	.get_hw_stats = mrc_get_stats,
@@ -188,7 +188,7 @@ static const struct ib_device_ops mrc_ops = {
 	.mmap_free = mrc_mmap_free,
 	.modify_qp = mrc_modify_qp,
 	.modify_srq = mrc_modify_srq,
-	.poll_cq = mrc_cq_poll,
+	.poll_cq = mrc_poll_cq,
 	.post_recv = mrc_post_recv,
 	.post_send = mrc_post_send,
 	.post_srq_recv = mrc_post_srq_recv,
@@ -227,6 +227,7 @@ void mrc_verbs_attach(struct mrc_device *device, const struct net_device *netdev
 	ib->num_comp_vectors = num_possible_cpus();
 	ib->uverbs_cmd_mask |= BIT_ULL(IB_USER_VERBS_CMD_POST_SEND) |
 			       BIT_ULL(IB_USER_VERBS_CMD_POST_RECV) |
+			       BIT_ULL(IB_USER_VERBS_CMD_POLL_CQ) |
 			       BIT_ULL(IB_USER_VERBS_CMD_REQ_NOTIFY_CQ);
 	ib_set_device_ops(ib, &mrc_ops);
 }

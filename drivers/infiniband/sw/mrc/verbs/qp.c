@@ -80,6 +80,7 @@ int mrc_create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init, struct ib_udat
 		mrc_owner_note_user(qp);
 	mrc_qp_init(qp, type);
 	qp->is_kernel = !udata;
+	qp->schedule.lenders = context ? to_mrc_context(context)->lenders : NULL;
 	qp->cap = init->cap;
 	qp->sq.signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
 	response.settings = qp->attr.settings;

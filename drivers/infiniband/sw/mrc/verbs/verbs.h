@@ -8,10 +8,18 @@
 #include "debug.h"
 #include "device.h"
 #include "mem/cq.h"
+#include "qp/lending.h"
 
 struct mrc_context {
 	struct ib_ucontext ib;
+	struct mrc_lenders *lenders;
+	struct rdma_user_mmap_entry *lending_page;
 };
+
+static inline struct mrc_context *to_mrc_context(struct ib_ucontext *ib)
+{
+	return container_of(ib, struct mrc_context, ib);
+}
 
 /* NULL for a kernel client. */
 static inline struct ib_ucontext *mrc_udata_context(struct ib_udata *udata)
@@ -27,8 +35,9 @@ void mrc_object_uncharge(struct ib_device *ib, enum mrc_object kind);
 /* context.c */
 int mrc_udata_read(struct ib_device *ib, struct ib_udata *udata, void *command, size_t size);
 int mrc_udata_respond(struct ib_udata *udata, const void *response, size_t size);
-int mrc_alloc_ucontext(struct ib_ucontext *context, struct ib_udata *udata);
-void mrc_forget_ucontext(struct ib_ucontext *context);
+int mrc_alloc_ucontext(struct ib_ucontext *ib, struct ib_udata *udata);
+void mrc_dealloc_ucontext(struct ib_ucontext *ib);
+void mrc_disassociate_ucontext(struct ib_ucontext *ib);
 
 /* mr.c */
 int mrc_alloc_pd(struct ib_pd *pd, struct ib_udata *udata);
@@ -44,6 +53,7 @@ int mrc_create_cq(struct ib_cq *ib, const struct ib_cq_init_attr *attr,
 		  struct uverbs_attr_bundle *attrs);
 int mrc_destroy_cq(struct ib_cq *ib, struct ib_udata *udata);
 int mrc_resize_cq(struct ib_cq *ib, unsigned int cqe, struct ib_udata *udata);
+int mrc_poll_cq(struct ib_cq *ib, int count, struct ib_wc *wc);
 int mrc_req_notify_cq(struct ib_cq *ib, enum ib_cq_notify_flags flags);
 
 /* ev_cq.c */
