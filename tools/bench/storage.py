@@ -216,8 +216,15 @@ RATIOS = tuple(
 LOSS = "fio, two paths with 1% loss"
 STALL = f"fio's longest stall, when one of those paths dies for {OUTAGE_SECONDS} s"
 
+
+def one_cable(name: str, mtu: int) -> Case:
+    title = f"fio, one veth pair, MTU {mtu}"
+    return Case(name, title, each_of(RIVALS, rates), veth_pair(mtu), RATIOS, ROUNDS)
+
+
 CASES = [
-    Case("nvme", "fio, one veth pair", each_of(RIVALS, rates), veth_pair(), RATIOS, ROUNDS),
+    one_cable("nvme", 9000),
+    one_cable("nvme-1500", 1500),
     lossy("nvme-loss", LOSS, each_of((OURS, "TCP"), rates), Place.GUEST),
     lossy("nvme-stall", STALL, each_of((OURS, "TCP"), stall), Place.GUEST),
     lossy("nvme-loss-rxe", LOSS, rates_until_it_breaks, Place.RIVAL),
