@@ -50,6 +50,16 @@ expect_errors() {
 	echo "<4>lab: expect errors: $*" >/dev/kmsg
 }
 
+# A new fabric would also remove the client's device. If that is there, NFS is reconnecting
+# through it, and fails its waiting requests if the removal meets one of those attempts.
+replace_what_is_gone() {
+	if [[ -e /sys/class/infiniband/mrc1 ]]; then
+		rdma link add mrc2 type mrc netdev h2
+	else
+		storage_fabric leaves 1 spines 0
+	fi
+}
+
 # under_io DEVICE COMMAND...: the command removes that device.
 under_io() {
 	local dd=(dd bs=512k count=8 status=none) KTAP_WAIT=90 job
@@ -75,7 +85,7 @@ under_io() {
 	ends write 1
 	wait_until has_no_controller
 
-	storage_fabric leaves 1 spines 0
+	replace_what_is_gone
 	: >"$WORK/nfs.stop"
 	ends nfs 0
 	cmp "$WORK/data" "$EXPORT/data"
