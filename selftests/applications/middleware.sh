@@ -8,6 +8,8 @@
 
 FI_PINGPONG_PORT=47592
 UCX_PERFTEST_PORT=13337
+# Unless its input is a terminal, Debian 13's takes itself for one rank of an MPI job.
+UCX_PERFTEST=(sh -c 'exec ucx_perftest "$@" </dev/ptmx' sh)
 
 # pingpong OPTION...: five checked messages each way.
 pingpong() {
@@ -31,8 +33,8 @@ test_libfabric_with_its_defaults() {
 
 # ucx TEST BYTES: twenty operations.
 ucx() {
-	serve $UCX_PERFTEST_PORT ucx_perftest
-	connect ucx_perftest 10.0.0.2 -t "$1" -s "$2" -n 20 -w 1 -f
+	serve $UCX_PERFTEST_PORT "${UCX_PERFTEST[@]}"
+	connect "${UCX_PERFTEST[@]}" 10.0.0.2 -t "$1" -s "$2" -n 20 -w 1 -f
 	assert_match "$report" $'\n''(Final:)? +20 '
 }
 

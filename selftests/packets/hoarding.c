@@ -106,7 +106,7 @@ KTAP_TEST(page_cache_makes_way_for_held_packets)
 	cgroup_join();
 	qp = connect_hoarder();
 	/* Any large file will do that no other test has read. */
-	run(NULL, "head -c 24M $(ls -S /usr/lib/gcc/*/*/cc1 | head -n 1) >/dev/null");
+	run(NULL, "head -c 24M $(gcc -print-prog-name=cc1) >/dev/null");
 	cgroup_leave();
 	ASSERT_GT(cgroup_memory(), 20 * MIB);
 	snprintf(limit, sizeof(limit), "%ld", cgroup_memory());

@@ -93,7 +93,11 @@ test_unmount() {
 # Each is offered every RDMA device: one that was there first, and one that comes later.
 test_other_kernel_clients_load_quietly() {
 	dmesg --clear
-	modprobe -a smc rds_rdma ib_ipoib ib_srp
+	modprobe -a rds_rdma ib_ipoib ib_srp
+	# Debian's Linux 7.3 is built without SMC.
+	if grep -F /smc.ko "/lib/modules/$(uname -r)/modules.order"; then
+		modprobe smc
+	fi
 	rdma link delete mrc0
 	rdma link add mrc0 type mrc netdev eth0
 	on-peer mrcperf server --clients 1 &

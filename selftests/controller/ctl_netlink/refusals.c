@@ -250,8 +250,7 @@ KTAP_TEST(an_ordinary_user_may_read_but_change_nothing)
 				    MRC_CMD_PORT_SET,	    MRC_CMD_FORMAT_SET,
 				    MRC_CMD_EV_PROFILE_SET, MRC_CMD_CC_PROFILE_SET,
 				    MRC_CMD_EV_SET,	    MRC_CMD_ENDPOINT_SEND };
-	const uint8_t dumps[] = { MRC_CMD_DEV_GET,	  MRC_CMD_PORT_GET,
-				  MRC_CMD_FORMAT_GET,	  MRC_CMD_EV_PROFILE_GET,
+	const uint8_t dumps[] = { MRC_CMD_PORT_GET, MRC_CMD_FORMAT_GET, MRC_CMD_EV_PROFILE_GET,
 				  MRC_CMD_CC_PROFILE_GET, MRC_CMD_QP_GET };
 
 	family_start();
@@ -264,6 +263,8 @@ KTAP_TEST(an_ordinary_user_may_read_but_change_nothing)
 			begin(changes[i]);
 			assert_explained(send_request(), EPERM, 0, 0);
 		}
+		mrc_nl_begin(&request, MRC_CMD_DEV_GET);
+		SUCCEEDS(mrc_nl_dump(&nl, &request, NULL, NULL));
 		for (size_t i = 0; i < sizeof(dumps); i++) {
 			begin(dumps[i]);
 			SUCCEEDS(mrc_nl_dump(&nl, &request, NULL, NULL));
