@@ -10,6 +10,8 @@
 # What the clients log at the level of an error when they lose a connection. The block layer
 # names a failed request by its status, as in "recoverable transport error, dev nvme0n1".
 CLIENT_ERRORS='I/O [Ee]rror|error, dev nvme|\] (nvme|nvmet|rpcrdma|svcrdma|block nvme)'
+# Linux 7.3's RDMA CM takes 75 s to give up on a disconnection, and NFS waits for that.
+REMOVAL_SECONDS=180
 
 # repeat NAME COMMAND...: in the background, until it fails or the file NAME.stop exists.
 repeat() {
@@ -36,7 +38,7 @@ ends() {
 
 # A removal that hangs cannot be killed, so it must not run in the test's own shell.
 remove() {
-	local KTAP_WAIT=90
+	local KTAP_WAIT=$REMOVAL_SECONDS
 
 	{ "$@" && echo 0 || echo $?; } >"$WORK/removal.status" &
 	ends removal 0
@@ -62,7 +64,7 @@ replace_what_is_gone() {
 
 # under_io DEVICE COMMAND...: the command removes that device.
 under_io() {
-	local dd=(dd bs=512k count=8 status=none) KTAP_WAIT=90 job
+	local dd=(dd bs=512k count=8 status=none) KTAP_WAIT=$REMOVAL_SECONDS job
 
 	rm -f "$WORK"/*.{stop,started,status}
 	defer expect_errors

@@ -58,7 +58,7 @@ static struct mrc_port *mrc_devices_find_port(const struct net_device *netdev)
 		struct mrc_nic *nic = &device->nic;
 
 		for (struct mrc_port *port = nic->ports; port < mrc_nic_ports_end(nic); port++)
-			if (port->netdev == netdev)
+			if (mrc_port_is_on(port, netdev))
 				return port;
 	}
 	return NULL;
@@ -144,6 +144,7 @@ static int mrc_netdev_event(struct notifier_block *block, unsigned long event, v
 	/* A move to another namespace is announced this way too. */
 	if (event == NETDEV_UNREGISTER) {
 		WRITE_ONCE(device->lost_netdev, true);
+		mrc_port_release_netdev(port);
 		mrc_device_remove_if_orphaned(device);
 	} else if (!device->lost_netdev) {
 		mrc_device_update_port(device, port);
@@ -222,7 +223,7 @@ static int mrc_device_claim_netdevs(struct mrc_device *device,
 	rtnl_lock();
 	mutex_lock(&mrc_devices_lock);
 	for (struct mrc_port *port = nic->ports; port < mrc_nic_ports_end(nic); port++)
-		err = err ?: mrc_device_check_netdev(device, port->netdev, request);
+		err = err ?: mrc_device_check_netdev(device, mrc_port_netdev(port), request);
 	if (!err) {
 		list_add_tail(&device->node, &mrc_devices);
 		mrc_nic_publish(nic);

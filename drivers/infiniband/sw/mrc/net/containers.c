@@ -117,7 +117,7 @@ void mrc_containers_update(struct mrc_nic *nic)
 	guard(mutex)(&mrc_containers_lock);
 
 	for (struct mrc_port *port = nic->ports; port < mrc_nic_ports_end(nic); port++)
-		mrc_containers_note_uppers(nic, port->netdev);
+		mrc_containers_note_uppers(nic, mrc_port_netdev(port));
 	hash_for_each_safe(nic->containers, bucket, next, container, node) {
 		if (container->seen)
 			container->seen = false;

@@ -93,7 +93,9 @@ void mrc_gids_init_port(struct mrc_port *port)
  */
 void mrc_gids_rescan(struct mrc_port *port)
 {
-	if (port->netdev->type != ARPHRD_ETHER)
+	guard(rcu)();
+
+	if (mrc_port_netdev(port)->type != ARPHRD_ETHER)
 		queue_work(system_dfl_wq, &port->gid_work);
 }
 

@@ -55,7 +55,7 @@ static inline struct mrc_port *mrc_nic_port(struct mrc_nic *nic, u32 number)
 static inline struct mrc_port *mrc_nic_port_on(struct mrc_nic *nic, const struct net_device *netdev)
 {
 	for (struct mrc_port *port = nic->ports; port < mrc_nic_ports_end(nic); port++)
-		if (port->netdev == netdev)
+		if (mrc_port_is_on(port, netdev))
 			return port;
 	return NULL;
 }

@@ -127,11 +127,11 @@ bool mrc_envelope_is_unicast(const struct mrc_envelope *envelope, const struct s
 void mrc_peer_from_packet(struct mrc_peer *peer, const struct mrc_port *port,
 			  const struct mrc_envelope *envelope, const struct mrc_ingress *ingress)
 {
-	struct mrc_scope own = mrc_scope_of(port->nic, port->netdev);
+	struct mrc_scope own = mrc_scope_of(port->nic, mrc_port_netdev(port));
 	const struct net_device *netdev = ingress->netdev;
 
 	if (!mrc_port_below(port->nic, ingress->netdev) && mrc_scopes_equal(&own, &ingress->scope))
-		netdev = port->netdev;
+		netdev = mrc_port_netdev(port);
 
 	*peer = (struct mrc_peer){
 		.source = envelope->destination,

@@ -18,8 +18,8 @@ struct mrc_scope mrc_scope_of(const struct mrc_nic *nic, const struct net_device
 	if (!net_eq(dev_net(netdev), nic->net))
 		return scope;
 	for (unsigned int i = 1; i < nic->port_count; i++) {
-		if (l3mdev_master_ifindex_rcu(nic->ports[i].netdev) == scope.vrf) {
-			scope.vrf = l3mdev_master_ifindex_rcu(nic->ports[0].netdev);
+		if (l3mdev_master_ifindex_rcu(mrc_port_netdev(&nic->ports[i])) == scope.vrf) {
+			scope.vrf = l3mdev_master_ifindex_rcu(mrc_port_netdev(&nic->ports[0]));
 			break;
 		}
 	}
@@ -118,10 +118,11 @@ static bool mrc_is_stacked_alike(const struct mrc_counterpart_search *search,
 	struct net_device *holder = search->holder;
 
 	if (mrc_nic_port_on(search->port->nic, holder))
-		return netdev == search->port->netdev;
+		return mrc_port_is_on(search->port, netdev);
 	if (netif_is_l3_master(holder))
 		return netif_is_l3_slave(netdev);
-	return netdev != search->port->netdev && netdev->rtnl_link_ops == holder->rtnl_link_ops &&
+	return !mrc_port_is_on(search->port, netdev) &&
+	       netdev->rtnl_link_ops == holder->rtnl_link_ops &&
 	       mrc_netdev_vlan(netdev) == mrc_netdev_vlan(holder);
 }
 
@@ -133,7 +134,7 @@ static int mrc_counterpart_visit(struct net_device *netdev, struct netdev_nested
 
 	/* Sending by a VRF's own netdev would leave the choice of a plane to its routes. */
 	if (!mrc_scopes_equal(&scope, &search->scope) ||
-	    (netif_is_l3_master(netdev) && netdev != search->port->netdev))
+	    (netif_is_l3_master(netdev) && !mrc_port_is_on(search->port, netdev)))
 		return 0;
 
 	fit = (netdev == search->holder ? FIT_IS_HOLDER : 0) |
@@ -166,9 +167,10 @@ int mrc_port_counterpart(const struct mrc_port *port, const struct ib_gid_attr *
 		.scope = mrc_scope_of(port->nic, holder),
 	};
 	struct netdev_nested_priv priv = { .data = &search };
+	struct net_device *own = mrc_port_netdev(port);
 
 	memcpy(&search.address, &gid->gid, sizeof(search.address));
-	if (!mrc_counterpart_visit(port->netdev, &priv))
-		netdev_walk_all_upper_dev_rcu(port->netdev, mrc_counterpart_visit, &priv);
+	if (!mrc_counterpart_visit(own, &priv))
+		netdev_walk_all_upper_dev_rcu(own, mrc_counterpart_visit, &priv);
 	return search.ifindex;
 }

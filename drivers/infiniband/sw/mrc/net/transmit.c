@@ -207,7 +207,7 @@ static struct sk_buff *mrc_transmit_begin(struct mrc_flow *flow, u16 ev,
 	/* Endpoint packets are the device's own, even when they borrow a QP's EV. */
 	if (flow->sockets && !mrc_op_is_endpoint(packet->opcode)) {
 		mrc_flow_set_owner(skb, flow, port, control);
-		mrc_sockets_classify(flow->sockets, port->number, port->netdev, skb,
+		mrc_sockets_classify(flow->sockets, port->number, mrc_port_netdev(port), skb,
 				     mrc_envelope_entropy(&envelope), control);
 	}
 

@@ -5,14 +5,18 @@
 int mrc_nl_fill_port(struct sk_buff *skb, struct mrc_device *device, const void *object)
 {
 	const struct mrc_port *port = object;
+	const struct net_device *netdev;
 	char name[IFNAMSIZ];
 
+	guard(rcu)();
+
+	netdev = mrc_port_netdev(port);
 	/* The netdev can be renamed at any time. */
-	strscpy(name, port->netdev->name, sizeof(name));
+	strscpy(name, netdev->name, sizeof(name));
 	return nla_put_u8(skb, MRC_A_PORT_NUMBER, port->number) ||
 	       nla_put_u8(skb, MRC_A_PORT_ENABLED, READ_ONCE(port->enabled)) ||
 	       nla_put_u8(skb, MRC_A_PORT_ACTIVE, READ_ONCE(port->active)) ||
-	       nla_put_u32(skb, MRC_A_PORT_IFINDEX, port->netdev->ifindex) ||
+	       nla_put_u32(skb, MRC_A_PORT_IFINDEX, netdev->ifindex) ||
 	       nla_put_string(skb, MRC_A_PORT_IFNAME, name);
 }
 

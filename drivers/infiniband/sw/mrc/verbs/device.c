@@ -93,8 +93,11 @@ static int mrc_query_port(struct ib_device *ib, u32 number, struct ib_port_attr 
 		attr->phys_state = IB_PORT_PHYS_STATE_LINK_UP;
 	} else {
 		attr->state = IB_PORT_DOWN;
-		attr->phys_state = READ_ONCE(port->enabled) && netif_running(port->netdev) ?
+		rcu_read_lock();
+		attr->phys_state = READ_ONCE(port->enabled) &&
+				   netif_running(mrc_port_netdev(port)) ?
 				   IB_PORT_PHYS_STATE_POLLING : IB_PORT_PHYS_STATE_DISABLED;
+		rcu_read_unlock();
 	}
 	attr->max_mtu = IB_MTU_4096;
 	attr->active_mtu = mrc_port_mtu(port, 0);
@@ -147,8 +150,13 @@ static enum rdma_link_layer mrc_get_link_layer(struct ib_device *ib, u32 number)
  */
 static struct net_device *mrc_get_netdev(struct ib_device *ib, u32 number)
 {
-	struct net_device *netdev = mrc_nic_port(&to_mrc_device(ib)->nic, number)->netdev;
+	struct net_device *netdev;
 
+	guard(rcu)();
+
+	netdev = mrc_port_netdev(mrc_nic_port(&to_mrc_device(ib)->nic, number));
+	if (netdev == blackhole_netdev)
+		return NULL;
 	dev_hold(netdev);
 	return netdev;
 }
