@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* EV probes and port status updates. */
 #include <pthread.h>
+#include <stdatomic.h>
+#include <unistd.h>
 
 #include "wire.h"
 
@@ -122,14 +124,37 @@ KTAP_TEST(port_status_is_answered_in_the_control_class)
 	ASSERT_EQ(wire_next(wire).dscp, 46);
 }
 
+struct report {
+	uint32_t mask;
+	atomic_bool done;
+};
+
+/* As a peer does. One update expires in a second, which may be before mrcctl has started. */
+static void *repeat_port_status(void *argument)
+{
+	struct report *report = argument;
+
+	prepare(1, false);
+	requests[0].op.port_status_update.port_status = report->mask;
+	do {
+		SUCCEEDS(send_batch(MRC_CTL_EP_OP_PORT_STATUS_UPDATE, 0, 1, LONG_NS));
+		usleep(100 * 1000);
+	} while (!report->done);
+	return NULL;
+}
+
 static void report_ports(uint32_t mask, const char *down)
 {
-	requests[0].op.port_status_update.port_status = mask;
-	SUCCEEDS(send_batch(MRC_CTL_EP_OP_PORT_STATUS_UPDATE, 0, 1, LONG_NS));
+	struct report report = { .mask = mask };
+	pthread_t thread;
+
+	ASSERT_EQ(pthread_create(&thread, NULL, repeat_port_status, &report), 0);
 	run(NULL,
 	    "timeout %d sh -c 'until mrcctl -j qp show mrc2 brief |"
 	    " jq -e \"map(.peer_ports_down) == [%s]\" >/dev/null; do :; done'",
 	    (int)(PATIENCE_MS / 1000), down);
+	report.done = true;
+	ASSERT_EQ(pthread_join(thread, NULL), 0);
 }
 
 KTAP_TEST(a_peer_that_sets_bit_0_counts_its_ports_from_there)
@@ -137,7 +162,6 @@ KTAP_TEST(a_peer_that_sets_bit_0_counts_its_ports_from_there)
 	controller_start();
 	setup.addressing = OVER_IPV4;
 	connect_pair();
-	prepare(1, false);
 	report_ports(1 << 2, "[1]");
 	report_ports(1 << 0, "[]");
 	report_ports(1 << 1, "[1]");
