@@ -30,7 +30,8 @@ tidy-lab:
 .PHONY: lab demo demo-mpi shell
 
 # The guest runs what a real installation leaves. Debian's /lib is a link.
-lab: $(LAB_KERNEL_READY) $(LAB_TOOLS)
+# It waits for "all" if that is a goal too, since its own make builds the same files.
+lab: $(LAB_KERNEL_READY) $(LAB_TOOLS) | $(filter all,$(MAKECMDGOALS))
 	@rm -rf $(LAB_DIR)/root
 	@mkdir -p $(LAB_DIR)/root/usr/lib && ln -s usr/lib $(LAB_DIR)/root/lib
 	@$(MAKE) -s all install DESTDIR=$(abspath $(LAB_DIR)/root) PREFIX=/usr \
