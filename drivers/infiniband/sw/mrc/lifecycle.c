@@ -55,11 +55,10 @@ static struct mrc_port *mrc_devices_find_port(const struct net_device *netdev)
 	lockdep_assert_held(&mrc_devices_lock);
 
 	list_for_each_entry(device, &mrc_devices, node) {
-		struct mrc_nic *nic = &device->nic;
+		struct mrc_port *port = mrc_nic_port_on(&device->nic, netdev);
 
-		for (struct mrc_port *port = nic->ports; port < mrc_nic_ports_end(nic); port++)
-			if (mrc_port_is_on(port, netdev))
-				return port;
+		if (port)
+			return port;
 	}
 	return NULL;
 }

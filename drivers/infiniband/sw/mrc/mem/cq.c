@@ -5,7 +5,7 @@
 /* A kernel client may call this in any context. */
 void mrc_cq_arm(struct mrc_cq *cq, enum ib_cq_notify_flags flags)
 {
-	if (cq->kernel) {
+	if (mrc_cq_is_kernel(cq)) {
 		atomic_or(flags & IB_CQ_SOLICITED_MASK, &cq->armed);
 		/* Pairs with mrc_cq_append(): it sees this, or the client's next poll sees it. */
 		smp_mb__after_atomic();
@@ -85,7 +85,7 @@ static void mrc_cq_append(struct mrc_cq *cq, const void *entry, size_t size, boo
 	/* Publishes the entry, and the data and freed queue entries that it reports. */
 	smp_store_release(&ring->shared->producer, ++ring->index);
 
-	if (cq->kernel)
+	if (mrc_cq_is_kernel(cq))
 		smp_mb(); /* pairs with mrc_cq_arm() */
 	armed = atomic_read(&cq->armed);
 	if (!(armed & IB_CQ_NEXT_COMP) && !(armed && solicited))
@@ -139,7 +139,7 @@ static __always_inline bool mrc_cq_push_locked(struct mrc_cq *cq, const struct i
 		mrc_cq_overrun(cq);
 		return false;
 	}
-	if (cq->kernel)
+	if (mrc_cq_is_kernel(cq))
 		mrc_cq_append(cq, wc, sizeof(*wc), solicited || wc->status);
 	else
 		mrc_cq_append_for_user(cq, wc, solicited || wc->status);

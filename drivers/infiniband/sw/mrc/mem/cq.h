@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* Completion queues. A program's provider polls the ring; a kernel client calls mrc_cq_poll(). */
+/* Completion queues. A program's provider polls the ring; for a kernel client, kernel_cq.c does. */
 #ifndef MRC_MEM_CQ_H
 #define MRC_MEM_CQ_H
 
@@ -8,8 +8,7 @@
 struct mrc_cq {
 	struct ib_cq ib;
 	struct mrc_ev_cq *ev_cq;	/* set if it holds EV events instead of completions */
-	bool kernel;			/* it is a kernel client's */
-	struct ib_ucontext *context;	/* or else this program's */
+	struct ib_ucontext *context;	/* its program's; NULL for a kernel client */
 	/* Protects a kernel client's consumer index. Taken with interrupts off. */
 	spinlock_t poll_lock;
 	atomic_t armed;			/* enum ib_cq_notify_flags */
@@ -26,6 +25,11 @@ static inline struct mrc_cq *to_mrc_cq(struct ib_cq *ib)
 	return container_of(ib, struct mrc_cq, ib);
 }
 
+static inline bool mrc_cq_is_kernel(const struct mrc_cq *cq)
+{
+	return !cq->context;
+}
+
 void mrc_cq_arm(struct mrc_cq *cq, enum ib_cq_notify_flags flags);
 bool mrc_cq_resize(struct mrc_cq *cq, struct mrc_ring *spare);
 bool mrc_cq_is_drained(const struct mrc_cq *cq);
@@ -36,6 +40,6 @@ void mrc_cq_unreserve(struct mrc_cq *cq);
 bool mrc_cq_push_reserved(struct mrc_cq *cq, const struct ib_wc *wc, bool solicited);
 
 /* kernel_cq.c */
-int mrc_cq_poll(struct ib_cq *ib, int count, struct ib_wc *wc);
+int mrc_kernel_cq_take(struct mrc_cq *cq, int count, struct ib_wc *wc);
 
 #endif /* MRC_MEM_CQ_H */

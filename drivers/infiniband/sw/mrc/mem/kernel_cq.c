@@ -7,9 +7,8 @@
  */
 #include "cq.h"
 
-int mrc_cq_poll(struct ib_cq *ib, int count, struct ib_wc *wc)
+int mrc_kernel_cq_take(struct mrc_cq *cq, int count, struct ib_wc *wc)
 {
-	struct mrc_cq *cq = to_mrc_cq(ib);
 	struct mrc_abi_ring *shared = cq->ring.shared;
 	unsigned long flags;
 	int taken;

@@ -27,10 +27,9 @@ int mrc_create_cq(struct ib_cq *ib, const struct ib_cq_init_attr *attr,
 	if (err)
 		return err;
 
-	cq->kernel = !udata;
 	cq->context = mrc_udata_context(udata);
 	of_events = command.flags & MRC_ABI_CQ_EV_EVENTS;
-	if (cq->kernel)
+	if (mrc_cq_is_kernel(cq))
 		stride = sizeof(struct ib_wc);
 	else
 		stride = of_events ? sizeof(struct mrc_abi_ev_event) : sizeof(struct mrc_abi_cqe);
@@ -52,7 +51,7 @@ int mrc_destroy_cq(struct ib_cq *ib, struct ib_udata *udata)
 {
 	struct mrc_cq *cq = to_mrc_cq(ib);
 
-	if (!cq->kernel)
+	if (!mrc_cq_is_kernel(cq))
 		mrc_object_uncharge(ib->device, MRC_OBJECT_CQ);
 	mrc_ev_cq_detach(cq);
 	mrc_ring_destroy(&cq->ring);
@@ -66,7 +65,7 @@ int mrc_resize_cq(struct ib_cq *ib, unsigned int cqe, struct ib_udata *udata)
 	struct mrc_ring spare = {};
 	int err;
 
-	if (cq->kernel || cq->ev_cq)
+	if (mrc_cq_is_kernel(cq) || cq->ev_cq)
 		return mrc_refuse(ib->device, EOPNOTSUPP, "this kind of CQ cannot be resized");
 	err = mrc_check_range(ib->device, cqe, 1, MRC_MAX_CQE) ?:
 	      mrc_udata_read(ib->device, udata, NULL, 0);
@@ -86,8 +85,8 @@ int mrc_poll_cq(struct ib_cq *ib, int count, struct ib_wc *wc)
 {
 	struct mrc_cq *cq = to_mrc_cq(ib);
 
-	if (cq->kernel)
-		return mrc_cq_poll(ib, count, wc);
+	if (mrc_cq_is_kernel(cq))
+		return mrc_kernel_cq_take(cq, count, wc);
 	mrc_lenders_lend(to_mrc_context(cq->context)->lenders);
 	return 0;
 }
@@ -97,5 +96,6 @@ int mrc_req_notify_cq(struct ib_cq *ib, enum ib_cq_notify_flags flags)
 	struct mrc_cq *cq = to_mrc_cq(ib);
 
 	mrc_cq_arm(cq, flags);
-	return cq->kernel && (flags & IB_CQ_REPORT_MISSED_EVENTS) && !mrc_cq_is_drained(cq);
+	return mrc_cq_is_kernel(cq) && (flags & IB_CQ_REPORT_MISSED_EVENTS) &&
+	       !mrc_cq_is_drained(cq);
 }
