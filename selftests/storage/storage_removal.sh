@@ -10,8 +10,9 @@
 # What the clients log at the level of an error when they lose a connection. The block layer
 # names a failed request by its status, as in "recoverable transport error, dev nvme0n1".
 CLIENT_ERRORS='I/O [Ee]rror|error, dev nvme|\] (nvme|nvmet|rpcrdma|svcrdma|block nvme)'
+REMOVAL_SECONDS=90
 # Linux 7.3's RDMA CM takes 75 s to give up on a disconnection, and NFS waits for that.
-REMOVAL_SECONDS=180
+(($(uname -r | cut -d . -f 1) < 7)) || REMOVAL_SECONDS=180
 
 # repeat NAME COMMAND...: in the background, until it fails or the file NAME.stop exists.
 repeat() {

@@ -224,39 +224,42 @@ KTAP_TEST(calls_on_a_removed_device_fail)
 	SUCCEEDS(mrc_destroy_context(mrc));
 }
 
-static bool has_mapped_queues(void)
+static int device_mappings(void)
 {
 	FILE *maps = fopen("/proc/self/maps", "r");
-	bool found = false;
 	char line[512];
+	int count = 0;
 
 	ASSERT(maps);
-	while (!found && fgets(line, sizeof(line), maps))
-		found = strstr(line, "/dev/infiniband/uverbs");
+	while (fgets(line, sizeof(line), maps))
+		count += !!strstr(line, "/dev/infiniband/uverbs");
 	fclose(maps);
-	return found;
+	return count;
 }
 
 KTAP_TEST(objects_of_a_removed_device_can_be_destroyed)
 {
 	struct mrc_comp_channel *channel;
+	int without_queues;
 
 	lab_prepare();
 	open_mrc_endpoint(&sender, &h1);
 	SUCCEEDS(mrc_destroy_cq(sender.mrc.cq));
+	without_queues = device_mappings();
 	SUCCEEDS(mrc_create_comp_channel(sender.mrc.context, &channel));
 	use_cq(&sender, 1, channel);
 	create_qp(&sender);
 	replace_device_afterwards();
 	run(&h1, "rdma link delete mrc1 && rdma link add mrc1 type mrc netdev eth0");
 
-	ASSERT(has_mapped_queues());
+	ASSERT_GT(device_mappings(), without_queues);
 	SUCCEEDS(mrc_destroy_qp(sender.mrc.qp));
 	SUCCEEDS(mrc_destroy_cq(sender.mrc.cq));
 	SUCCEEDS(mrc_destroy_comp_channel(channel));
+	ASSERT_EQ(device_mappings(), without_queues);
 	SUCCEEDS(mrc_destroy_context(sender.mrc.context));
 	SUCCEEDS(ibv_close_device(sender.context));
-	ASSERT(!has_mapped_queues());
+	ASSERT_EQ(device_mappings(), 0);
 }
 
 KTAP_TEST(profiles_outlive_their_controller)
