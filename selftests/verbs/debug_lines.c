@@ -20,9 +20,9 @@ KTAP_TEST(refusals_name_their_attribute)
 	run(NULL, DEBUG_LINES("+"));
 
 	init = qp_init_attr(&sender);
-	init.cap.max_send_sge = 17;
+	init.cap.max_send_sge = 33;
 	ASSERT_REFUSED(ibv_create_qp_ex(sender.context, &init), EINVAL);
-	expect_line("cap->max_send_sge: 17 is not from 0 to 16");
+	expect_line("cap->max_send_sge: 33 is not from 0 to 32");
 
 	attr = peer_attr(&sender);
 	advance(&sender, attr, IBV_QPS_RTR);

@@ -23,12 +23,12 @@ KTAP_TEST(device_reports_its_limits)
 	struct ibv_port_attr port;
 
 	ASSERT_EQ(device.max_qp_wr, 16384);
-	ASSERT_EQ(device.max_sge, 16);
+	ASSERT_EQ(device.max_sge, 32);
 	ASSERT_EQ(device.phys_port_cnt, 1);
 	ASSERT_EQ(device.atomic_cap, IBV_ATOMIC_HCA);
 	ASSERT_EQ(device.max_qp_rd_atom, 128);
 	ASSERT_EQ(device.max_qp_init_rd_atom, 128);
-	ASSERT_EQ(device.max_sge_rd, 16);
+	ASSERT_EQ(device.max_sge_rd, 32);
 	ASSERT_GT(device.max_ah, 0);
 	ASSERT(device.device_cap_flags & IBV_DEVICE_SRQ_RESIZE);
 	ASSERT(device.device_cap_flags & IBV_DEVICE_RC_RNR_NAK_GEN);

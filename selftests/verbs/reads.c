@@ -61,7 +61,7 @@ static uint32_t make_scatter_list(struct ibv_sge *list, int count)
 	uint32_t total = 0;
 
 	for (int i = 0; i < count; i++) {
-		list[i] = target_sge(&sender, (count - i) * 3001UL, i % 5 ? i * 197 : 0);
+		list[i] = target_sge(&sender, (count - i) * 3001UL, i % 5 ? i * 95 : 0);
 		total += list[i].length;
 	}
 	return total;
@@ -70,7 +70,7 @@ static uint32_t make_scatter_list(struct ibv_sge *list, int count)
 KTAP_TEST(read_into_a_scatter_list)
 {
 	struct request request;
-	struct ibv_sge list[16];
+	struct ibv_sge list[32];
 	uint32_t total;
 
 	allow_rd_atomic();

@@ -68,25 +68,25 @@ KTAP_TEST(send_fills_a_scatter_list_from_a_gather_list)
 {
 	static const uint32_t pieces[16] = { 1,	   0, 255, 256, 257, 3,	   0,	0,
 					     1000, 7, 512, 1,	1,   2000, 900, 50 };
-	struct ibv_sge gather[16], scatter[16];
-	uint8_t message[16 * 300];
+	struct ibv_sge gather[32], scatter[32];
+	uint8_t message[32 * 300];
 	struct request request;
 	size_t done = 0;
 
 	setup.mtu = IBV_MTU_256;
-	setup.cap.max_send_sge = setup.cap.max_recv_sge = 16;
+	setup.cap.max_send_sge = setup.cap.max_recv_sge = 32;
 	connect_pair();
 	make_send(&request, &sender, 1, 0, 300);
-	for (size_t i = 0; i < 16; i++) {
+	for (size_t i = 0; i < 32; i++) {
 		gather[i] = request.sge;
 		gather[i].addr += 1001 * i;
 		memcpy(message + 300 * i, sender.source + 1001 * i, 300);
 	}
-	for (size_t i = 0; i < 16; i++) {
-		size_t offset = 3001 * (15 - i), left = sizeof(message) - done;
-		size_t length = pieces[i] < left ? pieces[i] : left;
+	for (size_t i = 0; i < 32; i++) {
+		size_t offset = 3001 * (31 - i), left = sizeof(message) - done;
+		size_t piece = pieces[i % ARRAY_SIZE(pieces)], length = piece < left ? piece : left;
 
-		scatter[i] = target_sge(&receiver, offset, pieces[i]);
+		scatter[i] = target_sge(&receiver, offset, piece);
 		if (i % 2)
 			scatter[i].lkey = register_memory(receiver.pd, receiver.target + offset,
 							  3000, IBV_ACCESS_LOCAL_WRITE)
@@ -94,9 +94,9 @@ KTAP_TEST(send_fills_a_scatter_list_from_a_gather_list)
 		memcpy(receiver.model + offset, message + done, length);
 		done += length;
 	}
-	ASSERT_EQ(try_post_scatter(&receiver, 1, scatter, 16), 0);
+	ASSERT_EQ(try_post_scatter(&receiver, 1, scatter, 32), 0);
 	request.wr.sg_list = gather;
-	request.wr.num_sge = 16;
+	request.wr.num_sge = 32;
 	ASSERT_EQ(try_post(&sender, &request), 0);
 	expect_message(&receiver, 1, sizeof(message), 0);
 	assert_target(&receiver);

@@ -2,7 +2,7 @@
 /* Posting: what is carried, what is refused, and whether the granted limits are true. */
 #include "wire.h"
 
-#define MAX_SGE 16
+#define MAX_SGE 32
 
 KTAP_TEST(post_write_completes_only_at_the_sender)
 {

@@ -15,7 +15,7 @@
 #define MRC_MAX_AH		262144
 #define MRC_MAX_CQE		1048576
 #define MRC_MAX_WR		16384
-#define MRC_MAX_SGE		16
+#define MRC_MAX_SGE		32
 #define MRC_MAX_INLINE		512
 #define MRC_MAX_FAST_PAGES	512
 #define MRC_MAX_WIMM		256
