@@ -61,7 +61,7 @@ static uint32_t make_scatter_list(struct ibv_sge *list, int count)
 	uint32_t total = 0;
 
 	for (int i = 0; i < count; i++) {
-		list[i] = target_sge(&sender, (count - i) * 3001UL, i % 5 ? i * 95 : 0);
+		list[i] = target_sge(&sender, (count - i) * 2001UL, i % 5 ? i * 63 : 0);
 		total += list[i].length;
 	}
 	return total;

@@ -83,13 +83,13 @@ KTAP_TEST(send_fills_a_scatter_list_from_a_gather_list)
 		memcpy(message + 300 * i, sender.source + 1001 * i, 300);
 	}
 	for (size_t i = 0; i < 32; i++) {
-		size_t offset = 3001 * (31 - i), left = sizeof(message) - done;
+		size_t offset = 2001 * (31 - i), left = sizeof(message) - done;
 		size_t piece = pieces[i % ARRAY_SIZE(pieces)], length = piece < left ? piece : left;
 
 		scatter[i] = target_sge(&receiver, offset, piece);
 		if (i % 2)
 			scatter[i].lkey = register_memory(receiver.pd, receiver.target + offset,
-							  3000, IBV_ACCESS_LOCAL_WRITE)
+							  2000, IBV_ACCESS_LOCAL_WRITE)
 						  ->lkey;
 		memcpy(receiver.model + offset, message + done, length);
 		done += length;
