@@ -14,10 +14,15 @@ const struct host far_pod = { "pod2", "far", "10.7.0.2", "fd07::2", NULL, {} };
 
 void create_hosts(void)
 {
-	/* A namespace dies in the background, and would hold its device's name. */
+	/*
+	 * A namespace dies in the background, and would hold its device's name. A VRF that
+	 * dies with it restarts its veths, and logs an error if their peers have gone first.
+	 */
 	lab_undo_with(
 		"for d in near far; do [ ! -e /sys/class/infiniband/$d ] ||"
-		" rdma link delete $d; done\n"
+		" rdma link delete $d\n"
+		"ip -n $d -brief link show type vrf | while read -r vrf _; do"
+		" ip -n $d link delete $vrf; done; done\n"
 		"printf 'netns del %s\\n' near far pod1 pod2 spare | ip -force -batch -; true");
 	run(NULL,
 	    "ip -batch - <<END\nnetns add near\nnetns add far\nnetns add pod1\nnetns add pod2\n"
