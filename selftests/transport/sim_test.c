@@ -157,6 +157,11 @@ KTAP_TEST(random_fabrics_and_settings_keep_every_promise)
 		run_chaos(seed);
 }
 
+KTAP_TEST(timer_that_a_shared_rtt_makes_due_again_settles)
+{
+	run_chaos(14618);
+}
+
 static const struct first_sample {
 	const char *name;
 	u64 rtt;

@@ -196,6 +196,7 @@ static void expire(struct sim *sim, void *subject)
 	if (stream->timer != sim->now)
 		return;
 	stream->timer = MRC_NEVER;
+	stream->expired_again = stream->expired_at == sim->now;
 	stream->expired_at = sim->now;
 	mrc_requester_expire(&stream->requester, sim->now);
 	stream_wake(sim, stream);
@@ -216,7 +217,9 @@ void stream_wake(struct sim *sim, void *subject)
 	deadline = mrc_requester_deadline(&stream->requester);
 	if (deadline >= stream->timer)
 		return;
-	if (deadline <= sim->now && stream->expired_at == sim->now && stream->flow->writes)
+	/* Once is no spin: in sending, a flow may adopt the shorter RTT of its share. */
+	if (deadline <= sim->now && stream->expired_at == sim->now && stream->expired_again &&
+	    stream->flow->writes)
 		sim_violate(sim, "the timer spins");
 	stream->timer = max(deadline, sim->now);
 	sim_schedule(sim, stream->timer, expire, stream);

@@ -14,6 +14,7 @@ struct stream {
 	u32 held_count;
 	u64 timer;
 	u64 expired_at;
+	bool expired_again; /* more than once at that instant */
 };
 
 /* Sends what the requester offers, and sets its timer. */
