@@ -276,6 +276,21 @@ KTAP_TEST(immediates_wait_for_all_earlier_data_and_keep_their_order)
 	assert_ack(MRC_SYNDROME_ACK, 4, 3);
 }
 
+KTAP_TEST(a_responder_may_leave_a_completed_receive_unacknowledged_until_asked)
+{
+	responder.config.ack_only_if_asked = true;
+	receive(immediate(0));
+	ASSERT(delivered_count == 1 && !ack.opcode);
+	receive(asking(immediate(1)));
+	assert_ack(MRC_SYNDROME_ACK, 1, 2);
+
+	/* The packet that asks overtakes another, so the full answer comes with that one. */
+	receive(asking(immediate(3)));
+	receive(immediate(2));
+	ASSERT_EQ(delivered_count, 4);
+	assert_ack(MRC_SYNDROME_ACK, 3, 4);
+}
+
 KTAP_TEST(overfilling_the_stash_is_an_invalid_request)
 {
 	for (int number = 1; number <= 3; number++)

@@ -114,6 +114,8 @@ static void draw_rc(struct chaos *chaos, struct flow_config *config)
 
 	config->rc = true;
 	config->in_order = true;
+	/* Not a draw of its own, which would change what every known seed does. */
+	config->ack_only_if_asked = config->first_psn & 1;
 	config->workload.sends = sim_between(sim, 0, 4) / 4.0;
 	config->workload.rd_atomics = sim_between(sim, 0, 4) / 4.0;
 	config->workload.fences = sim_between(sim, 0, 2) / 8.0;

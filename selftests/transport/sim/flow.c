@@ -229,6 +229,7 @@ static int start_responder(struct sim *sim, struct flow *flow)
 		.place_in_order = config->in_order,
 		.rc = config->rc,
 		.sack_per_burst = config->sack_delay,
+		.ack_only_if_asked = config->ack_only_if_asked,
 		.dynamic_mpr = config->dynamic_mpr,
 		.nack_trims = config->nack_trims,
 		.report_service_time = config->report_service_time,

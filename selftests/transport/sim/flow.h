@@ -32,6 +32,7 @@ struct flow_config {
 	u32 sack_threshold;
 	enum mrc_bursts bursts;
 	u64 sack_delay; /* if not 0, the responder puts off SACKs for this long */
+	bool ack_only_if_asked;
 	u32 hold_limit; /* packets; the responder's pressure rises over its last quarter */
 	u16 mtu;
 	u16 evs;

@@ -144,6 +144,8 @@ struct mrc_responder_config mrc_receiver_config(struct mrc_qp *qp, const struct 
 		.max_immediates = attr->settings.max_wimm_dest,
 		.mpr = attr->settings.mpr_dest,
 		.sack_per_burst = true,
+		/* A requester asks before it goes idle, so its last Send is ACKed at once. */
+		.ack_only_if_asked = qp->is_kernel,
 		.place_in_order = qp->type->rc,
 		.rc = qp->type->rc,
 		.dynamic_mpr = caps & MRC_ABI_QP_DYNAMIC_MPR,

@@ -183,7 +183,7 @@ static bool mrc_responder_advance(struct mrc_responder *responder, bool ends_mes
 		if (!mrc_responder_check_result(responder, error, delivery->seq))
 			return false;
 		/* ACK now: the program may destroy the QP as soon as it sees the completion. */
-		responder->owes_ack = true;
+		responder->owes_ack |= !responder->config.ack_only_if_asked;
 	}
 	responder->cack++;
 	responder->messages += ends_message;

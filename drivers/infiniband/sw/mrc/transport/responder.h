@@ -91,6 +91,7 @@ struct mrc_responder_config {
 	bool nack_trims;
 	bool report_service_time;
 	bool sack_per_burst;
+	bool ack_only_if_asked;	/* and not also for each receive that it completes */
 };
 
 struct mrc_responder {
