@@ -41,9 +41,9 @@ static bool mrc_sink_copy(struct mrc_sink *to, struct mrc_span from, u32 length)
 bool mrc_copies_add(struct mrc_copies *copies, struct mrc_span from, struct mrc_sink *to,
 		    u32 length)
 {
-	/* A kernel client frees its pages once the request completes, and nothing pins them. */
+	/* A DMA region's key stays valid when its pages are freed, so a late copy is not safe. */
 	if (!copies || copies->count == MRC_MAX_COPIES || length < PUT_OFF_FROM ||
-	    from.mr->type != MRC_MR_USER)
+	    from.mr->type == MRC_MR_DMA)
 		return mrc_sink_copy(to, from, length);
 
 	copies->list[copies->count].from = from;

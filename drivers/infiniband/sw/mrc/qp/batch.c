@@ -14,6 +14,8 @@
 /* No burst is started once a batch has this many bytes, or this share of the window. */
 #define BATCH_BYTES		SZ_32K
 #define BATCHES_PER_WINDOW	4
+/* Two full bursts. A kernel client has no thread that waits for its doorbell to return. */
+#define KERNEL_BATCH_BYTES	(120 * SZ_1K)
 
 /* Marks the run's port busy if it is the last that the host's queues have room for. */
 static void mrc_batch_note_queue_use(struct mrc_qp *qp, const struct mrc_transmission *run,
@@ -30,6 +32,7 @@ static void mrc_batch_account(struct mrc_qp *qp, struct mrc_batch *batch,
 			      struct mrc_requester *requester, struct mrc_transmission *run)
 {
 	u32 size = mrc_run_packets(&run->packet) * mrc_nominal_size(&run->packet);
+	u32 most = qp->is_kernel ? KERNEL_BATCH_BYTES : BATCH_BYTES;
 
 	batch->started += !run->joins;
 	batch->bytes += size;
@@ -38,7 +41,7 @@ static void mrc_batch_account(struct mrc_qp *qp, struct mrc_batch *batch,
 
 	batch->full = batch->started == MRC_BATCH_SKBS ||
 		      ((run->joins || run->leads) &&
-		       batch->bytes >= min(BATCH_BYTES, requester->cc.window / BATCHES_PER_WINDOW));
+		       batch->bytes >= min(most, requester->cc.window / BATCHES_PER_WINDOW));
 	mrc_batch_note_queue_use(qp, run, size);
 	if ((batch->full && batch->last) || mrc_paths_blocked(&qp->paths))
 		mrc_requester_pause(requester, run);
@@ -47,8 +50,11 @@ static void mrc_batch_account(struct mrc_qp *qp, struct mrc_batch *batch,
 static bool mrc_batch_add_request(struct mrc_qp *qp, struct mrc_batch *batch,
 				  struct mrc_transmission *run)
 {
-	/* The request of a resend may complete at any moment, so that is copied now. */
-	if (run->packet.resend)
+	/*
+	 * The request of a resend may complete at any moment, so that is copied now. So is
+	 * a kernel client's, whose pages nothing pins: it frees them on completion.
+	 */
+	if (run->packet.resend || qp->is_kernel)
 		return mrc_sq_build_data(qp, &qp->flow, run, &batch->skbs, NULL);
 
 	if (!batch->copies_requests) {
@@ -116,22 +122,32 @@ void mrc_batch_build(struct mrc_qp *qp, struct mrc_batch *batch, u64 now)
 }
 
 /*
- * Copies the payloads that were put off. Once a request has completed or the QP has
- * stopped, the program may write anything there, and none of that must be sent. Both
- * show here before the program can know of them. Returns false if either has happened.
+ * Copies the payloads that were put off. Once a request has completed, the program may
+ * write anything there, and none of that must be sent. The completion shows here before
+ * the program can know of it. Returns false if the batch must not be sent.
  */
-static bool mrc_batch_fill(struct mrc_qp *qp, struct mrc_batch *batch, u32 stops)
+static bool mrc_batch_fill(struct mrc_qp *qp, struct mrc_batch *batch)
 {
 	if (!mrc_copies_run(&batch->copies))
 		return false;
-	if (!batch->copies.count)
+	if (!batch->copies.count || !batch->copies_requests)
 		return true;
 
-	/* Pairs with the release that shows a completion, or with the unlock of a state change. */
+	/* Pairs with the release that shows a completion. */
 	smp_rmb();
-	return READ_ONCE(qp->stops) == stops &&
-	       !(batch->copies_requests &&
-		 mrc_seq_after(READ_ONCE(qp->sq.ring.index), batch->oldest_copied));
+	return !mrc_seq_after(READ_ONCE(qp->sq.ring.index), batch->oldest_copied);
+}
+
+/*
+ * Waits until no CPU is filling a batch. A QP does this before it shows that it has stopped,
+ * since its owner may then reuse or free memory whose keys are still valid.
+ */
+void mrc_batch_await_copies(struct mrc_qp *qp)
+{
+	lockdep_assert_held(&qp->lock);
+
+	write_lock(&qp->fill_lock);
+	write_unlock(&qp->fill_lock);
 }
 
 static void mrc_batch_report_dropped(struct mrc_qp *qp, const struct mrc_dropped *dropped)
@@ -149,11 +165,14 @@ void mrc_batch_send(struct mrc_qp *qp, struct mrc_batch *batch)
 	struct mrc_dropped dropped[MRC_BATCH_SKBS] __uninitialized;
 	bool usable = mrc_qp_is_connected(qp);
 	unsigned int count = 0;
-	u32 stops = qp->stops;
 	struct sk_buff *skb;
 
+	read_lock(&qp->fill_lock);
 	spin_unlock(&qp->lock);
-	if (!usable || !mrc_batch_fill(qp, batch, stops))
+	usable = usable && mrc_batch_fill(qp, batch);
+	read_unlock(&qp->fill_lock);
+
+	if (!usable)
 		__skb_queue_purge(&batch->skbs);
 	while ((skb = __skb_dequeue(&batch->skbs))) {
 		struct mrc_dropped result = mrc_transmit_one(skb);

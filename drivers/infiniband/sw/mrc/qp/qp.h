@@ -125,12 +125,13 @@ struct mrc_qp {
 	/* Serialises a kernel client's posts. Taken with interrupts off. */
 	spinlock_t post_lock;
 	unsigned long pending_events;	/* for a kernel client: bit N is enum ib_event_type N */
+	/* Held for reading while a batch is filled outside @lock. Taken only under @lock. */
+	rwlock_t fill_lock;
 
 	/* Protects the rest. Taken with bottom halves off. */
 	spinlock_t lock;
 	enum ib_qp_state state;
 	enum mrc_qp_cause error;	/* why it is in the error state */
-	u32 stops;			/* moves to ERR and RESET; also read without the lock */
 	struct mrc_qp_attr attr;
 	struct mrc_send_queue sq;
 	struct mrc_recv_queue rq;
@@ -334,6 +335,7 @@ struct mrc_qp_load mrc_sender_load(const struct mrc_qp *qp);
 /* batch.c */
 void mrc_batch_build(struct mrc_qp *qp, struct mrc_batch *batch, u64 now);
 void mrc_batch_send(struct mrc_qp *qp, struct mrc_batch *batch);
+void mrc_batch_await_copies(struct mrc_qp *qp);
 
 /* schedule.c */
 int mrc_workers_init(void);

@@ -89,6 +89,8 @@ void mrc_responses_build(struct mrc_qp *qp, struct mrc_transmission *run, struct
 	const struct mrc_message *response =
 		mrc_requester_message(&qp->responses->sender, run->message);
 	struct mrc_packet *packet = &run->packet;
+	/* The key of a resend may soon be invalidated, which would cost the whole batch. */
+	struct mrc_copies *later = packet->resend ? NULL : copies;
 	struct mrc_span span = {};
 	struct mrc_room room;
 
@@ -108,7 +110,7 @@ void mrc_responses_build(struct mrc_qp *qp, struct mrc_transmission *run, struct
 		room = mrc_transmit_reserve(skbs, &qp->flow, run);
 		sink = mrc_sink_of(room, packet->payload_length);
 		if (room.payload && packet->payload_length &&
-		    !mrc_copies_add(copies, span, &sink, room.count * packet->payload_length))
+		    !mrc_copies_add(later, span, &sink, room.count * packet->payload_length))
 			copies->failed = true;
 		span.offset += room.count * packet->payload_length;
 	} while (mrc_transmission_advance(run, room.count));

@@ -18,6 +18,10 @@
 
 /* Batches that a task sends before it gives up the CPU. */
 #define TURN_BATCHES	8
+/* Fewer for a kernel client, whose batches are longer. */
+#define KERNEL_TURN_BATCHES	4
+/* A storage client has a QP for each CPU, and each of those has a worker and a helper. */
+#define KERNEL_WORKERS_PER_CPU	4
 /* After this many quick doorbells, the thread is taken to be posting continuously. */
 #define STREAM_DOORBELLS	3
 /* So is one that posted this many requests after its last doorbell, and has only paused. */
@@ -27,22 +31,42 @@
 /* More spinning threads than this would only wait for the QP's lock. */
 #define MAX_BORROWED	2
 
-static struct workqueue_struct *mrc_send_wq;
+static struct workqueue_struct *mrc_user_wq, *mrc_kernel_wq;
+
+static int mrc_max_workers(unsigned int per_cpu)
+{
+	return min_t(int, per_cpu * num_possible_cpus(), WQ_MAX_ACTIVE);
+}
 
 int mrc_workers_init(void)
 {
+	/* Workers never sleep, so one for each CPU can keep them all busy. */
+	mrc_user_wq = alloc_workqueue("mrc_send", WQ_UNBOUND, mrc_max_workers(1));
+	if (!mrc_user_wq)
+		return -ENOMEM;
+
 	/*
-	 * Workers never sleep, so more than one for each CPU would gain nothing.
-	 * Storage clients depend on them to write dirty pages back.
+	 * Storage writes dirty pages back through these. There are more of them, so that a
+	 * command on one QP need not wait until another QP's data has had its turn.
 	 */
-	mrc_send_wq = alloc_workqueue("mrc_send", WQ_UNBOUND | WQ_MEM_RECLAIM,
-				      min_t(int, num_possible_cpus(), WQ_MAX_ACTIVE));
-	return mrc_send_wq ? 0 : -ENOMEM;
+	mrc_kernel_wq = alloc_workqueue("mrc_ksend", WQ_UNBOUND | WQ_MEM_RECLAIM,
+					mrc_max_workers(KERNEL_WORKERS_PER_CPU));
+	if (!mrc_kernel_wq) {
+		destroy_workqueue(mrc_user_wq);
+		return -ENOMEM;
+	}
+	return 0;
 }
 
 void mrc_workers_exit(void)
 {
-	destroy_workqueue(mrc_send_wq);
+	destroy_workqueue(mrc_kernel_wq);
+	destroy_workqueue(mrc_user_wq);
+}
+
+static void mrc_schedule_queue(struct mrc_qp *qp, struct work_struct *work)
+{
+	queue_work(qp->is_kernel ? mrc_kernel_wq : mrc_user_wq, work);
 }
 
 /* With more entries than this in the ring, the posting thread is far ahead. */
@@ -74,7 +98,7 @@ static void mrc_schedule_worker(struct mrc_qp *qp)
 	if (qp->schedule.busy)
 		return;
 	qp->schedule.busy = true;
-	queue_work(mrc_send_wq, &qp->schedule.work);
+	mrc_schedule_queue(qp, &qp->schedule.work);
 }
 
 /*
@@ -120,17 +144,27 @@ static bool mrc_schedule_may_help(const struct mrc_qp *qp)
 	       !mrc_schedule_cq_has_entries(qp);
 }
 
-/* Sends up to TURN_BATCHES. Needs mrc_qp_enter(). Returns whether more may be ready. */
+static void mrc_schedule_helper(struct mrc_qp *qp)
+{
+	if (mrc_schedule_is_behind(qp))
+		mrc_schedule_queue(qp, &qp->schedule.helper);
+}
+
+/* Sends a turn's batches. Needs mrc_qp_enter(). Returns whether more may be ready. */
 static bool mrc_schedule_turn(struct mrc_qp *qp, u64 now, bool helping)
 {
-	for (unsigned int left = TURN_BATCHES - 1; mrc_qp_is_connected(qp); left--) {
+	unsigned int batches = qp->is_kernel ? KERNEL_TURN_BATCHES : TURN_BATCHES;
+
+	for (unsigned int left = batches - 1; mrc_qp_is_connected(qp); left--) {
 		if (helping && !mrc_schedule_may_help(qp))
 			return true;
 		if (!mrc_schedule_send_batch(qp, now, !left))
 			break;
 		if (!left)
 			return true;
-		if (qp->schedule.busy)
+		if (qp->is_kernel)
+			mrc_schedule_helper(qp);
+		else if (qp->schedule.busy)
 			mrc_schedule_ask_lenders(qp);
 		mrc_qp_leave(qp, NULL);
 		mrc_qp_enter(qp);
@@ -143,8 +177,7 @@ static bool mrc_schedule_turn(struct mrc_qp *qp, u64 now, bool helping)
 static void mrc_schedule_next_turn(struct mrc_qp *qp)
 {
 	mrc_schedule_worker(qp);
-	if (mrc_schedule_is_behind(qp))
-		queue_work(mrc_send_wq, &qp->schedule.helper);
+	mrc_schedule_helper(qp);
 }
 
 static void mrc_schedule_help(struct work_struct *item)
@@ -242,7 +275,7 @@ void mrc_schedule_borrow(struct mrc_qp *qp)
 /* Runs the worker. This takes no lock, so it works in any context. */
 void mrc_schedule_wake(struct mrc_qp *qp)
 {
-	queue_work(mrc_send_wq, &qp->schedule.work);
+	mrc_schedule_queue(qp, &qp->schedule.work);
 }
 
 static void mrc_schedule_resume(struct mrc_sockets *sockets)

@@ -38,6 +38,7 @@ void mrc_qp_init(struct mrc_qp *qp, const struct mrc_qp_type *type)
 	mutex_init(&qp->modify_lock);
 	spin_lock_init(&qp->lock);
 	spin_lock_init(&qp->post_lock);
+	rwlock_init(&qp->fill_lock);
 	mrc_qp_attr_reset(&qp->attr);
 	mrc_qp_paths_init(qp);
 	mrc_held_init(&qp->held);
@@ -82,9 +83,9 @@ void mrc_qp_fail(struct mrc_qp *qp, enum mrc_qp_cause error)
 	lockdep_assert_held(&qp->lock);
 
 	if (entering) {
+		mrc_batch_await_copies(qp);
 		mrc_sharing_stop(qp);
 		qp->state = IB_QPS_ERR;
-		WRITE_ONCE(qp->stops, qp->stops + 1);
 		qp->error = error;
 		if (error == MRC_QP_CAUSE_MTU)
 			mrc_count(mrc_nic_port(qp->flow.nic, qp->attr.port), MRC_MTU_FAULTS);
@@ -180,9 +181,9 @@ static int mrc_qp_connect(struct mrc_qp *qp, struct mrc_qp_attr *attr)
 void mrc_qp_reset(struct mrc_qp *qp)
 {
 	spin_lock_bh(&qp->lock);
+	mrc_batch_await_copies(qp);
 	mrc_sharing_stop(qp);
 	qp->state = IB_QPS_RESET;
-	WRITE_ONCE(qp->stops, qp->stops + 1);
 	qp->error = MRC_QP_CAUSE_NONE;
 	mrc_qp_attr_reset(&qp->attr);
 	if (qp->gsi)
