@@ -126,7 +126,12 @@ test_client_address_and_then_device_are_deleted() {
 	under_io mrc1 delete_address_and_device
 }
 
+# Devices go in the order in which they came. The client's must go first, or NFS would be
+# reconnecting through it by then.
 test_module_is_unloaded() {
+	rdma link delete mrc2
+	rdma link add mrc2 type mrc netdev h2
+	fabric gid h2 >/dev/null
 	under_io mrc2 rmmod rdma_mrc
 }
 
