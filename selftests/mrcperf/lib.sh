@@ -23,7 +23,8 @@ spawn() {
 
 stop() {
 	[[ ${pids[$1]-} ]] || return 0
-	kill -KILL "${pids[$1]}"
+	# A server for one client ends by itself once that client has been stopped.
+	kill -KILL "${pids[$1]}" 2>/dev/null || :
 	wait "${pids[$1]}" || :
 	unset "pids[$1]"
 	echo "$1: $(<"$out/$1.err")"
