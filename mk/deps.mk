@@ -18,7 +18,7 @@ package_groups := build \
 		  $(if $(filter bench,$(goals)),bench) \
 		  $(if $(filter lint% format netlink,$(goals)),lint) \
 		  $(if $(filter $(debug_goals),$(goals)),debug) \
-		  $(if $(filter ci-packages,$(goals)),lab linux-6.1 debug lint)
+		  $(if $(filter ci-packages,$(goals)),lab linux-6.1 arm64 debug lint)
 
 # -n, -q and -t all ask make to run no recipe.
 short_options := $(filter-out -%,$(firstword $(MAKEFLAGS)))

@@ -5,6 +5,7 @@
  * count starts there. A receiver then knows the ID that was meant, even if a NIC left
  * it constant or GRO has dropped it.
  */
+#include <linux/irqflags.h>
 #include <linux/local_lock.h>
 #include <net/ip6_checksum.h>
 #include <net/udp.h>
